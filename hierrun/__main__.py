@@ -1,0 +1,6 @@
+"""`python -m hierrun`."""
+
+from hierrun.cli.main import main
+
+if __name__ == "__main__":
+    main()

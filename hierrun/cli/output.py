@@ -1,0 +1,78 @@
+"""Results go to standard output; progress and warnings go to standard error."""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """Markup is off, so that users' text stays text."""
+    from rich.console import Console
+
+    terminal = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not terminal.is_terminal:
+        terminal.width = max(terminal.width, 120)
+    return terminal
+
+
+def show(*parts: "RenderableType") -> None:
+    terminal = console()
+    for part in parts:
+        terminal.print(part, soft_wrap=isinstance(part, str))
+
+
+def warn(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], *, left: int = 1
+) -> "RenderableType":
+    """A plain table. The first `left` columns are text, and the rest are numbers."""
+    from rich import box
+    from rich.table import Table
+
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for position, heading in enumerate(headings):
+        grid.add_column(heading, justify="left" if position < left else "right", overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    return grid
+
+
+def print_json(document: object) -> None:
+    click.echo(json.dumps(_plain(document), indent=1, allow_nan=False))
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Yield a callback that takes the steps done and the steps in all."""
+    from rich.progress import Progress
+
+    terminal = console(stderr=True)
+    with Progress(console=terminal, transient=True, disable=not terminal.is_terminal) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _plain(value: object) -> object:
+    """JSON has no NaN, and no NumPy types."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if isinstance(value, datetime):
+        return value.isoformat().replace("+00:00", "Z") if value == value else None
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value

@@ -1,0 +1,1 @@
+"""Numbers from what was known when a job was submitted."""

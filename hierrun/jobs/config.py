@@ -1,0 +1,86 @@
+"""What a solver's TOML file may say."""
+
+import re
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from hierrun.jobs.table import OUTCOMES
+
+FORMAT_VERSION = 1
+GENERIC = "generic"
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Parameter(_Section):
+    """A column of the job table that is known before the run, and becomes a feature."""
+
+    type: Literal["integer", "number", "category", "flag"]
+    label: str
+    help: str = ""
+    unit: str = ""
+    min: float | None = None
+    max: float | None = None
+    # Offered in the form. Other values are accepted, since decks and sites name more.
+    choices: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _range_is_not_empty(self) -> Self:
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError(f"min ({self.min:g}) is above max ({self.max:g})")
+        return self
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.type in ("integer", "number")
+
+
+class Recognise(_Section):
+    """Regular expressions, each searched in the field that it is named for, in any case."""
+
+    application: tuple[str, ...] = ()
+    command: tuple[str, ...] = ()
+    name: tuple[str, ...] = ()
+    deck_suffixes: tuple[str, ...] = ()
+
+    @field_validator("application", "command", "name")
+    @classmethod
+    def _patterns_compile(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        for pattern in patterns:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"{pattern!r} is no regular expression: {error}") from error
+        return patterns
+
+
+class AdmissibleRuntime(_Section):
+    min_s: float = Field(default=0.001, gt=0)
+    max_s: float = Field(default=366 * 86_400, gt=0)
+
+
+class SolverConfig(_Section):
+    format: int = FORMAT_VERSION
+    name: str = Field(pattern=r"^[a-z0-9][a-z0-9_.+-]*$")
+    label: str
+    family: Literal["implicit", "explicit", "multibody", "any"]
+    recognise: Recognise = Recognise()
+    runtime: AdmissibleRuntime = AdmissibleRuntime()
+    parameters: dict[str, Parameter] = {}
+
+    @field_validator("format")
+    @classmethod
+    def _format_is_known(cls, version: int) -> int:
+        if version > FORMAT_VERSION:
+            raise ValueError(f"this hierrun reads up to format {FORMAT_VERSION}; upgrade it")
+        return version
+
+    @field_validator("parameters")
+    @classmethod
+    def _known_before_the_run(cls, parameters: dict[str, Parameter]) -> dict[str, Parameter]:
+        if outcomes := [name for name in parameters if name in OUTCOMES]:
+            raise ValueError(f"{outcomes[0]} is known only after the run, so it cannot be an input")
+        return parameters

@@ -1,0 +1,101 @@
+"""Load the shipped solver configs, and a site's own on top of them."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from hierrun.errors import InputError, unknown_name
+from hierrun.jobs.config import GENERIC, SolverConfig
+
+Solvers = Mapping[str, SolverConfig]
+
+SITE_FOLDER_VARIABLE = "HIERRUN_SOLVERS"
+MAX_CONFIG_BYTES = 2**20
+
+
+def load_solvers(site_folder: Path | None = None) -> dict[str, SolverConfig]:
+    """Configs by name. The site's folder defaults to the one named by `HIERRUN_SOLVERS`."""
+    if site_folder is None and (named := os.environ.get(SITE_FOLDER_VARIABLE)):
+        site_folder = Path(named)
+    solvers: dict[str, SolverConfig] = {}
+    for folder in filter(None, (_shipped_folder(), site_folder)):
+        for path in _config_files(folder):
+            config = _load(path, solvers)
+            solvers[config.name] = config
+    return solvers
+
+
+def find_solver(solvers: Solvers, name: str) -> SolverConfig:
+    if config := solvers.get(name.strip().lower()):
+        return config
+    raise unknown_name("solver", name, solvers)
+
+
+def _shipped_folder() -> Path:
+    in_wheel = Path(__file__).with_name("solver_configs")
+    return in_wheel if in_wheel.is_dir() else Path(__file__).parents[2] / "configs" / "solvers"
+
+
+def _config_files(folder: Path) -> list[Path]:
+    """`generic` comes first, since the others build on it."""
+    entries = folder.iterdir() if folder.is_dir() else ()
+    paths = [p for p in entries if p.suffix.lower() == ".toml" and not p.name.startswith(".")]
+    if not paths:
+        raise InputError(f"{folder} is not a folder of solver configs: it holds no .toml file.")
+    return sorted(paths, key=lambda path: (path.stem.lower() != GENERIC, path.name))
+
+
+def _load(path: Path, loaded: Solvers) -> SolverConfig:
+    """A file changes the loaded config of its name; a new solver starts from `generic`'s inputs."""
+    settings = {"name": path.stem.lower()} | _parse(path)
+    if earlier := loaded.get(str(settings["name"])):
+        settings = _merged(earlier.model_dump(), settings)
+    elif GENERIC in loaded:
+        settings = _merged(loaded[GENERIC].model_dump(include={"parameters"}), settings)
+    try:
+        return SolverConfig.model_validate(settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        reason = first["msg"].removeprefix("Value error, ")
+        raise InputError(f"{path}: {place}: {reason}. See docs/solvers.md for the keys.") from error
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_CONFIG_BYTES:
+            raise InputError(f"{path} is over 1 MB, the limit for a solver config.")
+        return tomllib.loads(_decoded(path.read_bytes()))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}. Correct it there.") from error
+
+
+def _decoded(content: bytes) -> str:
+    """Windows editors add a byte order mark, or save as UTF-16 or their own code page."""
+    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+        text = content.decode("utf-16")
+    else:
+        try:
+            text = content.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = content.decode("cp1252")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Tables merge key by key. `false` in place of a table removes it."""
+    merged = dict(base)
+    for key, value in changes.items():
+        if isinstance(base.get(key), dict) and isinstance(value, dict):
+            merged[key] = _merged(base[key], value)
+        elif isinstance(base.get(key), dict) and value is False:
+            del merged[key]
+        else:
+            merged[key] = value
+    return merged

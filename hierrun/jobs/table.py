@@ -1,0 +1,82 @@
+"""The job table: one row per job, in seconds, bytes and UTC. Unknown values are missing."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+WAITING_STATES = ("queued", "held")
+LIVE_STATES = (*WAITING_STATES, "running")
+# Something outside the job stopped it, so its runtime is a lower bound on what it needed.
+CENSORED_STATES = ("timeout", "out_of_memory", "cancelled", "node_failure")
+STATES = (*LIVE_STATES, "completed", "failed", *CENSORED_STATES)
+
+TEXT, NUMBER, TIME, FLAG = "str", "float64", "datetime64[us, UTC]", "bool"
+
+COLUMNS = {
+    "job_id": TEXT,
+    "cluster": TEXT,
+    "user": TEXT,
+    "group": TEXT,
+    "account": TEXT,
+    "queue": TEXT,
+    "name": TEXT,
+    "solver": TEXT,
+    "application": TEXT,
+    "state": TEXT,
+    "censored": FLAG,
+    "submit_time": TIME,
+    "eligible_time": TIME,
+    "start_time": TIME,
+    "end_time": TIME,
+    "runtime_s": NUMBER,
+    "wait_s": NUMBER,
+    "requested_walltime_s": NUMBER,
+    "nodes": NUMBER,
+    "cpus": NUMBER,
+    "requested_memory_bytes": NUMBER,
+    "used_memory_bytes": NUMBER,
+    "workdir": TEXT,
+    "command": TEXT,
+    "deck": TEXT,
+}
+# Known only after submission, so no config may declare them as parameters.
+OUTCOMES = (
+    "state",
+    "censored",
+    "eligible_time",
+    "start_time",
+    "end_time",
+    "runtime_s",
+    "wait_s",
+    "used_memory_bytes",
+)
+
+
+def conform(jobs: pd.DataFrame) -> pd.DataFrame:
+    """Give already parsed values the table's columns, order and types. Extra columns follow."""
+    jobs = jobs.reset_index(drop=True)
+    own = {name: _typed(jobs, name, dtype) for name, dtype in COLUMNS.items()}
+    extra = {name: jobs[name] for name in jobs.columns if name not in COLUMNS}
+    return pd.DataFrame(own | extra, copy=False)
+
+
+def has_finished(jobs: pd.DataFrame) -> pd.Series:
+    """Which jobs ran and are over. A running job's `runtime_s` is only its time so far."""
+    return jobs["runtime_s"].notna() & ~jobs["state"].isin(LIVE_STATES)
+
+
+def epoch_seconds(times: pd.Series) -> NDArray[np.float64]:
+    """Times as seconds since 1970, NaN where unknown."""
+    return (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(dtype=float)
+
+
+def _typed(jobs: pd.DataFrame, name: str, dtype: str) -> pd.Series:
+    if name == "censored":
+        given = jobs[name] if name in jobs else pd.Series(None, jobs.index, dtype="boolean")
+        implied = _typed(jobs, "state", TEXT).isin(CENSORED_STATES)
+        return given.astype("boolean").fillna(implied).astype(bool)
+    if name not in jobs:
+        return pd.Series(None, jobs.index, dtype=dtype)
+    if dtype == TIME:
+        return pd.to_datetime(jobs[name], utc=True).dt.as_unit("us")
+    return jobs[name].astype(pd.api.types.pandas_dtype(dtype))

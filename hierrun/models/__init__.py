@@ -1,0 +1,1 @@
+"""Estimators over `X` and a positive `y`. They know nothing of jobs."""

@@ -1,0 +1,1 @@
+"""The runtime predictor, and its advice on what to request."""

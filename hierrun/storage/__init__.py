@@ -1,0 +1,1 @@
+"""Files that hierrun writes: whole or not at all, and never as pickles."""

@@ -1,0 +1,1 @@
+"""Tools for the project's maintainers. They are not installed with the package."""
