@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from hierrun.errors import InputError
 from hierrun.jobs.solvers import Solvers, load_solvers
-from hierrun.readers.values import find_zone
+from hierrun.readers.names import column_called, squeezed
+from hierrun.readers.values import BYTES_IN, SECONDS_IN, find_zone
 
 
 @dataclass(frozen=True)
@@ -26,3 +28,16 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         find_zone(self.timezone)
+        for column, unit in self.units.items():
+            if unit.lower() not in SECONDS_IN | BYTES_IN:
+                raise InputError(
+                    f"--unit {column}={unit}: unknown unit. Use ms, s, min, h or d for a duration, "
+                    "and B, KB, MB, GB or TB for a size."
+                )
+
+    def unit_of(self, column: str, heading: str = "") -> str | None:
+        """The unit given for a column, by any of its common names or by its heading."""
+        for name, unit in self.units.items():
+            if squeezed(name) == squeezed(heading) or column_called(name) == column:
+                return unit.lower()
+        return None

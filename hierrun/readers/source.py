@@ -25,7 +25,7 @@ _MARKS = {
 
 
 class NotAHistory(InputError):
-    """The file is of no kind that holds jobs. In a folder, it is skipped rather than refused."""
+    """No jobs can be had from the file. In a folder, it is skipped rather than refused."""
 
 
 @dataclass
@@ -55,6 +55,9 @@ class Source:
 
     def refusal(self, reason: str) -> InputError:
         return InputError(f"{self.name}: {reason}")
+
+    def unreadable(self, reason: str) -> NotAHistory:
+        return NotAHistory(f"{self.name}: {reason}")
 
     def check_line_lengths(self) -> None:
         start = 0

@@ -1,0 +1,1 @@
+"""Slurm. Each of its listings becomes a grid of text under sacct's headings, read by `fields`."""
