@@ -1,0 +1,25 @@
+"""Abaqus decks, and CalculiX's, which share their language."""
+
+from hierrun.decks.abaqus.cycles import estimated_cycles
+from hierrun.decks.abaqus.generation import count_generated
+from hierrun.decks.abaqus.keywords import blocks
+from hierrun.decks.abaqus.model import Model
+from hierrun.decks.abaqus.steps import History
+from hierrun.decks.deck import Parameters, only
+from hierrun.decks.source import Source
+
+
+def read_abaqus(source: Source) -> Parameters:
+    model, history = Model(source), History(source)
+    for block in blocks(source):
+        model.read(block)
+        history.read(block)
+    if model.generates and source.complete:
+        model.meshes |= count_generated(source)
+    parameters = model.assembled().parameters() | history.parameters()
+    parameters |= {
+        "plasticity": model.plasticity,
+        "contacts": model.contacts,
+        "estimated_cycles": estimated_cycles(source, model, history) if source.complete else None,
+    }
+    return parameters if source.complete else only(parameters, "analysis")

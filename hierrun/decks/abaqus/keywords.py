@@ -1,0 +1,108 @@
+"""An Abaqus deck as a stream of keywords, each with its data lines."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hierrun.decks.numbers import evaluate
+from hierrun.decks.source import Source
+
+# *INCLUDE stands for a file, and the mesh keywords can take their data lines from one.
+_DIRECTIVE = re.compile(
+    r"""(?P<keep>
+        \n[ \t]*+\*[ ]*+(?:INCLUDE|NODE|ELEMENT|NSET|ELSET)[ \t]*+,
+        (?:[^,\n]*+,|[ \t]*+\n(?=[ \t]*+[A-Z])){0,12}?
+        [ \t]*+INPUT[ \t]*+=[ \t]*+(?P<name>"[^"\n]*"|[^,\n]*).*
+    )""",
+    re.I | re.X,
+)
+# An *INCLUDE line must not end the block that it stands in, so it goes with the comments.
+_COMMENT = re.compile(r"\n[ \t]*+\*(?:\*|[ ]*+INCLUDE[ \t]*+,\s*+).*", re.I)
+_KEYWORD = re.compile(r"\n[ \t]*+\*(.*)")
+_REFERENCE = re.compile(r"<(\w{1,80})>")
+_OPTION = re.compile(r'(?:"[^"]*+"|[^,])++')
+_FLAGS = ("NLGEOM", "EXPLICIT", "GENERATE", "DIRECT", "PERTURBATION", "STEADYSTATE", "INTERNAL")
+
+
+@dataclass
+class Block:
+    """Names and options are in capitals, without blanks. The data can be gone through once."""
+
+    name: str
+    options: dict[str, str]
+    # Data lines, a batch for each chunk of the file.
+    batches: Iterator[list[str]]
+    # The part or instance in which the block stands, or "" at the top.
+    scope: str = ""
+
+    def rows(self) -> Iterator[list[str]]:
+        for line in itertools.chain.from_iterable(self.batches):
+            yield squeezed(line).split(",")
+
+    def first_row(self) -> list[str]:
+        return next(self.rows(), [])
+
+
+def squeezed(text: str) -> str:
+    return "".join(text.replace('"', "").split()).upper()
+
+
+def blocks(source: Source) -> Iterator[Block]:
+    values: dict[str, float | None] = {}
+    scope = ""
+    for _, group in itertools.groupby(_pieces(source), key=lambda piece: piece[0]):
+        block = _block(_substituted(text, values) for _, text in group)
+        if block.name == "PARAMETER":
+            _define(block, values, source)
+        elif block.name in ("PART", "INSTANCE"):
+            scope = f"{block.name} {block.options.get('NAME', '')}"
+        elif block.name in ("ENDPART", "ENDINSTANCE"):
+            scope = ""
+        block.scope = scope
+        yield block
+
+
+def _pieces(source: Source) -> Iterator[tuple[int, str]]:
+    """Keyword lines and runs of data, numbered by the block that they belong to."""
+    number = 0
+    for text in source.text(_DIRECTIVE):
+        parts = _KEYWORD.split(_COMMENT.sub("", text)) if "*" in text else [text]
+        for position, part in enumerate(parts):
+            number += position % 2
+            if number:
+                yield number, part
+
+
+def _block(texts: Iterator[str]) -> Block:
+    line = next(texts)
+    batches = ([line for line in text.split("\n") if line.strip()] for text in texts)
+    first: list[str] = []
+    if line.rstrip().endswith(","):
+        first = next(filter(None, batches), [])
+        while first and line.rstrip().endswith(",") and _goes_on(first[0]) and len(line) < 4096:
+            line += first.pop(0)
+    name, *options = [squeezed(option) for option in _OPTION.findall(line)] or [""]
+    pairs = (option.partition("=") for option in options)
+    return Block(name, {key: value for key, _, value in pairs}, itertools.chain([first], batches))
+
+
+def _goes_on(line: str) -> bool:
+    """Whether a line holds more options, or is data after a stray comma."""
+    return "=" in line or squeezed(line).partition(",")[0] in _FLAGS
+
+
+def _define(block: Block, values: dict[str, float | None], source: Source) -> None:
+    for line in itertools.chain.from_iterable(block.batches):
+        for statement in line.partition("#")[0].split(";"):
+            name, _, expression = statement.partition("=")
+            values[name.strip()] = evaluate(expression, values)
+        source.check_room(values, "parameters")
+
+
+def _substituted(text: str, values: dict[str, float | None]) -> str:
+    def written(reference: re.Match[str]) -> str:
+        value = values.get(reference[1])
+        return reference[0] if value is None else f"{value:.15g}"
+
+    return _REFERENCE.sub(written, text) if "<" in text else text

@@ -1,0 +1,43 @@
+"""Adams Solver decks: a model (.adm), and the commands (.acf) that simulate it."""
+
+from collections import Counter
+
+from hierrun.decks.adams.files import model_and_commands
+from hierrun.decks.adams.simulation import Simulation
+from hierrun.decks.adams.statements import Statement, statements
+from hierrun.decks.deck import Parameters, only
+from hierrun.decks.source import Source
+
+_COUNTED = {
+    "parts": "PART POINT_MASS FLEX_BODY FE_PART",
+    "joints": "JOINT JPRIM COUPLER GEAR PTCV CVCV GCON UCON MOTION",
+    "forces": "SFORCE VFORCE VTORQUE GFORCE NFORCE MFORCE SPRINGDAMPER BUSHING BEAM FIELD "
+    "FRICTION TIRE FE_LOAD",
+    "contacts": "CONTACT",
+    "flexible_bodies": "FLEX_BODY FE_PART",
+}
+
+
+def read_adams(source: Source) -> Parameters:
+    model, commands = model_and_commands(source)
+    simulation = Simulation()
+    counts: Counter[str] = Counter()
+    for statement in statements(source, model, has_title=True) if model else ():
+        if statement.name == "END":
+            break
+        simulation.read(statement)
+        counts.update(_counted_as(statement))
+    for command in statements(source, commands) if commands else ():
+        if command.name == "STOP":
+            break
+        simulation.read(command)
+    parameters: Parameters = {name: counts[name] for name in _COUNTED}
+    if not source.complete:
+        parameters = only(parameters)
+    return simulation.parameters() | parameters
+
+
+def _counted_as(statement: Statement) -> list[str]:
+    if statement.name == "PART" and statement.has("GROUND"):
+        return []
+    return [kind for kind, names in _COUNTED.items() if any(map(statement.is_a, names.split()))]

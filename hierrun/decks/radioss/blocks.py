@@ -1,0 +1,86 @@
+"""A Radioss file as a stream of keywords, each with its data lines."""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from hierrun.decks.numbers import at, integer, real
+from hierrun.decks.source import Source
+
+Values = Mapping[str, float | None]
+
+# An included submodel may be a whole deck, so /END ends only the file that it is in.
+_DIRECTIVE = re.compile(
+    r"\n(?:#include[ \t]++(?P<name>.*)|(?P<leave>#enddata|/END[ \t]*+$))", re.I | re.M
+)
+_COMMENT = re.compile(r"\n[#$].*")
+_KEYWORD = re.compile(r"\n/(.*)")
+_LINES_OF_A_DEFINITION = 12
+
+
+@dataclass
+class Block:
+    """`/MAT/LAW2/7` has the words MAT, LAW2 and 7. The data can be gone through once."""
+
+    words: list[str]
+    texts: Iterator[str]
+    # Which submodel the block stands in, since each numbers its own nodes. The top is 0.
+    scope: int
+
+    @property
+    def ids(self) -> list[int | None]:
+        """The block's own number, then that of its units."""
+        return [*(integer(word) for word in self.words if word.isdigit()), None, None][:2]
+
+    def batches(self) -> Iterator[list[str]]:
+        """The lines that hold something, a batch for each chunk of the file."""
+        return ([line for line in text.split("\n") if line.strip()] for text in self.texts)
+
+    def first_lines(self) -> list[str]:
+        """With the blank ones, which stand for a title or for defaults."""
+        lines = (line for text in self.texts for line in text.split("\n")[1:])
+        return list(itertools.islice(lines, _LINES_OF_A_DEFINITION))
+
+
+def blocks(source: Source, path: Path) -> Iterator[Block]:
+    scopes = [0]
+    for number, group in itertools.groupby(_pieces(source, path), key=lambda piece: piece[0]):
+        texts = (text for _, text in group)
+        words = [word.strip() for word in next(texts).upper().split("/")]
+        if words[:2] == ["", "SUBMODEL"]:
+            scopes.append(number)
+        elif words[:2] == ["", "ENDSUB"] and len(scopes) > 1:
+            scopes.pop()
+        yield Block(words, texts, scopes[-1])
+
+
+def columns(line: str, *widths: int) -> list[str]:
+    """Fixed columns. A line that does not keep to them is split at its blanks."""
+    edges = list(itertools.accumulate(widths, initial=0))
+    fields = [line[start:end].strip() for start, end in itertools.pairwise(edges)]
+    if "\t" in line or any(" " in field for field in fields):
+        words = line.split()
+        return [at(words, position) for position in range(len(widths))]
+    return fields
+
+
+def number(text: str, values: Values) -> float | None:
+    """A number, or a reference to a parameter, such as `&thickness`."""
+    sign, _, name = text.partition("&")
+    if not name:
+        return real(text)
+    value = values.get(name.upper())
+    return -value if value and sign == "-" else value
+
+
+def _pieces(source: Source, path: Path) -> Iterator[tuple[int, str]]:
+    """Keyword lines and runs of data, numbered by the block that they belong to."""
+    block = 0
+    for text in source.text(_DIRECTIVE, path):
+        text = _COMMENT.sub("", text) if "#" in text or "$" in text else text
+        for position, part in enumerate(_KEYWORD.split(text) if "/" in text else [text]):
+            block += position % 2
+            if block:
+                yield block, part
