@@ -1,0 +1,86 @@
+"""A row for each task: its intervals and, if it has finished far outside one, a flag."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hierrun.workflow.evaluation import out_of_fold
+from hierrun.workflow.model import WorkflowModel, each_target, usable_targets
+from hierrun.workflow.resources import RESOURCES, Resource
+from hierrun.workflow.target import MIN_TASKS, Settings, Target, TargetModel
+from hierrun.workflow.tasks import History, Inputs, Task, looked_up, needed
+
+Floats = NDArray[np.float64]
+
+# One task in twenty leaves a 95% interval by chance, so a flag takes this factor beyond it.
+FAR = 2
+
+
+def predict_inputs(model: WorkflowModel, given: Inputs) -> pd.DataFrame:
+    """A row for each process, for a task with these inputs."""
+    inputs = model.checked(given)
+    return predict_tasks(model, [Task(process, inputs=inputs) for process in model.processes])
+
+
+def predict_tasks(model: WorkflowModel, tasks: Sequence[Task]) -> pd.DataFrame:
+    inputs = [looked_up(task.inputs, model.lookups) for task in tasks]
+    return _table(tasks, inputs, [(target, None) for target in model.targets])
+
+
+def review(history: History, settings: Settings, workers: int | None = 1) -> pd.DataFrame:
+    """Predict a history from itself. No task is judged by a model that has learnt from it."""
+    fitted = each_target(_with_held_out, usable_targets(history, settings), settings, workers)
+    return _table(history.tasks, [task.inputs for task in history.tasks], fitted)
+
+
+def _with_held_out(target: Target, settings: Settings) -> tuple[TargetModel, Floats | None]:
+    model = TargetModel.fit(target, settings)
+    return model, out_of_fold(target, settings, model.basis) if len(target) > 1 else None
+
+
+def _table(
+    tasks: Sequence[Task],
+    inputs: Sequence[Inputs],
+    models: Iterable[tuple[TargetModel, Floats | None]],
+) -> pd.DataFrame:
+    columns = {"process": [task.process for task in tasks], "task": [task.name for task in tasks]}
+    table = pd.DataFrame(columns | {"status": [task.status for task in tasks]})
+    rows_of = table.groupby("process").indices
+    actual = {name: needed(tasks, resource) for name, resource in RESOURCES.items()}
+    intervals = {name: np.full((3, len(tasks)), np.nan) for name in RESOURCES}
+    bases = {name: np.full(len(tasks), None) for name in RESOURCES}
+    unknown: list[set[str]] = [set() for _ in tasks]
+    flags: list[list[str]] = [[] for _ in tasks]
+    for model, held_out in models:
+        name = model.resource.name
+        rows = np.asarray(rows_of.get(model.process, []), dtype=int)
+        own = [inputs[row] for row in rows]
+        intervals[name][:, rows], bases[name][rows] = model.interval(own), model.basis
+        if held_out is not None:
+            intervals[name][:, rows[~np.isnan(actual[name][rows])]] = held_out
+        for row, names in zip(rows, model.unknown_inputs(own), strict=True):
+            unknown[row].update(names)
+            if model.usage.tasks >= MIN_TASKS:
+                flags[row] += _flag(model.resource, actual[name][row], intervals[name][:, row])
+    for name, resource in RESOURCES.items():
+        table[list(resource.estimate_columns)] = intervals[name].T
+        table[f"{name}_basis"], table[resource.column] = bases[name], actual[name]
+    has_model = table[[f"{name}_basis" for name in RESOURCES]].notna().any(axis=1)
+    return table.assign(
+        unknown_inputs=[", ".join(sorted(names)) or None for names in unknown],
+        flag=["; ".join(found) or None for found in flags],
+        error=[None if known else "no measured task of this process" for known in has_model],
+    )
+
+
+def _flag(resource: Resource, actual: float, interval: Floats) -> list[str]:
+    low, _, high = interval
+    # A few seconds or megabytes are nobody's concern, whatever the factor.
+    slack = resource.least_request / 10
+    if actual > max(FAR * high, high + slack):
+        return [f"{resource.name} {resource.show(actual)}, far above {resource.show(high)}"]
+    if actual < min(low / FAR, low - slack):
+        return [f"{resource.name} {resource.show(actual)}, far below {resource.show(low)}"]
+    return []

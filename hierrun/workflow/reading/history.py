@@ -1,0 +1,161 @@
+"""Read any number of runs into one history."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hierrun.display import size
+from hierrun.errors import InputError
+from hierrun.readers.report import listed
+from hierrun.readers.source import as_utf8
+from hierrun.workflow.limits import MAX_FILES, MAX_LOG_BYTES, MAX_TASKS
+from hierrun.workflow.reading import nextflow, snakemake, table
+from hierrun.workflow.reading.fields import as_inputs
+from hierrun.workflow.reading.joins import hardware_lookup, process_lookup
+from hierrun.workflow.reading.rows import NotTasks, Sheet
+from hierrun.workflow.reading.work_folders import WorkFolders
+from hierrun.workflow.tasks import NODE_TYPE, History, Inputs, Task, looked_up
+
+_SUFFIXES = {"", ".txt", ".tsv", ".csv", ".jsonl", ".trace", ".benchmark", ".bench", ".log"}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    joins: Sequence[str] = ()
+    hardware: Sequence[Path] = ()
+    work_dir: Path | None = None
+    # For uploads: files go by their bare names, and no path that a trace names is opened.
+    uploaded: bool = False
+
+
+def read_tasks(paths: Sequence[Path], options: ReadOptions | None = None) -> History:
+    options = options or ReadOptions()
+    reader = _Reader(options)
+    for path in paths:
+        reader.add(path)
+    history = reader.history
+    if not history.tasks:
+        names = listed(reader.name_of(path) for path in paths)
+        raise InputError(f"No tasks in {names}. Give the trace or benchmarks of a run.")
+    history.lookups += [process_lookup(history, join) for join in options.joins]
+    benchmarks = reader.benchmarks + [
+        row for path in options.hardware for row in _benchmarks(path, options)
+    ]
+    if benchmarks:
+        history.lookups.append(hardware_lookup(history, benchmarks))
+    for task in history.tasks:
+        task.inputs = looked_up(task.inputs, history.lookups)
+    return history
+
+
+def _benchmarks(path: Path, options: ReadOptions) -> list[Inputs]:
+    """A table with a row for each node type, or the trace of a workflow that measures them."""
+    reader = _Reader(options)
+    reader.add(path)
+    rows = reader.benchmarks + [task.inputs for task in reader.history.tasks]
+    if not any(NODE_TYPE in row for row in rows):
+        raise InputError(f"{path} has no {NODE_TYPE}. Add that column to the hardware benchmarks.")
+    return rows
+
+
+class _Reader:
+    def __init__(self, options: ReadOptions) -> None:
+        self.options = options
+        self.history = History()
+        self.benchmarks: list[Inputs] = []
+        self._files: set[Path] = set()
+        self._executions: set[tuple[object, ...]] = set()
+
+    def name_of(self, path: Path) -> str:
+        return path.name if self.options.uploaded else str(path)
+
+    def add(self, path: Path) -> None:
+        if path.is_dir():
+            self._add_folder(path)
+        else:
+            self._add_file(path)
+
+    def _add_folder(self, top: Path) -> None:
+        for folder, subfolders, names in os.walk(top):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+            traces_before = self.history.formats["nextflow"]
+            for name in sorted(name for name in names if not name.startswith(".")):
+                self._add_if_tasks(Path(folder, name))
+            # Below a trace lie the run's results and work folders, which can be vast.
+            if subfolders and self.history.formats["nextflow"] > traces_before:
+                self.history.remark(folder, "holds traces, so its subfolders were not searched.")
+                subfolders.clear()
+
+    def _add_if_tasks(self, path: Path) -> None:
+        try:
+            if path.is_file() and _SUFFIXES.intersection(path.suffixes or [""]):
+                return self._add_file(path, in_folder=True)
+        except NotTasks:
+            pass
+        return self.history.remark(str(path), "skipped, as not a trace or benchmark.")
+
+    def _add_file(self, path: Path, *, in_folder: bool = False) -> None:
+        if path.resolve() in self._files:
+            return
+        if len(self._files) >= MAX_FILES:
+            raise InputError(f"More than {MAX_FILES:,} files. Give the folders of fewer runs.")
+        sheet = Sheet(self.name_of(path), _text(path))
+        if in_folder and not _is_measured(sheet):
+            raise NotTasks(sheet.file)
+        self._files.add(path.resolve())
+        for task in self._tasks(sheet, path):
+            self._add_task(task)
+        if sheet.cut_short:
+            self.history.remark(sheet.file, "the last line is incomplete, and was left out.")
+
+    def _tasks(self, sheet: Sheet, path: Path) -> Iterator[Task]:
+        if snakemake.recognises(sheet):
+            self.history.formats["snakemake"] += 1
+            yield from snakemake.read(sheet, self.history, path)
+        elif nextflow.recognises(sheet):
+            self.history.formats["nextflow"] += 1
+            yield from self._trace(sheet, path)
+        elif table.recognises(sheet):
+            self.history.formats["table"] += 1
+            yield from table.read(sheet)
+        elif NODE_TYPE in sheet.columns:
+            self.benchmarks += [as_inputs(row.cells.items()) for row in sheet.rows()]
+        else:
+            raise NotTasks(f"{sheet.file} has no process column. Add one that names each task's.")
+
+    def _trace(self, sheet: Sheet, path: Path) -> Iterator[Task]:
+        folders = None if self.options.uploaded else WorkFolders(path, self.options.work_dir)
+        has_inputs = False
+        for task in nextflow.read(sheet, self.history, folders):
+            has_inputs |= bool(task.inputs.keys() - {"cpus"})
+            yield task
+        if folders and folders.lost and (folders.found or self.options.work_dir or not has_inputs):
+            self.history.remark(
+                f"{sheet.file} ({folders.lost:,} of {folders.lost + folders.found:,} tasks)",
+                "no work folder to read #TRACE lines from. If they have moved, give --work-dir.",
+            )
+        if folders and folders.cut:
+            ends = size(MAX_LOG_BYTES / 2)
+            self.history.remark(sheet.file, f"long logs were searched only {ends} from each end.")
+
+    def _add_task(self, task: Task) -> None:
+        if identity := task.identity:
+            if identity in self._executions:
+                self.history.repeats += 1
+                return
+            self._executions.add(identity)
+        self.history.tasks.append(task)
+        if len(self.history.tasks) > MAX_TASKS:
+            raise InputError(f"More than {MAX_TASKS:,} tasks. Give fewer runs.")
+
+
+def _is_measured(sheet: Sheet) -> bool:
+    """Predictions and lists of coming tasks often lie beside the traces."""
+    is_hardware = NODE_TYPE in sheet.columns and not table.recognises(sheet)
+    engines = snakemake.recognises(sheet) or nextflow.recognises(sheet)
+    return engines or is_hardware or table.is_measured(sheet)
+
+
+def _text(path: Path) -> str:
+    return as_utf8(path.read_bytes()).decode()

@@ -1,0 +1,73 @@
+"""The file that `nextflow run -with-trace` writes, raw or human-readable."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from hierrun.errors import InputError
+from hierrun.readers.report import quoted
+from hierrun.readers.values import parse_duration, parse_size
+from hierrun.workflow.reading.fields import NEXTFLOW_LABELS, as_inputs
+from hierrun.workflow.reading.rows import Row, Sheet
+from hierrun.workflow.reading.work_folders import WorkFolders
+from hierrun.workflow.tasks import SUCCESSES, History, Task
+
+_OWN_FIELDS = {"task_id", "native_id", "realtime", "peak_rss", "peak_vmem", "%cpu", "wchar"}
+_SETTING = (
+    "Put this in nextflow.config and run again: trace.fields = "
+    "'task_id,hash,process,name,status,exit,cpus,realtime,peak_rss,write_bytes,workdir'"
+)
+_STATUSES = {"COMPLETED": "completed", "CACHED": "cached", "FAILED": "failed"} | dict.fromkeys(
+    ["NEW", "SUBMITTED", "RUNNING", "ABORTED"], "unfinished"
+)
+
+
+def recognises(sheet: Sheet) -> bool:
+    return bool(_OWN_FIELDS.intersection(sheet.columns))
+
+
+def read(sheet: Sheet, history: History, folders: WorkFolders | None) -> Iterator[Task]:
+    _check_fields(sheet, history)
+    measures = {
+        "runtime": ("realtime", partial(parse_duration, unit_s=0.001)),
+        "memory": ("peak_rss", parse_size),
+        "disk": ("write_bytes" if "write_bytes" in sheet.columns else "wchar", parse_size),
+    }
+    for row in sheet.rows():
+        cells = row.cells
+        name = cells.get("name", "")
+        pairs = [(key, text) for key, text in cells.items() if key not in NEXTFLOW_LABELS]
+        if folders:
+            pairs += folders.directives(cells.get("workdir", ""), cells.get("hash", ""))
+        marks = (cells.get(key) for key in ("hash", "workdir", "native_id", "submit"))
+        yield Task(
+            process=row.process(cells.get("process") or name.partition(" (")[0]),
+            name=name or cells.get("task_id", ""),
+            status=_status(row),
+            inputs=as_inputs(pairs),
+            usage=row.amounts(measures),
+            execution=next(filter(None, marks), ""),
+        )
+
+
+def _check_fields(sheet: Sheet, history: History) -> None:
+    columns = set(sheet.columns)
+    for choices in (["process", "name"], ["realtime"], ["status", "exit"]):
+        if columns.isdisjoint(choices):
+            raise InputError(f"{sheet.file} has no {' or '.join(choices)} field. {_SETTING}")
+    if "peak_rss" not in columns:
+        history.remark(sheet.file, f"no peak_rss field, so memory is unknown. {_SETTING}")
+    if "write_bytes" not in columns:
+        outcome = "is taken from wchar, which counts pipes too"
+        outcome = outcome if "wchar" in columns else "is unknown"
+        history.remark(sheet.file, f"no write_bytes field, so disk {outcome}. {_SETTING}")
+
+
+def _status(row: Row) -> str:
+    exit_code = row.cells.get("exit")
+    stated = row.cells.get("status", "COMPLETED" if exit_code else "RUNNING")
+    status = _STATUSES.get(stated.upper())
+    if status is None:
+        raise row.refusal(f"status is {quoted(stated)}. Write one of {', '.join(_STATUSES)}.")
+    # A task that was killed can be listed as cached when the run resumes.
+    went_wrong = exit_code is not None and exit_code.strip("0.,") != ""
+    return "failed" if status in SUCCESSES and went_wrong else status
