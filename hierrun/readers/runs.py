@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pandas as pd
 
-
 from hierrun.decks.deck import Parameters
 from hierrun.decks.logs import LogSet, find_log_sets
 from hierrun.decks.read import read_source
@@ -122,7 +121,9 @@ def _job(
     }
 
 
-def _deck_parameters(path: Path | None, solver: str, used: set[Path]) -> tuple[Parameters, list[str]]:
+def _deck_parameters(
+    path: Path | None, solver: str, used: set[Path]
+) -> tuple[Parameters, list[str]]:
     """A run whose deck cannot be read is still a job, with its parameters unknown."""
     if path is None:
         return {}, ["No deck of that name lies beside the log, so its parameters are unknown."]

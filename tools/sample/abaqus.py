@@ -1,6 +1,5 @@
 """Abaqus decks, run by CalculiX. Its explicit dynamics also stands in for Radioss."""
 
-import math
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -84,7 +83,7 @@ def _explicit(rng: Random) -> Case:
     nodes = log_uniform(rng, 60, min(3000, element_cycles / 20))
     mesh = _mesh(rng, nodes, ["hex8", "hex8", "tet4", "quad4"])
     physics = _Physics(True, rng.random() < 0.5, mesh.solid and rng.random() < 0.3)
-    step_s = mesh.stable_step_s()
+    step_s = mesh.nominal_step_s()
     # A shell's thickness limits its step in CalculiX, so shells get fewer nominal cycles.
     cycles = max(5, element_cycles / len(mesh.cells) / (1 if mesh.solid else 20))
     end_time_s = float(f"{cycles * step_s:.2g}")
@@ -93,7 +92,7 @@ def _explicit(rng: Random) -> Case:
     parameters: Parameters = {
         "analysis": "explicit",
         "simulated_time": end_time_s,
-        "estimated_cycles": math.ceil(end_time_s / step_s),
+        "estimated_cycles": mesh.estimated_cycles(end_time_s),
         "mass_scaling": False,
     }
     return _case(mesh, physics, [[*procedure, *calculix.tip_load(mesh, load)]], parameters)

@@ -6,6 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from random import Random
 
+import numpy as np
+
+from hierrun.decks import time_step
+from hierrun.decks.mesh import Shape as ElementShape
+from hierrun.decks.numbers import steps_in
 from tools.sample.case import Parameters
 
 Point = tuple[float, float, float]
@@ -13,6 +18,7 @@ Index = tuple[int, int, int]
 
 YOUNGS_MODULUS_MPA = 210_000.0
 DENSITY_T_PER_MM3 = 7.85e-9
+_SOUND_SPEED_MM_PER_S = math.sqrt(YOUNGS_MODULUS_MPA / DENSITY_T_PER_MM3)
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,11 @@ ELEMENTS = {
     "tet4": Element(list(_TETRAHEDRA), [], solid=True),
     "tet10": Element(list(_TETRAHEDRA), _TETRAHEDRON_EDGES, solid=True),
 }
+_READER_SHAPES = {
+    "quad4": ElementShape.QUAD,
+    "hex8": ElementShape.BRICK,
+    "tet4": ElementShape.TETRA,
+}
 
 
 @dataclass(frozen=True)
@@ -99,8 +110,16 @@ class Mesh:
             for a, b in itertools.combinations(cell[:corners], 2)
         )
 
-    def stable_step_s(self) -> float:
-        return 0.9 * self.shortest_edge() / math.sqrt(YOUNGS_MODULUS_MPA / DENSITY_T_PER_MM3)
+    def estimated_cycles(self, end_time_s: float) -> int | None:
+        """By the definition that the deck readers use."""
+        shape = _READER_SHAPES[self.kind]
+        corners = np.array(self.points)[np.array(self.cells)[:, : shape.corners] - 1]
+        length = time_step.thinnest(shape, corners) or 0
+        return steps_in(end_time_s, time_step.SAFETY_FACTOR * length / _SOUND_SPEED_MM_PER_S)
+
+    def nominal_step_s(self) -> float:
+        """A rough stable step, which sets the end time that is written into a deck."""
+        return 0.9 * self.shortest_edge() / _SOUND_SPEED_MM_PER_S
 
     def parameters(self) -> Parameters:
         return {

@@ -1,6 +1,7 @@
 """Abaqus decks, and CalculiX's, which share their language."""
 
 from hierrun.decks.abaqus.cycles import estimated_cycles
+from hierrun.decks.abaqus.enrichment import phantom_nodes
 from hierrun.decks.abaqus.generation import count_generated
 from hierrun.decks.abaqus.keywords import blocks
 from hierrun.decks.abaqus.model import Model
@@ -16,7 +17,10 @@ def read_abaqus(source: Source) -> Parameters:
         history.read(block)
     if model.generates and source.complete:
         model.meshes |= count_generated(source)
-    parameters = model.assembled().parameters() | history.parameters()
+    mesh = model.assembled()
+    if model.enriched_sets and source.complete:
+        mesh.nodes += phantom_nodes(source, model.enriched_sets, model.instances)
+    parameters = mesh.parameters() | history.parameters()
     parameters |= {
         "plasticity": model.plasticity,
         "contacts": model.contacts,

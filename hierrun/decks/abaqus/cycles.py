@@ -50,7 +50,8 @@ def _stable_step(source: Source, model: Model) -> float | None:
     crossings = [
         SAFETY_FACTOR * length / speed
         for (scope, name, shape), nodes in cells.items()
-        if (speed := _speed(model, scope, name)) and (length := points[scope].thinnest(shape, nodes))
+        if (speed := _speed(model, scope, name))
+        and (length := points[scope].thinnest(shape, nodes))
     ]
     return min(crossings, default=None)
 
@@ -59,7 +60,9 @@ def _speed(model: Model, scope: str, element_set: str) -> float | None:
     """In the set's own material if a section names the set, or else the part's fastest."""
     sections = model.sections.get(scope, {})
     names = [sections[element_set]] if element_set in sections else sections.values()
-    materials = [model.materials[name] for name in names or model.materials if name in model.materials]
+    materials = [
+        model.materials[name] for name in names or model.materials if name in model.materials
+    ]
     return max(filter(None, (sound_speed(m.modulus, m.density) for m in materials)), default=None)
 
 

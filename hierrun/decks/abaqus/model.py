@@ -43,7 +43,9 @@ class Model:
 
     def __init__(self, source: Source) -> None:
         self.meshes: dict[str, MeshCount] = defaultdict(MeshCount)
-        self.instanced: list[str] = []
+        # The scope of each instance -> that of its part.
+        self.instances: dict[str, str] = {}
+        self.enriched_sets: set[str] = set()
         self.materials: dict[str, Material] = {}
         # Scope -> element set -> the material of its section.
         self.sections: dict[str, dict[str, str]] = defaultdict(dict)
@@ -66,11 +68,13 @@ class Model:
             self._user_nodes[options.get("TYPE", "")] = integer(options.get("NODES", ""))
         elif name in GENERATORS:
             self.generates = True
+        elif name == "ENRICHMENT" and options.get("TYPE") != "STATIONARYCRACK":
+            self.enriched_sets.add(options.get("ELSET", ""))
         elif _imports_mesh(block):
             self._source.lacks("The deck takes a mesh from an earlier run's results")
         elif name == "INSTANCE":
-            self.instanced.append(f"PART {options.get('PART', '')}")
-            self._source.check_room(self.instanced, "instances")
+            self.instances[block.scope] = f"PART {options.get('PART', '')}"
+            self._source.check_room(self.instances, "instances")
         elif name == "PART":
             self.meshes.setdefault(block.scope, MeshCount())
             self._source.check_room(self.meshes, "parts")
@@ -85,9 +89,10 @@ class Model:
 
     def scopes(self) -> list[str]:
         """Each scope, once for every time that it is in the assembly."""
-        if not self.instanced:
+        if not self.instances:
             return list(self.meshes)
-        return [scope for scope in self.meshes if not scope.startswith("PART ")] + self.instanced
+        outside_parts = [scope for scope in self.meshes if not scope.startswith("PART ")]
+        return [*outside_parts, *self.instances.values()]
 
     def assembled(self) -> MeshCount:
         whole = MeshCount()

@@ -35,7 +35,7 @@ def _model_name(source: Source, commands: Path) -> str | None:
         if command.name == "FILE" and (name := command.text("MODEL")):
             return _with_suffix(name.strip("\"'"))
     first = next(logical_lines(source, commands), "")
-    is_command = "=" in first or first.upper().startswith("SIM") and "/" in first
+    is_command = "=" in first or (first.upper().startswith("SIM") and "/" in first)
     return _with_suffix(first) if first and not is_command else None
 
 

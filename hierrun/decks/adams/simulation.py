@@ -33,7 +33,9 @@ class Simulation:
             self.analyses["modal"] = None
         elif statement.is_a("INTEGRATOR"):
             flags = _flags(statement)
-            self.integrator = next((n.lower() for n in _INTEGRATORS if flags.has(n)), self.integrator)
+            self.integrator = next(
+                (n.lower() for n in _INTEGRATORS if flags.has(n)), self.integrator
+            )
             self.tolerance = positive(statement.number("ERROR")) or self.tolerance
             self.greatest_step = positive(statement.number("HMAX")) or self.greatest_step
 

@@ -8,7 +8,9 @@ from pathlib import Path
 from hierrun.decks.numbers import real
 from hierrun.decks.source import Source
 
-_COMMAND_FILE = re.compile(r"\n[ \t]*+FILE[ \t]*+/[ \t]*+COM[A-Z]*+[ \t]*+=(?P<name>[^,!\n]*).*", re.I)
+_COMMAND_FILE = re.compile(
+    r"\n[ \t]*+FILE[ \t]*+/[ \t]*+COM[A-Z]*+[ \t]*+=(?P<name>[^,!\n]*).*", re.I
+)
 _LONGEST_STATEMENT = 2**16
 _SHORTEST_NAME = 3
 

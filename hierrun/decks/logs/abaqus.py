@@ -25,9 +25,9 @@ def read_abaqus_logs(logs: dict[str, str]) -> Outcome:
         state="failed" if failed else "completed" if completed else None,
         runtime_s=_runtime(logs, stamps) if failed or completed else None,
         cpus=_cores(everything),
-        memory_bytes=last_number(r"MEMORY PEAK \(GB\) *= *(\S+)", everything, 1024 * MEGABYTE)
-        or last_number(r"memory used for step \d+ is approximately (\S+) mega", everything, MEGABYTE),
-        started=min(filter(None, banners), default=stamps[0] if stamps else None),
+        # Older versions give only estimates of their memory.
+        memory_bytes=last_number(r"MEMORY PEAK \(GB\) *= *(\S+)", everything, 1024 * MEGABYTE),
+        started=stamps[0] if stamps else min(filter(None, banners), default=None),
     )
 
 

@@ -35,7 +35,8 @@ def _cores(text: str) -> float | None:
 
 
 def _memory(summary: str) -> float | None:
-    """The high-water mark. Old versions give words, whose size the summary does not state."""
-    _, found, table = summary.partition("TOTAL MEMORY AND DISK USAGE")
-    peak = re.search(r"\(MB\).*\n\s*+([\d.]+) ", table[:1000]) if found else None
-    return last_number(r"([\d.]+)", peak[1], MEGABYTE) if peak and "WORDS" not in table[:1000] else None
+    """The high-water mark of the sparse solvers. A word is 8 bytes in a 64-bit-integer build."""
+    table = summary.partition("TOTAL MEMORY AND DISK USAGE")[2][:1000]
+    word = 8 if re.search(r"\bi8\b|ILP64", summary) else 4
+    unit = word if "(WORDS)" in table else MEGABYTE
+    return last_number(r"DAY_TIME.*\n\s*+([\d.]+) +\d\d:", table, unit)

@@ -79,6 +79,7 @@ def seconds(text: str) -> float | None:
 
 def moment(text: str) -> datetime | None:
     text = re.sub(r" [A-Z]{3,4}(?=$| \d{4}$)", "", " ".join(text.split()))  # A zone's name.
+    text = re.sub(r"^(\d\d)-(\d\d?)[^\d-]*-", r"\1.\2.", text)  # A month in Chinese or Korean.
     for layout in _TIME_FORMATS:
         try:
             parsed = datetime.strptime(text, layout)

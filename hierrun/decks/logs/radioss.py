@@ -21,8 +21,7 @@ def read_radioss_logs(logs: dict[str, str]) -> Outcome:
         cpus=max(filter(None, cores), default=None),
         memory_bytes=max(filter(None, memory), default=None),
         started=moment(last(r"EXECUTION STARTED[ .]*: *(.*)", texts[0])),
-        # The count runs on from one engine run to the next.
-        cycles=last_number(r"TOTAL NUMBER OF CYCLES *: *(\d+)", texts[-1]),
+        cycles=total(last_number(r"TOTAL NUMBER OF CYCLES *: *(\d+)", text) for text in engines),
     )
 
 

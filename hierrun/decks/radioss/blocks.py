@@ -17,6 +17,8 @@ _DIRECTIVE = re.compile(
 )
 _COMMENT = re.compile(r"\n[#$].*")
 _KEYWORD = re.compile(r"\n/(.*)")
+_NUMBERS = re.compile(r"\n([ \t]*+[\d&].*)")
+_NUMBERS_OR_BLANK = re.compile(r"\n([ \t]*+(?:[\d&].*|$))", re.M)
 _LINES_OF_A_DEFINITION = 12
 
 
@@ -34,9 +36,9 @@ class Block:
         """The block's own number, then that of its units."""
         return [*(integer(word) for word in self.words if word.isdigit()), None, None][:2]
 
-    def batches(self) -> Iterator[list[str]]:
-        """The lines that hold something, a batch for each chunk of the file."""
-        return ([line for line in text.split("\n") if line.strip()] for text in self.texts)
+    def batches(self, *, with_blanks: bool = False) -> Iterator[list[str]]:
+        """Lines of numbers, a batch for each chunk. An include may open with a notice in prose."""
+        return map((_NUMBERS_OR_BLANK if with_blanks else _NUMBERS).findall, self.texts)
 
     def first_lines(self) -> list[str]:
         """With the blank ones, which stand for a title or for defaults."""

@@ -77,7 +77,9 @@ class Starter:
             self.has_engine_block = True
         elif keyword == "PARAMETER":
             name, text = at(lines := block.first_lines(), 1)[:10], "".join(lines[1:])[10:]
-            self.values[name.strip().upper()] = evaluate(text.upper().replace("^", "**"), self.values)
+            self.values[name.strip().upper()] = evaluate(
+                text.upper().replace("^", "**"), self.values
+            )
             self.source.check_room(self.values, "parameters")
         else:
             self._read_definition(block)
@@ -103,7 +105,7 @@ class Starter:
         keyword = block.words[0]
         shape, height = ELEMENTS[keyword]
         rest: list[str] = []
-        for lines in block.batches():
+        for lines in block.batches(with_blanks=height > 1):
             if height > 1:
                 lines = rest + lines
                 whole = len(lines) - len(lines) % height
@@ -112,6 +114,7 @@ class Starter:
                 lines = [
                     lines[n][:10].ljust(10) + lines[n + 1] if keyword == "TETRA10" else lines[n]
                     for n in range(0, whole, height)
+                    if lines[n].strip()
                 ]
             self.mesh.elements[Kind(shape)] += len(lines)
             self.sample.add(((block.scope, block.ids[0]), keyword), lines)
