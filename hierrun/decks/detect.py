@@ -10,6 +10,7 @@ from hierrun.errors import InputError
 # Pre-processors put megabytes of comments first.
 _CHUNKS_SEARCHED = 64
 _BANNER_BYTES = 20_000
+_RESULT_SUFFIXES = (".f04", ".f06", ".sta", ".msg")
 
 _MARKS = {
     "radioss": r"\#RADIOSS | \#include[ \t] | /(?:BEGIN|NODE|RUN|PART|MAT|PROP|SHELL|BRICK)\b",
@@ -33,8 +34,8 @@ _BANNERS = {
         | (?i:NASTRAN).{0,40}PAGE[ ]+\d | MYSTRAN[ ]Version | Welcome[ ]to[ ].{0,20}Nastran)
         | \*\*\*[ ](?:USER|SYSTEM)[ ](?:FATAL|WARNING|INFORMATION)[ ]MESSAGE""",
     "abaqus": r"(?i:Abaqus.{0,90}?[ ]DATE[ ].{0,30}TIME[ ] | Abaqus[ ]JOB[ ])",
-    "optistruct": r"\*\*[ ]++(?:Altair[ ])?OptiStruct.{0,50}[ ]\*\*[ ]*$",
-    "radioss": r"\*\*[ ]++.{0,30}(?i:Radioss.{0,12}(?:Starter|Engine)).{0,50}[ ]\*\*[ ]*$",
+    "optistruct": r"\*\*[ ]++(?:Altair[ ])?OptiStruct\S*+[ ]++v?\d\S*+[ ]++\*\*[ ]*$",
+    "radioss": r"\*\*[ ]++.{0,30}(?i:Radioss.{0,12}(?:Starter|Engine))[ \d.]*+\*\*[ ]*$",
     "adams": r"[|*].{0,60}?(?:A[ ]d[ ]a[ ]m[ ]s|A[ ]D[ ]A[ ]M[ ]S)[ ] | command:[ ]",
 }
 _BANNER = re.compile(
@@ -48,7 +49,8 @@ def deck_language(path: Path) -> str:
     for position, text in enumerate(itertools.islice(chunks(path), _CHUNKS_SEARCHED)):
         mark = _MARK.search(text)
         # A result file may echo its deck, but only below its banner.
-        if position == 0 and banner_solver(text[: mark.start()] if mark else text):
+        above = text[: mark.start()] if mark else text
+        if position == 0 and (banner_solver(above) or path.suffix.lower() in _RESULT_SUFFIXES):
             raise InputError(f"{path} is a result file, not a deck. Give the solver's input file.")
         if mark and mark.lastgroup == "dyna":
             raise InputError(f"{path} is an LS-DYNA deck, which hierrun does not read.")

@@ -19,9 +19,10 @@ class Shape(Enum):
     WEDGE = (6, 0.5, 2.5)
     BRICK = (8, 1, 4)
 
-    @property
-    def corners(self) -> int:
-        return self.value[0]
+    def __init__(self, corners: int, linear_nodes: float, quadratic_nodes: float) -> None:
+        self.corners = corners
+        self.linear_nodes = linear_nodes
+        self.quadratic_nodes = quadratic_nodes
 
     @property
     def is_solid(self) -> bool:
@@ -38,7 +39,7 @@ class Kind:
 
     @property
     def typical_nodes(self) -> float:
-        return self.shape.value[2 if self.quadratic else 1]
+        return self.shape.quadratic_nodes if self.quadratic else self.shape.linear_nodes
 
 
 @dataclass

@@ -33,7 +33,8 @@ _FUNCTIONS: dict[str, Callable[..., float]] = {
     "float": float,
     "min": min,
     "max": max,
-} | {name: getattr(math, name) for name in _MATH}
+    **{name: getattr(math, name) for name in _MATH},
+}
 
 
 def real(text: str) -> float | None:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from hierrun.decks.detect import deck_language
+from hierrun.decks.radioss.files import root_and_number
 from hierrun.decks.read import read_source
 from hierrun.decks.source import Source
 from hierrun.errors import InputError
@@ -15,16 +17,15 @@ def find_main_deck(folder: Path) -> Path:
     for path in _files(folder):
         if any(path.resolve() in files for files in reach.values()):
             continue
-        source = None
         try:
-            source = Source(path, confined_to=folder)
-            if read_source(source).parameters["analysis"]:
-                solvable.append(path)
-            reach[path] = source.files
+            deck_language(path)
         except InputError as fault:
-            if source and len(source.files) > 1:
-                raise  # It is a deck, and the fault is in its includes.
             faults.append(fault)
+            continue
+        source = Source(path, confined_to=folder)
+        if read_source(source).parameters["analysis"]:
+            solvable.append(path)
+        reach[path] = source.files
     tops = [path for path in reach if not any(reach[path] < files for files in reach.values())]
     # A spare mesh file beside a whole deck does not compete with it.
     tops = [path for path in tops if path in solvable] or tops
@@ -37,7 +38,10 @@ def find_main_deck(folder: Path) -> Path:
 
 
 def _files(folder: Path) -> list[Path]:
-    """Shallow, small files first: a main deck tends to be both, and spares reading the rest."""
     files = [path for path in folder.rglob("*") if not path.is_symlink() and path.is_file()]
-    visible = [path for path in files if not path.name.startswith(".")]
-    return sorted(visible, key=lambda path: (len(path.parts), path.stat().st_size, path.name))
+    return sorted((path for path in files if not path.name.startswith(".")), key=_reading_order)
+
+
+def _reading_order(path: Path) -> tuple[int, int, int, str]:
+    """Starters before engines. Then shallow, small files, as main decks tend to be."""
+    return root_and_number(path)[1], len(path.parts), path.stat().st_size, path.name

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from hierrun.decks.deck import Parameters
-from hierrun.decks.logs import LogSet, find_log_sets
+from hierrun.decks.logs import SCHEDULER_OUTPUT, LogSet, find_log_sets
 from hierrun.decks.read import read_source
 from hierrun.decks.source import Source
 from hierrun.errors import InputError
@@ -20,13 +20,11 @@ from hierrun.jobs.table import COLUMNS, conform
 _TABLES = re.compile(r"\.(?:csv|tsv|xlsx?|parquet|jsonl?|swf)(?:\.(?:gz|bz2|xz|zip))?$", re.I)
 _DECKS = re.compile(r"(?:\.(?:bdf|nas|fem|inp|adm)|_0000\.rad)$", re.I)
 _SOLVER_ONLY_LOGS = (".f04", ".f06", ".sta", ".msg", ".out")
-# What Slurm, PBS, Grid Engine and LSF call a job's output.
-_SCHEDULER_OUTPUT = re.compile(
-    r"slurm-(\d+(?:_\d+)?)\.out|.+\.[oe](\d{3,})|(\d+)\.[\w.-]+\.(?:OU|ER)|lsf[-._](\d+)\.out"
-)
 _CATEGORIES = ("analysis", "optimisation", "integrator")
 # How far a solver's clock may be from the scheduler's.
 _CLOCK_SLACK = pd.Timedelta(minutes=2)
+_ZONE_SLACK = pd.Timedelta(days=1)
+_NO_SLACK = pd.Timedelta(0)
 
 
 @dataclass
@@ -47,6 +45,7 @@ def read_runs(folder: Path, timezone: tzinfo = UTC) -> Runs:
     rows: list[dict[str, object]] = []
     used: set[Path] = set()
     others: list[Path] = []
+    scheduler_ids: list[str | None] = []
     for files in _folders(folder, runs.skipped):
         log_sets = find_log_sets(files)
         for logs in log_sets:
@@ -56,13 +55,17 @@ def read_runs(folder: Path, timezone: tzinfo = UTC) -> Runs:
             except OSError as error:
                 runs.skipped.append((Path(error.filename or files[0]), f"{error.strerror}"))
                 continue
-            own_id = (files[0].parent.relative_to(folder) / logs.name).as_posix()
+            own_id = Path(folder.resolve().name, files[0].parent.relative_to(folder), logs.name)
             scheduler_id = _scheduler_id(files) if len(log_sets) == 1 else None
-            rows.append({"job_id": _printable(scheduler_id or own_id)} | row)
+            rows.append({"job_id": _printable(own_id.as_posix())} | row)
+            scheduler_ids.append(scheduler_id)
         others += files
     unused = (path for path in others if path.resolve() not in used)
     runs.skipped += [(path, reason) for path in unused if (reason := _why_skipped(path))]
     runs.jobs = _table(rows)
+    # Copied folders carry their scheduler's output along, so an id seen twice proves nothing.
+    ids = pd.Series(scheduler_ids, dtype="str")
+    runs.jobs["job_id"] = ids.mask(ids.duplicated(keep=False)).fillna(runs.jobs["job_id"])
     return runs
 
 
@@ -139,7 +142,7 @@ def _deck_parameters(
 
 def _scheduler_id(files: list[Path]) -> str | None:
     """The id in the name of the scheduler's output file, if the folder has seen only one job."""
-    matches = filter(None, (_SCHEDULER_OUTPUT.fullmatch(path.name) for path in files))
+    matches = filter(None, (SCHEDULER_OUTPUT.fullmatch(path.name) for path in files))
     ids = {match[match.lastindex or 0] for match in matches}
     return ids.pop() if len(ids) == 1 else None
 
@@ -149,7 +152,7 @@ def _why_skipped(path: Path) -> str | None:
         return "a table inside a tree of runs; name it on its own to read it"
     if _DECKS.search(path.name):
         return "a deck without a log"
-    if path.suffix.lower() in _SOLVER_ONLY_LOGS and not _SCHEDULER_OUTPUT.fullmatch(path.name):
+    if path.suffix.lower() in _SOLVER_ONLY_LOGS and not SCHEDULER_OUTPUT.fullmatch(path.name):
         return "not a log that hierrun can read"
     return None
 
@@ -172,37 +175,48 @@ def _table(rows: list[dict[str, object]]) -> pd.DataFrame:
 def _pairs(jobs: pd.DataFrame, runs: pd.DataFrame) -> dict[int, int]:
     """Row of a run -> row of its job. Where either could be another's, they are not paired."""
     by_id = _rows_by(jobs["job_id"].str.replace(r"\..*", "", regex=True))
-    by_folder = _rows_by(jobs["workdir"].str.rstrip("/"))
+    by_folder = _rows_by(_real_folders(jobs["workdir"], runs["workdir"]))
     pairs = {}
     for row, (job_id, workdir, start) in enumerate(
         zip(runs["job_id"], runs["workdir"].fillna(""), runs["start_time"], strict=True)
     ):
-        # Scratch folders are often named for the job, but so are folders 1, 2 and 3 of a study.
-        by_place = by_folder[workdir] + by_id[Path(workdir).name.partition(".")[0]]
         found = by_id[str(job_id).partition(".")[0]]
         if len(found) != 1:
-            found = _running_at(jobs, found or by_place, start)
+            in_place = found or by_folder[workdir]
+            found = _running_at(jobs, in_place, start) or _running_at(
+                jobs, in_place, start, _CLOCK_SLACK
+            )
+        if not found:
+            # Scratch folders are named for their job, but a study's 1000 and 2000 are not.
+            numbers = re.findall(r"\d{3,}", Path(workdir).name)
+            named = [job for number in numbers for job in by_id[number]]
+            found = _running_at(jobs, named, start, _ZONE_SLACK)
         if len(found) == 1:
             pairs[row] = found[0]
     claims = Counter(pairs.values())
     return {run: job for run, job in pairs.items() if claims[job] == 1}
 
 
+def _real_folders(workdirs: pd.Series, wanted: pd.Series) -> pd.Series:
+    """Schedulers record paths through links. Only those that could be wanted are looked up."""
+    names = {Path(folder).name for folder in wanted.dropna()}
+    written = (folder for folder in workdirs.dropna().unique() if folder.isprintable())
+    return workdirs.map({f: os.path.realpath(f) for f in written if Path(f).name in names})
+
+
 def _rows_by(keys: pd.Series) -> dict[str, list[int]]:
     rows = defaultdict(list)
-    for row, key in enumerate(keys.fillna("")):
-        if key:
+    for row, key in enumerate(keys):
+        if isinstance(key, str):
             rows[key].append(row)
     return rows
 
 
-def _running_at(jobs: pd.DataFrame, rows: list[int], time: pd.Timestamp) -> list[int]:
-    """The jobs that were running then, or else those that nearly were."""
+def _running_at(
+    jobs: pd.DataFrame, rows: list[int], time: pd.Timestamp, slack: pd.Timedelta = _NO_SLACK
+) -> list[int]:
     if not rows or pd.isna(time):
         return []
     near = jobs.loc[sorted(set(rows)), ["start_time", "end_time"]]
-    for slack in (pd.Timedelta(0), _CLOCK_SLACK):
-        running = (near["start_time"] - slack <= time) & ~(near["end_time"] + slack < time)
-        if running.any():
-            return list(near.index[running])
-    return []
+    running = (near["start_time"] - slack <= time) & ~(near["end_time"] + slack < time)
+    return list(near.index[running])

@@ -20,6 +20,11 @@ _ONE_NODE = re.compile(r"MASS|ROTARYI|HEATCAP|SPRING1|DASHPOT1|DCOUP|PC3D|PD3D")
 _TWO_NODES = re.compile(r"SPRING|DASHPOT|CONN|GAP|JOINTC")
 # An id and 15 nodes fill a line.
 _NODES_ON_A_LINE = 15
+# Some pre-processors break their lines this early.
+_NODES_ON_A_SHORT_LINE = 7
+# A 27-node brick may leave out its face nodes.
+_FEWEST_OF_27 = 21
+_LONGEST_RECORD = 2**16
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ def element_type(name: str) -> ElementType:
     if match := _VOLUME.match(name):
         nodes = int(match[1])
         shape = _VOLUMES.get(nodes) or _CURVED_VOLUMES.get(nodes, Shape.BRICK)
-        return ElementType(Kind(shape, dofs or 3, nodes > 8), nodes)
+        return ElementType(Kind(shape, dofs or 3, nodes > 8), min(nodes, _FEWEST_OF_27))
     if match := _PLANE.match(name) or _SHELL.match(name):
         nodes = int(match[1])
         dofs = dofs or (2 if match.re is _PLANE else 6 if name.startswith("S") else 3)
@@ -62,10 +67,10 @@ def records(block: Block, nodes: int | None) -> Iterator[list[str]]:
             record = begun + line.rstrip(", \t")
             given = record.count(",")
             if nodes is None:
-                goes_on = line.endswith(",") and given < 1000
+                goes_on = line.endswith(",") and line.count(",") > _NODES_ON_A_SHORT_LINE
             else:
                 goes_on = given < nodes and (line.endswith(",") or nodes > _NODES_ON_A_LINE)
-            begun = record + "," if goes_on else ""
+            begun = record[:_LONGEST_RECORD] + "," if goes_on else ""
             if not goes_on:
                 whole.append(record)
         yield whole

@@ -11,14 +11,17 @@ from hierrun.decks.source import Source
 # *INCLUDE stands for a file, and the mesh keywords can take their data lines from one.
 _DIRECTIVE = re.compile(
     r"""(?P<keep>
-        \n[ \t]*+\*[ ]*+(?:INCLUDE|NODE|ELEMENT|NSET|ELSET)[ \t]*+,
-        (?:[^,\n]*+,|[ \t]*+\n(?=[ \t]*+[A-Z])){0,12}?
-        [ \t]*+INPUT[ \t]*+=[ \t]*+(?P<name>"[^"\n]*"|[^,\n]*).*
+        \n[ \t]*+\*[ ]*+(?:(?P<include>INCLUDE)\b[ \t]*+,?|(?:NODE|ELEMENT|NSET|ELSET)[ \t]*+,)
+        (?:
+            (?:[^,\n]*+,|[ \t]*+\n(?=[ \t]*+[A-Z])){0,12}? [ \t]*+INP(?:UT?)?[ \t]*+=
+          | (?(include)|(?!))  # An *INCLUDE is never passed over, however it is written.
+        )
+        [ \t]*+(?P<name>"[^"\n]*"|[^,\n]*).*
     )""",
     re.I | re.X,
 )
 # An *INCLUDE line must not end the block that it stands in, so it goes with the comments.
-_COMMENT = re.compile(r"\n[ \t]*+\*(?:\*|[ ]*+INCLUDE[ \t]*+,\s*+).*", re.I)
+_COMMENT = re.compile(r"\n[ \t]*+\*(?:\*|[ ]*+INCLUDE\b(?:.*,[ \t]*+\n){0,12}).*", re.I)
 _KEYWORD = re.compile(r"\n[ \t]*+\*(.*)")
 _REFERENCE = re.compile(r"<(\w{1,80})>")
 _OPTION = re.compile(r'(?:"[^"]*+"|[^,])++')

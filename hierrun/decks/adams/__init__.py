@@ -31,10 +31,10 @@ def read_adams(source: Source) -> Parameters:
         if command.name == "STOP":
             break
         simulation.read(command)
-    parameters: Parameters = {name: counts[name] for name in _COUNTED}
-    if not source.complete:
-        parameters = only(parameters)
-    return simulation.parameters() | parameters
+    parameters = simulation.parameters() | {name: counts[name] for name in _COUNTED}
+    if source.complete:
+        return parameters
+    return only(parameters, "analysis", *(() if model else ("simulated_time",)))
 
 
 def _counted_as(statement: Statement) -> list[str]:

@@ -41,7 +41,9 @@ def statements(source: Source, path: Path, *, has_title: bool = False) -> Iterat
         if has_title and position == 0 and not re.match(r"\w+ */ *\d* *(?:,|$)", line):
             continue
         for text in line.split(";"):
-            name, _, rest = text.partition("/")
+            name, slash, rest = text.partition("/")
+            if not slash and name.strip().upper() not in ("END", "STOP"):
+                continue  # A command file opens with bare file names.
             pairs = (argument.partition("=") for argument in rest.split(","))
             arguments = {key.strip().upper(): value.strip() for key, _, value in pairs}
             yield Statement(name.strip().upper(), arguments)

@@ -27,7 +27,7 @@ _LOG_ENDINGS = {
     "radioss": r"_\d{4}\.out",
     "adams": r"\.msg",
 }
-DECK_ENDINGS = {
+_DECK_ENDINGS = {
     "nastran": (".bdf", ".dat", ".nas", ".blk", ".bulk"),
     "abaqus": (".inp",),
     "optistruct": (".fem", ".bdf", ".dat", ".nas"),
@@ -36,6 +36,18 @@ DECK_ENDINGS = {
 }
 _MAY_BE_A_LOG = (".f04", ".f06", ".log", ".sta", ".msg", ".dat", ".out")
 _BANNER_BYTES = 2**14
+# For a log whose banner is gone, or is that of a version not seen here.
+_CLOSING_WORDS = {
+    "nastran": r" EXIT +BEGN|\* \* \* END OF JOB",
+    "abaqus": r"\n *(?:THE ANALYSIS HAS |WALLCLOCK TIME \(SEC\))",
+    "optistruct": r"\n *ELAPSED TIME +\d+:\d\d:\d\d",
+    "radioss": r"\n *(?:NORMAL|ERROR) TERMINATION",
+    "adams": r"\nElapsed time = [\d.]+s,",
+}
+# What Slurm, PBS, Grid Engine and LSF call a job's output. The group is the job's id.
+SCHEDULER_OUTPUT = re.compile(
+    r"slurm-(\d+(?:_\d+)?)\.out|.+\.[oe](\d{3,})|(\d+)\.[\w.-]+\.(?:OU|ER)|lsf[-._](\d+)\.out"
+)
 
 
 @dataclass
@@ -52,14 +64,18 @@ class LogSet:
     def deck_among(self, files: Iterable[Path], named: str | None = None) -> Path | None:
         """The file that the log names, or else the one that has the run's name."""
         by_name = {path.name.lower(): path for path in files if path not in self.logs.values()}
-        names = [named or "", *(self.name + ending for ending in DECK_ENDINGS[self.solver])]
+        names = [named or "", *(self.name + ending for ending in _DECK_ENDINGS[self.solver])]
         return next((by_name[name.lower()] for name in names if name.lower() in by_name), None)
 
 
 def find_log_sets(files: list[Path]) -> list[LogSet]:
-    """One log with a solver's banner marks a run, and takes in the others of the same name."""
+    """One log that a solver has signed marks a run, and takes in the others of the same name."""
     runs: dict[tuple[str, str], LogSet] = {}
-    candidates = [path for path in files if path.suffix.lower() in _MAY_BE_A_LOG]
+    candidates = [
+        path
+        for path in files
+        if path.suffix.lower() in _MAY_BE_A_LOG and not SCHEDULER_OUTPUT.fullmatch(path.name)
+    ]
     for path in candidates:
         if (solver := _writer(path)) and (split := _split(solver, path)):
             runs.setdefault((solver, split[0]), LogSet(solver, split[0]))
@@ -67,7 +83,12 @@ def find_log_sets(files: list[Path]) -> list[LogSet]:
         for path in candidates:
             if (split := _split(solver, path)) and (run := runs.get((solver, split[0]))):
                 run.logs[split[1]] = path
-    return list(runs.values())
+    # A script's `> run.log` repeats what the solver said of a run that is already here.
+    return [
+        run
+        for run in runs.values()
+        if len(runs) == 1 or list(run.logs) != [".log"] or run.deck_among(files)
+    ]
 
 
 def _split(solver: str, path: Path) -> tuple[str, str] | None:
@@ -77,6 +98,8 @@ def _split(solver: str, path: Path) -> tuple[str, str] | None:
 
 def _writer(path: Path) -> str | None:
     try:
-        return banner_solver(log_text(path, _BANNER_BYTES))
+        text = log_text(path, _BANNER_BYTES)
     except OSError:
         return None
+    closers = (solver for solver, words in _CLOSING_WORDS.items() if re.search(words, text))
+    return banner_solver(text) or next(closers, None)

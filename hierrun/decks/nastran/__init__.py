@@ -26,6 +26,8 @@ def read_nastran(source: Source, solver: str | None) -> Deck:
         source.warn(f"{source.main.name} has no ENDDATA. If it was cut short, the counts are low.")
 
     solver = solver or _dialect(source, first[:_HEADER_BYTES], control, bulk)
+    if solver == "nastran" and control.restarts:
+        source.lacks("A restart takes its model from an earlier run's database")
     parameters = _parameters(source, solver, control, bulk)
     if not source.complete:
         from_control = ("analysis", "load_cases", "output_requests")

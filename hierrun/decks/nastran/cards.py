@@ -45,7 +45,8 @@ def fields(card: str) -> list[str]:
     """The data fields of a card in small, large or free format, eight to a logical line."""
     found: list[str] = []
     for line in card.upper().split("\n"):
-        if line := line.partition("$")[0].rstrip():
+        line = line.partition("$")[0].rstrip()
+        if line and not line.startswith(("#", "//")):  # OptiStruct's other comments.
             found += _line_fields(line)
     return found
 

@@ -29,6 +29,8 @@ class Control:
         self.solution = ""
         self.has_executive = False
         self.begins_bulk = False
+        self.restarts = False
+        self.analysis_only = False
         self.subcases: list[Case] = []
         self.results: set[str] = set()
         self._above_subcases: Case = {}
@@ -55,8 +57,10 @@ class Control:
         if name in ("SOL", "CEND"):
             self.has_executive = True
             self.solution = value if name == "SOL" else self.solution
-        elif name == "RESTART" and not self.has_executive and not value.isdigit():
-            self._source.lacks("A restart takes its model from an earlier run's database")
+        elif name == "RESTART":
+            self.restarts = True
+        elif name == "ANALYSIS" and not value:  # OptiStruct's switch to leave the design as it is.
+            self.analysis_only = True
         elif len(name) >= 4 and "SUBCASE".startswith(name):
             self.subcases.append({})
             self._source.check_room(self.subcases, "subcases")

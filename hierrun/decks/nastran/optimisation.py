@@ -4,7 +4,7 @@ import itertools
 import re
 from collections import Counter
 
-from hierrun.decks.deck import Parameters, joined
+from hierrun.decks.deck import Parameters, joined, only
 from hierrun.decks.nastran.bulk import Bulk
 from hierrun.decks.nastran.cards import DIRECTIVE, ELEMENTS, fields
 from hierrun.decks.nastran.control import Control
@@ -26,13 +26,12 @@ _ELEMENT = re.compile(rf"\n(?:{'|'.join(ELEMENTS)})(?![A-Z0-9]).*", re.I)
 def of_optistruct(source: Source, control: Control, bulk: Bulk) -> Parameters:
     kind = joined(kind for kind, cards in _KINDS.items() if any(bulk.counts[c] for c in cards))
     kind = kind or ("size" if bulk.counts["DESVAR"] else None)
-    # A bare ANALYSIS line switches the optimisation off.
-    switched_off = any(case.get("ANAL") == "" for case in control.cases)
-    if kind is None or switched_off:
-        has_objective = not switched_off and any(_OBJECTIVES & set(c) for c in control.cases)
+    if kind is None or control.analysis_only:
         counts = ("max_design_iterations", "design_variables", "design_constraints")
         plain: Parameters = {"optimisation": "none", **dict.fromkeys(counts, 0)}
-        return dict.fromkeys(plain) if has_objective else plain
+        # An objective without known variables is an optimisation of some other kind.
+        has_objective = any(_OBJECTIVES & set(case) for case in control.cases)
+        return only(plain) if has_objective and not control.analysis_only else plain
     return {
         "optimisation": kind,
         "max_design_iterations": _iteration_cap(bulk),

@@ -3,16 +3,17 @@
 from hierrun.decks.deck import Parameters, joined, only
 from hierrun.decks.radioss.cycles import estimated_cycles
 from hierrun.decks.radioss.engine import read_engines
-from hierrun.decks.radioss.files import engine_files, starter_file
+from hierrun.decks.radioss.files import run_files
 from hierrun.decks.radioss.starter import Starter
 from hierrun.decks.source import Source
 
 
 def read_radioss(source: Source) -> Parameters:
-    starter = Starter(source, starter_file(source))
+    starter_file, engine_files = run_files(source)
+    starter = Starter(source, starter_file)
     # A deck in one file has its engine block at the top.
     paths = [starter.path] if starter.has_engine_block else []
-    runs = read_engines(source, paths + engine_files(source), starter.values)
+    runs = read_engines(source, paths + engine_files, starter.values)
     if not runs:
         source.warn(
             f"No engine file (_0001.rad) lies beside {source.main.name}, "

@@ -4,38 +4,32 @@ import re
 from pathlib import Path
 
 from hierrun.decks.source import Source
+from hierrun.decks.text import chunks
 
-_NUMBERED = re.compile(r"(.*)_(\d{4})\.rad|(.*)D(\d\d)", re.I | re.A)
-
-
-def starter_file(source: Source) -> Path | None:
-    """The main file, unless that is an engine file."""
-    if _root_and_number(source.main)[1] == 0:
-        return source.main
-    if (starter := _family(source).get(0)) is None:
-        source.lacks(f"No starter file (_0000.rad) lies beside {source.main.name}")
-    else:
-        source.files.add(starter.resolve())
-    return starter
+_NUMBERED = re.compile(r"(.*)_(\d{4})\.(?i:rad)|(.*)D(\d\d)", re.A)
+_STARTER_MARK = re.compile(r"\n(?:#RADIOSS STARTER|/BEGIN|/NODE\b)", re.I)
 
 
-def engine_files(source: Source) -> list[Path]:
-    engines = [path for number, path in sorted(_family(source).items()) if number]
-    source.files.update(path.resolve() for path in engines)
-    return engines
-
-
-def _family(source: Source) -> dict[int, Path]:
-    root = _root_and_number(source.main)[0]
-    named = ((path, *_root_and_number(path)) for path in source.siblings())
-    return {
-        number: path
-        for path, its_root, number in named
+def run_files(source: Source) -> tuple[Path | None, list[Path]]:
+    """The starter file and the engine files, whichever of them is the main file."""
+    root, number = root_and_number(source.main)
+    if number and _STARTER_MARK.search(next(chunks(source.main), "")):
+        root, number = source.main.stem, 0  # Such as crash_2024.rad.
+    named = ((path, *root_and_number(path)) for path in source.siblings())
+    family = {
+        its_number: path
+        for path, its_root, its_number in named
         if its_root == root and (_NUMBERED.fullmatch(path.name) or path.suffix.lower() == ".rad")
     }
+    family[number] = source.main
+    source.files.update(path.resolve() for path in family.values())
+    starter = family.pop(0, None)
+    if starter is None:
+        source.lacks(f"The starter file {root}_0000.rad is missing")
+    return starter, [path for _, path in sorted(family.items())]
 
 
-def _root_and_number(path: Path) -> tuple[str, int]:
+def root_and_number(path: Path) -> tuple[str, int]:
     if match := _NUMBERED.fullmatch(path.name):
         return match[1] or match[3] or "", int(match[2] or match[4])
     return path.stem, 0
