@@ -57,7 +57,9 @@ def solver_in(field: str, text: str, solvers: Solvers) -> str | None:
 
 def solver_of_deck(deck: str, solvers: Solvers) -> str | None:
     suffix = PurePosixPath(deck).suffix.lower()
-    owners = [config.name for config in solvers.values() if suffix in config.recognise.deck_suffixes]
+    owners = [
+        config.name for config in solvers.values() if suffix in config.recognise.deck_suffixes
+    ]
     return owners[0] if len(owners) == 1 else None
 
 

@@ -79,8 +79,10 @@ def _slurm_request(options: Options, source: Source) -> Job:
         copies = {
             "mem": lambda: nodes or 1,
             "mem-per-cpu": lambda: cpus or 1,
-            "mem-per-gpu": lambda: count(given.get("gpus", "0").rpartition(":")[2], "--gpus")
-            or count(per_node, "--gpus-per-node") * (nodes or 1),
+            "mem-per-gpu": lambda: (
+                count(given.get("gpus", "0").rpartition(":")[2], "--gpus")
+                or count(per_node, "--gpus-per-node") * (nodes or 1)
+            ),
         }
         job["requested_memory_bytes"] = amount * copies[kind]()
     return job | {"nodes": nodes, "cpus": cpus}

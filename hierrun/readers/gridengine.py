@@ -111,4 +111,6 @@ def _state(failed: int, status: int, job: Job) -> str:
         had_time_left = limit and (job["runtime_s"] or 0) < _NEAR_THE_LIMIT * limit
         return "out_of_memory" if had_time_left else "timeout"
     crashed = 128 < status < 160 and status not in _KILL_SIGNALS
-    return "cancelled" if status in _KILL_SIGNALS or (failed in _KILLED and not crashed) else "failed"
+    return (
+        "cancelled" if status in _KILL_SIGNALS or (failed in _KILLED and not crashed) else "failed"
+    )

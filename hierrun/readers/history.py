@@ -1,67 +1,119 @@
-"""Read histories into one job table."""
+"""Read files and folders into one job table."""
 
-import gzip
-import io
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from hierrun.errors import InputError
+from hierrun.display import counted
+from hierrun.jobs.recognise import recognise_solvers
 from hierrun.jobs.table import conform
+from hierrun.readers import files, formats
+from hierrun.readers.complete import complete, derive, impossible, with_numeric_extras
+from hierrun.readers.merge import merge
 from hierrun.readers.options import ReadOptions
-from hierrun.readers.report import Reading, Report
+from hierrun.readers.report import Reading, Report, describe_faults
+from hierrun.readers.source import FAULT, NotAHistory, Source
+
+_MOST_SKIPPED_FILES = 20
 
 
 def read_history(paths: Sequence[Path], options: ReadOptions | None = None) -> Reading:
-    options = options or ReadOptions()
-    report = Report()
-    frames = [_read(Path(path), options, report) for path in paths]
-    jobs = conform(pd.concat(frames))
-    if options.keep_bad_rows:
-        jobs["error"] = pd.Series(None, jobs.index, dtype="str")
-    return Reading(jobs, report)
+    """The jobs in histories, queue listings and job scripts, in the order of the files."""
+    found = _Collection(options or ReadOptions())
+    for path in map(Path, paths):
+        found.add(path)
+    return Reading(found.jobs(), found.report)
 
 
-def _read(path: Path, options: ReadOptions, report: Report) -> pd.DataFrame:
-    data = path.read_bytes()
-    data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-    if re.match(rb"\s*(;|\d+\s)", data):
-        report.formats["SWF"] += 1
-        return _swf(data)
-    report.formats["table"] += 1
-    if data.startswith(b"PAR1"):
-        return pd.read_parquet(path)
-    jobs = pd.read_csv(io.BytesIO(data), dtype={"job_id": "str"})
-    if "runtime_s" not in jobs and not options.keep_bad_rows:
-        raise InputError(f"{path} has no runtime_s column.")
-    return jobs
+class _Collection:
+    def __init__(self, options: ReadOptions) -> None:
+        self.options = options
+        self.report = Report()
+        self.records: list[pd.DataFrame] = []
+
+    def add(self, path: Path) -> None:
+        if not path.is_dir():
+            self._add_file(path)
+        else:
+            self._add_each(
+                str(path), [partial(self._add_file, each) for each in files.files_in(path)]
+            )
+
+    def jobs(self) -> pd.DataFrame:
+        origins = np.repeat(np.arange(len(self.records)), [len(each) for each in self.records])
+        jobs = pd.concat(self.records or [pd.DataFrame()], ignore_index=True)
+        self.records.clear()
+        faults = jobs.pop(FAULT) if FAULT in jobs else None
+        jobs = complete(jobs)
+        if not self.options.keep_bad_rows:
+            jobs = derive(merge(jobs, origins))
+            self.report.left_out["duplicates"] += len(origins) - len(jobs)
+        jobs["solver"] = recognise_solvers(jobs, self.options.solvers)
+        declared = {name for config in self.options.solvers.values() for name in config.parameters}
+        jobs = conform(with_numeric_extras(jobs, declared))
+        if self.options.keep_bad_rows:
+            jobs = jobs.drop(columns="error", errors="ignore")
+            jobs["error"] = pd.Series(faults, jobs.index, dtype="str")
+        return jobs
+
+    def _add_each(self, container: str, additions: Sequence[Callable[[], None]]) -> None:
+        """A folder or an archive may hold other files too, which are only reported."""
+        refusals = []
+        for addition in additions:
+            try:
+                addition()
+            except NotAHistory as refusal:
+                refusals.append(str(refusal))
+        if len(refusals) == len(additions):
+            reason = f"For one, {refusals[0]}" if refusals else "It is empty."
+            raise NotAHistory(f"{container} holds no job history. {reason}")
+        self.report.skipped += [f"Skipped {each}" for each in refusals[:_MOST_SKIPPED_FILES]]
+        if (more := len(refusals) - _MOST_SKIPPED_FILES) > 0:
+            self.report.skipped.append(f"Skipped {counted(more, 'more file')} in {container}.")
+
+    def _add_file(self, path: Path) -> None:
+        source = Source(str(path), files.load(path), self.options)
+        members = files.members(source.data, source.name)
+        if members is None:
+            self._add_source(source)
+        else:
+            self._add_each(source.name, [partial(self._add_member, *each) for each in members])
+
+    def _add_member(self, name: str, data: bytes) -> None:
+        source = Source(name, files.decompressed(data, name), self.options)
+        if files.members(source.data, name) is not None:
+            raise source.unreadable("an archive inside an archive is not read. Unpack it first.")
+        self._add_source(source)
+
+    def _add_source(self, source: Source) -> None:
+        name, jobs = formats.read(source)
+        is_impossible = (impossible(jobs) & jobs[FAULT].isna()).to_numpy()
+        if is_impossible.any():
+            jobs[FAULT] = jobs[FAULT].mask(is_impossible, "the runtime is negative or absurd")
+        if not self.options.keep_bad_rows:
+            jobs = _without_damage(jobs, source)
+        source.report.formats[name] += 1
+        self.report.add(source.report)
+        self.records.append(jobs)
 
 
-def _swf(data: bytes) -> pd.DataFrame:
-    raw = pd.read_csv(io.BytesIO(data), sep=r"\s+", comment=";", header=None, encoding="latin-1")
-    raw = raw.where(raw >= 0)
-    origin = re.search(rb"UnixStartTime:\s*(\d+)", data)
-    submit = raw[1] + (int(origin[1]) if origin else 0)
-    cpus = raw[7].where(raw[7] > 0, raw[4].where(raw[4] > 0))
-    limit = raw[8].where(raw[8].between(1, 2**31 - 2))
-    state = raw[10].map({1: "completed", 0: "failed", 5: "cancelled"})
-    labels = {"job_id": raw[0], "user": raw[11], "group": raw[12], "application": raw[13]}
-    labels["queue"] = raw[14].fillna(raw[15])
-    times = {"submit_time": submit, "start_time": submit + raw[2]}
-    times["end_time"] = submit + raw[2] + raw[3]
-    return pd.DataFrame(
-        {name: value.astype("Int64").astype("str") for name, value in labels.items()}
-        | {name: pd.to_datetime(value, unit="s", utc=True) for name, value in times.items()}
-        | {
-            "state": state.mask(raw[10].isin([0, 5]) & (raw[3] >= limit), "timeout"),
-            "runtime_s": raw[3],
-            "wait_s": raw[2],
-            "requested_walltime_s": limit,
-            "cpus": cpus,
-            "requested_memory_bytes": (raw[9] * cpus * 1024).replace(0, np.nan),
-            "used_memory_bytes": (raw[6] * cpus * 1024).replace(0, np.nan),
-        }
+def _without_damage(jobs: pd.DataFrame, source: Source) -> pd.DataFrame:
+    faults = jobs[FAULT].dropna()
+    if faults.empty:
+        return jobs
+    faults = faults[~faults.index.duplicated()]
+    described = describe_faults(faults, source.place)
+    records = jobs.index.nunique() + source.report.left_out.total()
+    if len(faults) * 2 > records:
+        raise source.unreadable(
+            f"it is mostly damaged, in {len(faults):,} of {counted(records, 'record')}; "
+            f"{'; '.join(described[:3])}. Correct or export it again."
+        )
+    source.report.skipped.append(
+        f"{source.name}: skipped {counted(len(faults), 'damaged record')}."
     )
+    source.report.skipped += [f"  {each}" for each in described]
+    return jobs[jobs[FAULT].isna().to_numpy()]

@@ -11,3 +11,5 @@ MAX_ARRAY_TASKS = 4_000_001  # Slurm's own ceiling. It holds for all the groups 
 MAX_SCRIPT_BYTES = 4 * 2**20  # Slurm's own default.
 MAX_VALUE_CHARACTERS = 100  # A number, duration, size or date.
 MAX_SHELL_LINE_CHARACTERS = 4096  # The rest of a longer line is not looked at.
+MAX_CELLS = 500_000_000  # Of a Parquet file, where a few bytes can stand for any number of them.
+MAX_LINES_IN_CELL = 1000

@@ -42,13 +42,17 @@ class Reading:
         """What was read, by solver and state, then the warnings."""
         return [*self.contents(), *self.warnings()]
 
+    def counts(self, column: str) -> dict[str, int]:
+        """Jobs for each value of a column, the most common first."""
+        counts = self.jobs[column].fillna("unknown").value_counts()
+        return {str(name): int(count) for name, count in counts.items()}
+
     def contents(self) -> list[str]:
         formats = self.report.formats
         files = f"{counted(formats.total(), 'file')} ({', '.join(formats)})"
         lines = [f"Read {counted(len(self.jobs), 'job')} from {files}."]
         for column in ("solver", "state"):
-            counts = self.jobs[column].fillna("unknown").value_counts()
-            if len(counts):
+            if counts := self.counts(column):
                 shares = (f"{name} {count:,}" for name, count in counts.items())
                 lines.append(f"  By {column}: {listed(shares, 12)}")
         if left_out := +self.report.left_out:

@@ -141,7 +141,9 @@ def _directives(text: str, scheduler: str, source: Source) -> Iterator[tuple[str
         line = line.strip() if scheduler != "slurm" or "#" not in line else line.rstrip()
         if line.startswith(dialect.prefix):
             if ignored:
-                source.assume(f"{dialect.prefix} lines from line {number} on are ignored, {ignored}.")
+                source.assume(
+                    f"{dialect.prefix} lines from line {number} on are ignored, {ignored}."
+                )
                 return
             words = shell.directive_words(line.removeprefix(dialect.prefix))
             if words[:1] in (["hetjob"], ["packjob"]):

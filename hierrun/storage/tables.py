@@ -23,7 +23,7 @@ _BATCH_ROWS = 65_536
 # Spreadsheets take a leading apostrophe to mean "this is text". Text that already has some gains
 # one more, so that removing one always restores it.
 _FORMULA = r"'*[\t\r]|'* *[-=+@]"
-_NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
+_NEGATIVE_NUMBER = r"^-\d+(\.\d+)?(e[-+]\d+)?$"
 # XML cannot hold most control characters, so Excel spells them _x001B_.
 _UNFIT_FOR_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 

@@ -5,7 +5,6 @@ import re
 
 from hierrun.readers.values import BYTES_IN
 
-MIB = 2**20
 # Slurm's "infinite" and "unset" are the two largest unsigned numbers; other tools use this one.
 SENTINEL = 2**31 - 1
 

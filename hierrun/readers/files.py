@@ -1,0 +1,141 @@
+"""Find the files in folders and archives, and decompress them within the limits."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import pyarrow as pa
+
+from hierrun.display import size
+from hierrun.errors import InputError
+from hierrun.readers.limits import EXPANSION_FLOOR_BYTES, MAX_EXPANSION, MAX_FILE_BYTES
+from hierrun.readers.source import NotAHistory
+
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh9": bz2.open,
+    b"BZh1": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
+}
+_DECOMPRESSORS |= {b"BZh%d1AY" % level: bz2.open for level in range(2, 9)}
+_DAMAGE = (
+    EOFError,
+    OSError,
+    RuntimeError,  # An encrypted zip.
+    UnicodeError,
+    lzma.LZMAError,
+    pa.ArrowException,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+_CHUNK_BYTES = 2**22
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Every file at any depth, by name, without hidden ones and the locks that Excel leaves."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not _is_hidden(name)]
+        found += [Path(parent, name) for name in names if not _is_hidden(name)]
+    return sorted(path for path in found if path.is_file())
+
+
+def load(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            if path.is_file() and path.stat().st_size <= MAX_FILE_BYTES:
+                data = file.read()
+            else:
+                data = _read_within(file, 0 if path.is_file() else MAX_FILE_BYTES, str(path))
+    except OSError as error:
+        raise NotAHistory(f"{path}: cannot read it: {error.strerror}.") from error
+    return decompressed(data, str(path))
+
+
+def decompressed(data: bytes, name: str) -> bytes:
+    for magic, opened in _DECOMPRESSORS.items():
+        if data.startswith(magic):
+            try:
+                return _read_within(opened(io.BytesIO(data)), _allowance(data), name)
+            except _DAMAGE as error:
+                raise _damaged(name) from error
+    return data
+
+
+def members(data: bytes, name: str) -> list[tuple[str, bytes]] | None:
+    """The files in a zip or tar archive. None for anything else, a workbook included."""
+    try:
+        if data.startswith(b"PK\x03\x04"):
+            found = _zip_members(data, name)
+        elif data[257:262] == b"ustar":
+            found = list(_tar_members(data, name))
+        else:
+            return None
+    except InputError:
+        raise
+    except (*_DAMAGE, ValueError) as error:
+        raise _damaged(name) from error
+    return found and sorted(
+        (f"{name}/{member}", content)
+        for member, content in found
+        if not any(_is_hidden(part) for part in PurePosixPath(member).parts)
+    )
+
+
+def _zip_members(data: bytes, name: str) -> list[tuple[str, bytes]] | None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        # zipfile reads no further than the size that a member states.
+        if sum(member.file_size for member in archive.infolist()) > _allowance(data):
+            raise _too_large(name)
+        if "mimetype" in archive.namelist():
+            raise NotAHistory(f"{name}: OpenDocument is not read. Save it as .xlsx or .csv.")
+        if "[Content_Types].xml" in archive.namelist():
+            return None
+        files = [member for member in archive.infolist() if not member.is_dir()]
+        return [(member.filename, archive.read(member)) for member in files]
+
+
+def _tar_members(data: bytes, name: str) -> Iterator[tuple[str, bytes]]:
+    with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
+        if sum(member.size for member in archive) > _allowance(data):
+            raise _too_large(name)
+        for member in archive:
+            if member.isfile() and (file := archive.extractfile(member)):
+                yield member.name, file.read()
+
+
+def _allowance(packed: bytes) -> int:
+    return min(MAX_FILE_BYTES, max(EXPANSION_FLOOR_BYTES, MAX_EXPANSION * len(packed)))
+
+
+def _read_within(file: Any, limit: int, name: str) -> bytes:
+    content = io.BytesIO()
+    while chunk := file.read(_CHUNK_BYTES):
+        if content.write(chunk) and content.tell() > limit:
+            raise _too_large(name)
+    return content.getvalue()
+
+
+def _too_large(name: str) -> InputError:
+    return InputError(
+        f"{name}: it is over the limit of {size(MAX_FILE_BYTES)} once decompressed, or of "
+        f"{MAX_EXPANSION} times its own size. Split it into smaller files."
+    )
+
+
+def _damaged(name: str) -> InputError:
+    return NotAHistory(f"{name}: the compressed file is damaged or cut short. Copy it again.")
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$", "__MACOSX"))

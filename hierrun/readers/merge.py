@@ -1,0 +1,131 @@
+"""Merge the records that overlapping exports hold of one job.
+
+Records with one id are one job, unless they disagree on the cluster, the submit time or the start.
+So reused ids and requeued attempts stay apart, and a job's end replaces its time in the queue.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hierrun.jobs.table import OUTCOMES, WAITING_STATES
+
+Codes = NDArray[np.int64]
+
+_WAITING, _RUNNING, _OVER = range(3)
+_REQUEUED_STATES = ("cancelled", "node_failure")
+
+
+def merge(jobs: pd.DataFrame, files: Codes) -> pd.DataFrame:
+    """`files` numbers the file that each row came from. The order of the rows is kept."""
+    has_id = jobs["job_id"].notna().to_numpy()
+    groups = np.arange(len(jobs))
+    repeated = has_id & jobs["job_id"].duplicated(keep=False).to_numpy()
+    if repeated.any():
+        groups[repeated] = len(jobs) + _by_id(jobs[repeated], files[repeated])
+    nameless = ~has_id & (jobs["runtime_s"].notna() | jobs["submit_time"].notna()).to_numpy()
+    if len(np.unique(files[nameless])) > 1:
+        groups[nameless] = 2 * len(jobs) + _by_content(jobs[nameless], files[nameless])
+    if not (repeated.any() or nameless.any()):
+        return jobs
+    return _combined(jobs, pd.factorize(groups)[0])
+
+
+def _by_id(jobs: pd.DataFrame, files: Codes) -> Codes:
+    stage = _stages(jobs)
+    is_over = stage == _OVER
+    job = _split(
+        _codes(jobs["job_id"]), (_codes(jobs[name]) for name in ("cluster", "submit_time"))
+    )
+    attempt = _split(job, [_codes(jobs["start_time"])])
+
+    # Without times, everything else has to tell reused ids apart.
+    no_start = is_over & jobs["start_time"].isna().to_numpy()
+    no_times = jobs[["submit_time", "start_time"]].isna().all(axis=1).to_numpy()
+    outcome = ("end_time", "runtime_s", "state")
+    attempt = _split(attempt, (np.where(no_start, _codes(jobs[name]), -1) for name in outcome))
+    if no_times.any():
+        inputs = [name for name in jobs.columns if name not in OUTCOMES]
+        attempt = _split(attempt, (np.where(no_times, _codes(jobs[name]), -1) for name in inputs))
+
+    # A job that waits again, below an attempt that was cut short in the same file, is a new attempt.
+    here = _paired(job, files)
+    was_requeued = jobs["state"].isin(_REQUEUED_STATES).to_numpy() & jobs["runtime_s"].notna()
+    first_requeue = _least(here, np.where(was_requeued, np.arange(len(jobs)), len(jobs)))
+    waits_again = (stage == _WAITING) & (np.arange(len(jobs)) > first_requeue)
+    waits_again &= _least(job, np.where(~was_requeued & (stage > _WAITING), 0, 1)) == 1
+    attempt = _paired(attempt, waits_again.astype(int))
+
+    # Some exports give all of an array's tasks its id, which shows when one file has different
+    # ends for one attempt. Such an id names no single job.
+    ended = (
+        jobs[is_over].drop(columns="used_memory_bytes").groupby(_paired(attempt, files)[is_over])
+    )
+    is_shared = np.zeros(len(jobs), dtype=bool)
+    if ended.ngroups < is_over.sum():
+        is_shared[is_over] = (ended.nunique(dropna=False).max(axis=1) > 1).to_numpy()[
+            ended.ngroup()
+        ]
+        is_shared = _least(job, -is_shared.astype(int)) < 0
+    if is_shared.any():
+        attempt[is_shared] = len(jobs) + _by_content(jobs[is_shared], files[is_shared])
+    return pd.factorize(attempt)[0]
+
+
+def _by_content(jobs: pd.DataFrame, files: Codes) -> Codes:
+    """Twins in one file are two jobs. A second file that holds them too adds none."""
+    alike = np.zeros(len(jobs), dtype=np.int64)
+    for name in jobs.columns:
+        alike = _paired(alike, _codes(jobs[name]) + 1)
+    return _paired(alike, pd.Series(alike).groupby(_paired(alike, files)).cumcount().to_numpy())
+
+
+def _combined(jobs: pd.DataFrame, groups: Codes) -> pd.DataFrame:
+    """Each value comes from the latest record that knows it."""
+    count = groups.max() + 1
+    if count == len(jobs):
+        return jobs
+    stage = _stages(jobs)
+    so_far = np.where(stage == _RUNNING, jobs["runtime_s"].fillna(0), 0)
+    order = np.lexsort((jobs["state"].notna(), so_far, stage))
+    is_latest_stage = stage == -_least(groups, -stage)
+    columns = {}
+    for name in jobs.columns:
+        knows = jobs[name].notna().to_numpy()
+        if name in OUTCOMES and name not in ("eligible_time", "start_time"):
+            knows = knows & is_latest_stage
+        latest = np.full(count, -1)
+        np.maximum.at(latest, groups[order], np.where(knows[order], np.arange(len(jobs)), -1))
+        rows = np.where(latest < 0, -1, order[latest])
+        columns[name] = jobs[name].array.take(rows, allow_fill=True)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _stages(jobs: pd.DataFrame) -> Codes:
+    is_waiting, is_running = jobs["state"].isin(WAITING_STATES), jobs["state"] == "running"
+    return np.select([is_waiting, is_running], [_WAITING, _RUNNING], _OVER)
+
+
+def _codes(values: pd.Series) -> Codes:
+    """-1 where unknown. Later times get higher codes."""
+    return pd.factorize(values, sort=values.dtype.kind == "M")[0]
+
+
+def _split(groups: Codes, columns: Iterable[Codes]) -> Codes:
+    """Part each group by each column. A row that does not know sides with the latest value."""
+    for codes in columns:
+        groups = _paired(groups, np.where(codes < 0, -_least(groups, -codes), codes) + 1)
+    return groups
+
+
+def _paired(first: Codes, second: Codes) -> Codes:
+    return pd.factorize(first * (second.max() + 1) + second)[0]
+
+
+def _least(groups: Codes, values: Codes) -> Codes:
+    """For each row, the least value in its group."""
+    least = np.full(groups.max() + 1, values.max())
+    np.minimum.at(least, groups, values)
+    return least[groups]

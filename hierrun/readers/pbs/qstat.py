@@ -1,0 +1,124 @@
+"""`qstat -f`, as text and as its not quite legal JSON."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from hierrun.readers import lenient_json
+from hierrun.readers.pbs.resources import final_state, request_and_use
+from hierrun.readers.records import Job, collect, damage
+from hierrun.readers.source import FAULT, Source
+from hierrun.readers.tables.times import read_times
+
+_JOB = re.compile(r"^Job Id: *(\S+)", re.M | re.I)
+_ATTRIBUTE = re.compile(r" +([A-Za-z_][\w.-]*) =(?: (.*)|$)")
+_JSON = re.compile(r'"pbs_(?:version|server)"\s*:|"Jobs"\s*:\s*\{')
+_WORKDIR = re.compile(r"(?:^|,)PBS_O_WORKDIR=((?:\\.|[^,])*)")
+_ENDED = ("F", "C", "X")
+_STATES = (
+    dict.fromkeys("QT", "queued") | dict.fromkeys("HW", "held") | dict.fromkeys("RESUB", "running")
+)
+_TIMES = {
+    "submit_time": ("ctime", "qtime"),
+    "eligible_time": ("etime",),
+    "start_time": ("stime", "start_time"),
+    "end_time": ("obittime", "comp_time"),
+}
+
+
+def fits_text(head: str) -> bool:
+    return bool(_JOB.search(head) and re.search(r"^\s+(Job_Name|job_state) = ", head, re.M))
+
+
+def fits_json(head: str) -> bool:
+    return _JSON.search(head) is not None
+
+
+def read_text(source: Source) -> pd.DataFrame:
+    return _read(source, _text_records(source))
+
+
+def read_json(source: Source) -> pd.DataFrame:
+    source.place = "job"
+    return _read(source, enumerate(_json_records(source), start=1))
+
+
+def _text_records(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
+    first_line, attributes, key = 0, {}, ""
+    for number, line in enumerate(source.data.decode().split("\n"), start=1):
+        if job := _JOB.match(line):
+            if attributes:
+                yield first_line, attributes
+            first_line, attributes, key = number, {"id": job[1]}, ""
+        elif attributes and (attribute := _ATTRIBUTE.match(line)):
+            key = attribute[1]
+            attributes[key] = attribute[2] or ""
+        elif key and line.startswith(("\t", " " * 8)):
+            attributes[key] += line.removeprefix(" " * 8).removeprefix("\t")
+        elif line.strip():
+            key = ""  # A line break inside a comment or a variable. What follows is not needed.
+    if attributes:
+        yield first_line, attributes
+
+
+def _json_records(source: Source) -> Iterator[dict[str, str]]:
+    for document in lenient_json.documents(source):
+        jobs = document.get("Jobs") if isinstance(document, dict) else None
+        for job_id, attributes in jobs.items() if isinstance(jobs, dict) else ():
+            yield _flattened(attributes if isinstance(attributes, dict) else {}) | {"id": job_id}
+
+
+def _flattened(attributes: dict[str, Any]) -> dict[str, str]:
+    flat = {}
+    for key, value in attributes.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}.{name}": str(item) for name, item in value.items() if item is not None}
+        elif value is not None:
+            flat[key] = str(value)
+    return flat
+
+
+def _read(source: Source, records: Iterator[tuple[int, dict[str, str]]]) -> pd.DataFrame:
+    def parse(attributes: dict[str, str]) -> Job | None:
+        if "[]" in attributes["id"] and not source.options.keep_bad_rows:
+            return source.leave_out("array parents")
+        if attributes.get("job_state") == "M" and not source.options.keep_bad_rows:
+            return source.leave_out("jobs moved to another server")
+        return _job({key: value.strip() for key, value in attributes.items()})
+
+    jobs = collect(records, parse)
+    texts = {column: jobs.pop(f"{column} text") for column in _TIMES if f"{column} text" in jobs}
+    times, faults = read_times(texts, jobs.get("runtime_s"), source)
+    for fault in faults:
+        jobs[FAULT] = jobs[FAULT].fillna(fault)
+    return jobs.assign(**times)
+
+
+def _job(attributes: dict[str, str]) -> Job:
+    job = request_and_use(attributes)
+    for column, keys in _TIMES.items():
+        job[f"{column} text"] = next((attributes[key] for key in keys if key in attributes), None)
+    code = attributes.get("job_state", "")
+    if code not in (*_STATES, *_ENDED, "M"):
+        raise damage("job_state is missing or unknown", code)
+    never_started = "runtime_s" not in job and not job["start_time text"]
+    workdir = _WORKDIR.search(attributes.get("Variable_List", ""))
+    project = attributes.get("project", "").removeprefix("_pbs_project_default")
+    ended = code in _ENDED
+    return job | {
+        "job_id": attributes["id"],
+        "user": attributes.get("Job_Owner", "").partition("@")[0] or attributes.get("euser"),
+        "group": attributes.get("egroup"),
+        "account": attributes.get("Account_Name", project),
+        "queue": attributes.get("queue"),
+        "name": attributes.get("Job_Name"),
+        "state": final_state(attributes, job, deleted=never_started)
+        if ended
+        else _STATES.get(code),
+        "workdir": workdir[1].replace("\\,", ",")
+        if workdir
+        else attributes.get("Variable_List.PBS_O_WORKDIR", attributes.get("init_work_dir")),
+        "command": attributes.get("Submit_arguments", attributes.get("submit_args")),
+    }

@@ -1,0 +1,262 @@
+"""Read the headings that have a meaning of Slurm's own. The others are read like any table's."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from hierrun.readers.names import STATE_CALLED, squeezed
+from hierrun.readers.slurm import ids, values
+from hierrun.readers.source import FAULT, Source
+from hierrun.readers.tables import interpret
+from hierrun.readers.tables.cells import each_distinct, faults_of, mark, renamed
+from hierrun.readers.tables.grid import Grid
+from hierrun.readers.tables.headings import Vocabulary
+from hierrun.readers.values import BYTES_IN, parse_duration, parse_size
+
+_IDS = ("jobid", "jobidraw")
+_OWN_HEADINGS = set(
+    "elapsed elapsedraw timelimit timelimitraw time_limit reqmem ncpus alloccpus nnodes maxrss "
+    "reqtres alloctres partition".split()
+)
+_TEXTS = {
+    "name": "jobname name",
+    "user": "user username uid",
+    "account": "account",
+    "workdir": "workdir",
+    "command": "submitline command",
+}
+_TRES = "alloctres tresalloc reqtres"
+_BARE = r"\d+(\.\d+)?"
+_SIZE = r"(\d{1,20}(\.\d+)?)[KMGTP]?"
+
+
+def is_slurm(headings: Sequence[str], delimiter: str | None) -> bool:
+    names = {heading.strip().lower() for heading in headings}
+    return bool(names & set(_IDS)) and (delimiter in ("|", " ") or bool(names & _OWN_HEADINGS))
+
+
+def read(grid: Grid, source: Source) -> pd.DataFrame:
+    table = _Table(grid, source)
+    table.fold_steps()
+    own = table.read()
+    jobs = interpret.read(Grid(table.cells.assign(**own), grid.delimiter), source, is_history=True)
+    jobs = _settle_attempts(jobs, table.had_nodes)
+    return jobs if source.options.keep_bad_rows else ids.expand_arrays(jobs, source)
+
+
+class _Table:
+    """Each method takes the headings that it reads out of `cells`."""
+
+    def __init__(self, grid: Grid, source: Source) -> None:
+        self.source = source
+        self.cells, grid.cells = grid.cells, pd.DataFrame()
+        self.mapped = Vocabulary(source.options).mapped
+        self.had_nodes: np.ndarray | bool = False
+
+    def fold_steps(self) -> None:
+        """Steps are not jobs, but only they record the memory used."""
+        job_ids = self._take(" ".join(_IDS), mask=False)
+        self._check(job_ids.notna() & ~job_ids.str.match(r"\d"), job_ids, "is not a job's id")
+        used = self._used_memory()
+        is_step = (job_ids.str.contains(".", regex=False) & self.cells[FAULT].isna()).to_numpy()
+        is_step = is_step & ~job_ids.str.contains("[", regex=False).to_numpy()
+        if is_step.any() and used.notna().any():
+            owner = ids.owners(job_ids, is_step)
+            peaks = np.full(len(used), np.nan)
+            np.fmax.at(peaks, owner[owner >= 0], used.to_numpy()[owner >= 0])
+            used = pd.Series(peaks, used.index)
+        self.cells["job_id"] = job_ids
+        if used.notna().any():
+            self.cells["used_memory_bytes"] = used
+        if is_step.any():
+            self.source.leave_out("steps", is_step.sum())
+            # Column by column, so that the file is never in memory twice.
+            kept = {name: self.cells.pop(name).array[~is_step] for name in list(self.cells)}
+            self.cells = pd.DataFrame(kept, job_ids.index[~is_step], copy=False)
+
+    def read(self) -> dict[str, pd.Series]:
+        if heading := self._find("nodelist"):
+            hosts = self.cells[heading]
+            self.had_nodes = (hosts.notna() & ~hosts.isin(["None assigned", "(null)"])).to_numpy()
+        tres = [self._take(name) for name in _TRES.split() if self._find(name)]
+        nodes = self._count("nnodes allocnodes nodes reqnodes", "node", tres)
+        cpus = self._count("ncpus alloccpus cpus reqcpus", "cpu", tres)
+        own = {column: self._text(names) for column, names in _TEXTS.items()} | {
+            "state": self._state(),
+            "runtime_s": self._duration("runtime_s", "elapsedraw", 1, "elapsed time"),
+            "requested_walltime_s": self._duration(
+                "requested_walltime_s", "timelimitraw", 60, "timelimit timelimi"
+            ),
+            "nodes": nodes,
+            "cpus": cpus,
+            "requested_memory_bytes": self._requested_memory(nodes, cpus, tres),
+        }
+        return {name: column for name, column in own.items() if self._keeps(name, column)}
+
+    def _keeps(self, name: str, column: pd.Series) -> bool:
+        return name not in self.mapped and bool(column.notna().any())
+
+    def _find(self, names: str) -> str | None:
+        spoken_for = {squeezed(heading) for heading in self.mapped.values()} - set(_IDS)
+        headings = {squeezed(heading): heading for heading in reversed(self.cells.columns)}
+        found = (name for name in names.split() if name in headings and name not in spoken_for)
+        return next((headings[name] for name in found), None)
+
+    def _take(self, names: str, *, mask: bool = True) -> pd.Series:
+        """The first of these columns. A damaged row's cells may be anybody's, so they are left."""
+        heading = self._find(names)
+        if heading is None:
+            return pd.Series(None, self.cells.index, dtype="str")
+        cells, damaged = self.cells.pop(heading), self.cells[FAULT].notna()
+        return cells.mask(damaged) if mask and damaged.any() else cells
+
+    def _text(self, names: str) -> pd.Series:
+        cells = self._take(names, mask=False)
+        return cells.mask(cells == "(null)")
+
+    def _check(self, is_bad: pd.Series, cells: pd.Series, problem: str) -> None:
+        mark(self.cells, faults_of(cells[is_bad], problem))
+
+    def _parsed(
+        self,
+        cells: pd.Series,
+        parse: Callable[[str], float],
+        problem: str,
+        unit: float | None = None,
+    ) -> pd.Series:
+        numbers, faults = each_distinct(cells, parse, problem, unit)
+        mark(self.cells, faults)
+        return numbers
+
+    def _state(self) -> pd.Series:
+        state = renamed(self._take("state st"), self._state_called)
+        reasons = self._take("reason nodelistreason")
+        return state.mask((state == "queued") & reasons.str.match(r"\(?(JobHeld|.*held)"), "held")
+
+    def _state_called(self, text: str) -> str:
+        """An unknown word is passed on, to be reported like any table's."""
+        return values.state(text) or STATE_CALLED.get(squeezed(text), text)
+
+    def _duration(self, column: str, raw: str, raw_unit: int, names: str) -> pd.Series:
+        unknown = pd.Series(np.nan, self.cells.index)
+        if self._find(raw):
+            cells = self._take(raw)
+            self._take(names)
+            seconds = self._parsed(cells, _no_number, "is not a number", raw_unit)
+            return seconds.mask(seconds >= values.SENTINEL)
+        heading = self._find(names)
+        if heading is None or self.source.options.unit_of(column, heading):
+            return unknown
+        if column != "runtime_s":
+            return self._parsed(self._take(names), _limit, "is not a duration")
+        # Slurm writes Elapsed as a clock, so bare numbers are somebody's own, in some unit.
+        if self.cells[heading].dropna().head(1000).str.fullmatch(r"[\d.,]+").mean() > 0.5:
+            return unknown
+        return self._parsed(self._take(names), _elapsed, "is not a duration")
+
+    def _count(self, names: str, resource: str, tres: list[pd.Series]) -> pd.Series:
+        """What was allocated, or what was requested while nothing is."""
+        counts = pd.Series(np.nan, self.cells.index)
+        while self._find(names):
+            given = self._parsed(self._take(names), _count, "is not a number", 1)
+            counts = counts.fillna(given.where(given > 0))
+        return self._from_tres(counts, tres, resource, _count)
+
+    def _from_tres(
+        self, known: pd.Series, tres: list[pd.Series], resource: str, parse: Callable[[str], float]
+    ) -> pd.Series:
+        def amount(text: str) -> float:
+            found = re.search(rf"(?:^|,){resource}=([^,]*)(?<!\+)(?:,|$)", text)
+            return parse(found[1]) if found else math.nan
+
+        for cells in tres:
+            known = known.fillna(self._parsed(cells[known.isna()], amount, "is not a list of TRES"))
+        return known
+
+    def _requested_memory(
+        self, nodes: pd.Series, cpus: pd.Series, tres: list[pd.Series]
+    ) -> pd.Series:
+        def total(cells: pd.Series, unmarked: pd.Series | int) -> pd.Series:
+            amount = self._parsed(cells, lambda text: values.memory(text)[0], "is not a size")
+            scope = renamed(cells.where(amount.notna()), lambda text: values.memory(text)[1])
+            copies = cpus.where(scope == "c", nodes.where(scope == "n", unmarked))
+            return amount * copies
+
+        if self.source.options.unit_of("requested_memory_bytes"):
+            return pd.Series(np.nan, self.cells.index)
+        memory = self._from_tres(total(self._take("reqmem"), 1), tres[::-1], "mem", _tres_size)
+        least = total(self._take("minmemory minmemor"), nodes.fillna(1))
+        if (memory.isna() & least.notna()).any():
+            self.source.assume(
+                "MIN_MEMORY was taken to be for each node, though --mem-per-cpu shows there too. "
+                "squeue --json tells them apart."
+            )
+        return memory.fillna(least)
+
+    def _used_memory(self) -> pd.Series:
+        """The sum over a step's tasks where it is given. MaxRSS is only the largest task's."""
+        unknown = pd.Series(np.nan, self.cells.index)
+        if self.source.options.unit_of("used_memory_bytes"):
+            return unknown
+        totals = self._take("tresusageintot")
+        totals = totals.where(totals.str.contains(r"(?:^|,)mem=[^,+]*(?:,|$)"))
+        totals = totals.str.replace(r"^(?:.*,)?mem=([^,]*).*$", r"\1", regex=True)
+        return pd.Series(np.fmax(self._sizes(self._take("maxrss")), self._sizes(totals)))
+
+    def _sizes(self, cells: pd.Series) -> pd.Series:
+        """Nearly every value differs, so the usual spelling is read in bulk."""
+        is_usual = cells.str.fullmatch(_SIZE)
+        usual = cells.where(is_usual)
+        units, _ = each_distinct(
+            usual.str.lstrip("0123456789."), lambda u: BYTES_IN[u.lower() or "b"], ""
+        )
+        sizes = usual.str.rstrip("KMGTP").astype("double[pyarrow]").astype(float) * units
+        others = cells[~is_usual & cells.notna() & ~cells.str.endswith("?")]
+        return sizes.fillna(self._parsed(others, parse_size, "is not a size"))
+
+
+def _settle_attempts(jobs: pd.DataFrame, had_nodes: np.ndarray | bool) -> pd.DataFrame:
+    unknown = pd.Series(pd.NaT, jobs.index, dtype="datetime64[us, UTC]")
+    start, end = jobs.get("start_time", unknown), jobs.get("end_time", unknown)
+    state = jobs.get("state", pd.Series(None, jobs.index, dtype="str"))
+    runtime = jobs.get("runtime_s", pd.Series(np.nan, jobs.index))
+    # The completion log gives a requeued attempt the state that its job went back to.
+    was_requeued = (state == "queued") & (end > start) & runtime.isna() & had_nodes
+    state = state.mask(was_requeued, "cancelled")
+    took_no_time = (runtime == 0) | (runtime.isna() & (end == start))
+    no_start = start.isna() & ("start_time" in jobs) & (state != "running")
+    never_started = took_no_time & (no_start | ((state == "cancelled") & ~np.asarray(had_nodes)))
+    return jobs.assign(
+        state=state, start_time=start.mask(never_started), runtime_s=runtime.mask(never_started)
+    )
+
+
+def _no_number(text: str) -> float:
+    return values.seconds(text) if not text[0].isdigit() else float(text.replace(",", "x"))
+
+
+def _limit(text: str) -> float:
+    try:
+        return values.seconds(text)
+    except ValueError:
+        return parse_duration(text)
+
+
+def _elapsed(text: str) -> float:
+    if re.fullmatch(_BARE, text) and float(text):
+        raise ValueError
+    return _limit(text)
+
+
+def _count(text: str) -> float:
+    """`2K` is 2,048, and a waiting job may ask for `2-4` nodes."""
+    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?)([KM]?)(?:-\d+K?)?", text)):
+        raise ValueError
+    return round(float(found[1]) * BYTES_IN.get(found[2].lower(), 1))
+
+
+def _tres_size(text: str) -> float:
+    return values.memory(text)[0]

@@ -1,0 +1,1 @@
+"""Anything with rows and columns. A file becomes a grid of text, and `interpret` reads that."""

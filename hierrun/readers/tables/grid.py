@@ -1,0 +1,127 @@
+"""Rows of text under headings, whatever file they came from."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from hierrun.readers.limits import MAX_COLUMNS
+from hierrun.readers.records import batches
+from hierrun.readers.source import FAULT, Source
+
+ROWS = pa.list_(pa.large_string())
+# Line numbers, and those lines' cells.
+Block = tuple[NDArray[np.int64], pa.ListArray]
+
+
+@dataclass
+class Grid:
+    # Indexed by line, with a FAULT column. Text is trimmed, and empty cells are missing.
+    cells: pd.DataFrame
+    # What parted the cells in the file. None where it has cells of its own, as a workbook has.
+    delimiter: str | None = None
+
+    @property
+    def headings(self) -> list[str]:
+        return [heading for heading in self.cells.columns if heading != FAULT]
+
+
+def from_blocks(blocks: Iterable[Block], header: Sequence[str], source: Source) -> pd.DataFrame:
+    """A grid's cells. A row with too few or too many is damaged."""
+    check_width(len(header), source)
+    header = [heading.strip() for heading in header]
+    parts = [_table(lines, rows, header) for lines, rows in blocks]
+    table = pa.concat_tables(parts or [_table(np.empty(0, np.int64), pa.array([], ROWS), header)])
+    lines, faults, *columns = table.columns
+    named = {
+        name: column
+        for name, heading, column in zip(_unique(header), header, columns, strict=True)
+        if heading or column.null_count < len(column)
+    }
+    arrays = {name: pd.array(column, dtype="str") for name, column in named.items()}
+    arrays[FAULT] = pd.array(faults, dtype="str")
+    return pd.DataFrame(arrays, index=lines.to_numpy(), copy=False)
+
+
+def in_blocks(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Block]:
+    for batch in batches(rows):
+        lines, cells = zip(*batch, strict=True)
+        yield np.array(lines), pa.array(cells, ROWS)
+
+
+def from_records(records: Iterable[tuple[int, Mapping[str, object]]], source: Source) -> Grid:
+    """Records that name their own fields. One may hold a FAULT."""
+    frames = []
+    headings = {FAULT: None}
+    for batch in batches(records):
+        headings |= {key: None for _, record in batch for key in record}
+        check_width(len(headings), source)
+        columns = {key: [cell_text(record.get(key)) for _, record in batch] for key in headings}
+        frames.append(pd.DataFrame(columns, [line for line, _ in batch], dtype="str"))
+    cells = pd.concat(frames) if frames else pd.DataFrame(columns=[FAULT])
+    cells.columns = pd.Index(_unique([heading.strip() for heading in cells.columns]))
+    return Grid(cells.astype("str"))
+
+
+def cell_text(value: object) -> str | None:
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode().strip() or None
+    if isinstance(value, float):
+        return None if value != value else repr(value).removesuffix(".0")
+    return None if value is None else json.dumps(value, default=str)
+
+
+def check_width(columns: int, source: Source) -> None:
+    if columns > MAX_COLUMNS:
+        raise source.refusal(f"it has over {MAX_COLUMNS:,} columns, the limit. Remove some.")
+
+
+def _table(lines: NDArray[np.int64], rows: pa.ListArray, header: list[str]) -> pa.Table:
+    text = pc.utf8_trim_whitespace(rows.flatten())
+    offsets = rows.offsets.to_numpy() - rows.offsets[0].as_py()
+    starts, ends = offsets[:-1], offsets[1:]
+    filled = np.append(pc.binary_length(text).to_numpy() > 0, False)
+    filled_before = np.append(0, np.cumsum(filled))
+
+    columns = []
+    for position in range(len(header)):
+        at = np.where(starts + position < ends, starts + position, len(text))
+        columns.append(text.take(pa.array(at, mask=~filled[at])))
+
+    needed = max((position + 1 for position, heading in enumerate(header) if heading), default=0)
+    spills = filled_before[ends] > filled_before[np.minimum(starts + len(header), ends)]
+    faults = pa.array(
+        [f"the line has {amount} fields than the header's {needed}" for amount in ("fewer", "more")]
+    ).take(pa.array(spills.astype(int), mask=~spills & (ends - starts >= needed)))
+
+    table = pa.table([lines, faults, *columns], names=[""] * (len(header) + 2))
+    keep = (filled_before[ends] > filled_before[starts]) & ~_is_decoration(columns, header)
+    return table if keep.all() else table.filter(keep)
+
+
+def _is_decoration(columns: list[pa.Array], header: list[str]) -> NDArray[np.bool_]:
+    """The header again, where exports were joined, or a rule of dashes."""
+    named = [(heading, column) for heading, column in zip(header, columns, strict=True) if heading]
+    repeats = rules = np.ones(len(columns[0]), dtype=bool)
+    for heading, column in named:
+        if repeats.any():
+            repeats = repeats & np.asarray(pc.equal(column, heading).fill_null(False))
+        if rules.any():
+            dashes = pc.match_substring_regex(column, "^:?--+:?$")
+            rules = rules & np.asarray(dashes.fill_null(False))
+    return repeats | rules
+
+
+def _unique(header: Sequence[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for position, heading in enumerate(header, start=1):
+        name = heading or f"column_{position}"
+        while name in names:
+            name += f"_{position}"
+        names[name] = None
+    return list(names)
