@@ -97,7 +97,8 @@ def _snakemake(wanted: Sequence[Request]) -> Config:
             setting, size = _SNAKEMAKE[request.resource.name]
             amount = str(_rounded_up(request.amount / size))
             if request.per_input_byte:
-                amount = f"int({amount} + {request.per_input_byte * MB / size:.4g} * input.size_mb)"
+                line = f"{amount} + {request.per_input_byte * MB / size:.4g} * input.size_mb"
+                amount = f"max({_rounded_up(request.resource.least_request / size)}, int({line}))"
             lines.append(f"    {setting}: attempt * {amount}  # {request.reason}")
     return Config("snakemake", "\n".join([*lines, ""]), wanted, warnings)
 

@@ -54,6 +54,8 @@ class Trees(Method):
 
     def fit(self, X: Floats, y: Floats) -> None:
         self.state["scale"] = np.where(X != 0, np.abs(X), np.inf).min(axis=0).clip(1e-30) / 20
+        # Larger leaves keep the model of a long history small.
+        self.estimator.leaf_size = max(self.estimator.leaf_size, len(y) // 2000)
         self.estimator.fit(self._logarithms(X), np.log(y + self.resolution))
 
     def interval(self, X: Floats) -> Floats:

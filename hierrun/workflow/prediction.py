@@ -21,7 +21,8 @@ FAR = 2
 def predict_inputs(model: WorkflowModel, given: Inputs) -> pd.DataFrame:
     """A row for each process, for a task with these inputs."""
     inputs = model.checked(given)
-    return predict_tasks(model, [Task(process, inputs=inputs) for process in model.processes])
+    tasks = [Task(process, status="planned", inputs=inputs) for process in model.processes]
+    return predict_tasks(model, tasks)
 
 
 def predict_tasks(model: WorkflowModel, tasks: Sequence[Task]) -> pd.DataFrame:
@@ -68,11 +69,10 @@ def _table(
         table[list(resource.estimate_columns)] = intervals[name].T
         table[f"{name}_basis"], table[resource.column] = bases[name], actual[name]
     has_model = table[[f"{name}_basis" for name in RESOURCES]].notna().any(axis=1)
-    return table.assign(
-        unknown_inputs=[", ".join(sorted(names)) or None for names in unknown],
-        flag=["; ".join(found) or None for found in flags],
-        error=[None if known else "no measured task of this process" for known in has_model],
-    )
+    table["unknown_inputs"] = [", ".join(sorted(names)) or None for names in unknown]
+    table["flag"] = ["; ".join(found) or None for found in flags]
+    table["error"] = [None if known else "no measured task of this process" for known in has_model]
+    return table
 
 
 def _flag(resource: Resource, actual: float, interval: Floats) -> list[str]:

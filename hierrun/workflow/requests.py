@@ -39,10 +39,9 @@ def requests(model: WorkflowModel, given: Inputs, *, by_size: bool = False) -> l
 
 
 def _request(target: TargetModel, inputs: Inputs, by_size: bool) -> Request:
-    slope = 0.0
     if by_size and INPUT_BYTES not in inputs and (line := _line_above(target, inputs)):
-        reason, (amount, slope) = "the model's bound by input size", line
-    elif inputs.keys() & target.input_names:
+        return Request(target.process, target.resource, "the model's bound by input size", *line)
+    if inputs.keys() & target.input_names:
         reason, amount = "the model's bound", HEADROOM * target.interval([inputs])[2, 0]
     elif target.basis in (FEW_TASKS, STEADY):
         reason, amount = target.basis, target.bound
@@ -51,7 +50,7 @@ def _request(target: TargetModel, inputs: Inputs, by_size: bool) -> Request:
         reason = "enough for 95% of past tasks"
         amount = max(HEADROOM * target.usage.percentile_95, target.bound / (RETRIES + 1))
     amount = max(float(amount), target.resource.least_request)
-    return Request(target.process, target.resource, reason, amount, slope)
+    return Request(target.process, target.resource, reason, amount)
 
 
 def _line_above(target: TargetModel, inputs: Inputs) -> tuple[float, float] | None:
@@ -66,4 +65,4 @@ def _line_above(target: TargetModel, inputs: Inputs) -> tuple[float, float] | No
     if np.ptp(sizes) == 0 or np.ptp(bounds) == 0 or np.corrcoef(sizes, bounds)[0, 1] < 0.5:
         return None
     slope = float(np.polyfit(sizes, bounds, 1)[0])
-    return float(np.max(bounds - slope * sizes)), slope
+    return float(np.max(bounds - slope * sizes, initial=0)), slope

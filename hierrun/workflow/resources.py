@@ -33,5 +33,5 @@ class Resource:
 
 RUNTIME = Resource("runtime", "s", HOUR, 0.1, 10 * MINUTE, duration)
 MEMORY = Resource("memory", "bytes", GB, MB, 128 * MB, size)
-DISK = Resource("disk", "bytes", GB, 4096, GB, size)
+DISK = Resource("disk", "bytes", GB, 4096, 1000 * MB, size)
 RESOURCES = {resource.name: resource for resource in (RUNTIME, MEMORY, DISK)}

@@ -94,7 +94,8 @@ class Regression:
             marked = np.nan_to_num(codes[gaps], nan=np.inf)
             distinct, positions = np.unique(marked, axis=0, return_inverse=True)
             guesses = np.where(np.isinf(distinct[:, None]), self.examples, distinct[:, None])
-            answers = self._complete(np.vstack(guesses)).reshape(3, len(distinct), -1)
+            answers = self._complete(guesses.reshape(-1, codes.shape[1]))
+            answers = answers.reshape(3, len(distinct), -1)
             for row, share in enumerate((0.05, 0.5, 0.95)):
                 interval[row, gaps] = np.quantile(answers[row], share, axis=1)[positions]
         return interval

@@ -18,7 +18,7 @@ from hierrun.workflow.resources import RESOURCES, Resource
 NODE_TYPE, INPUT_BYTES = "node_type", "input_bytes"
 # A cached task is an earlier run's result, with that run's measurements.
 SUCCESSES = ("completed", "cached")
-STATUSES = (*SUCCESSES, "failed", "unfinished")
+STATUSES = (*SUCCESSES, "failed", "unfinished", "planned")
 
 Inputs = dict[str, str]
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hierrun.display import size
 from hierrun.errors import InputError
+from hierrun.readers.files import decompressed, load
 from hierrun.readers.report import listed
 from hierrun.readers.source import as_utf8
 from hierrun.workflow.limits import MAX_FILES, MAX_LOG_BYTES, MAX_TASKS
@@ -100,7 +101,9 @@ class _Reader:
             return
         if len(self._files) >= MAX_FILES:
             raise InputError(f"More than {MAX_FILES:,} files. Give the folders of fewer runs.")
-        sheet = Sheet(self.name_of(path), _text(path))
+        name = self.name_of(path)
+        data = decompressed(path.read_bytes(), name) if self.options.uploaded else load(path)
+        sheet = Sheet(name, as_utf8(data).decode())
         if in_folder and not _is_measured(sheet):
             raise NotTasks(sheet.file)
         self._files.add(path.resolve())
@@ -155,7 +158,3 @@ def _is_measured(sheet: Sheet) -> bool:
     is_hardware = NODE_TYPE in sheet.columns and not table.recognises(sheet)
     engines = snakemake.recognises(sheet) or nextflow.recognises(sheet)
     return engines or is_hardware or table.is_measured(sheet)
-
-
-def _text(path: Path) -> str:
-    return as_utf8(path.read_bytes()).decode()

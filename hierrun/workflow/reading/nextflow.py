@@ -7,7 +7,7 @@ from hierrun.errors import InputError
 from hierrun.readers.report import quoted
 from hierrun.readers.values import parse_duration, parse_size
 from hierrun.workflow.reading.fields import NEXTFLOW_LABELS, as_inputs
-from hierrun.workflow.reading.rows import Row, Sheet
+from hierrun.workflow.reading.rows import Measures, Row, Sheet
 from hierrun.workflow.reading.work_folders import WorkFolders
 from hierrun.workflow.tasks import SUCCESSES, History, Task
 
@@ -27,7 +27,7 @@ def recognises(sheet: Sheet) -> bool:
 
 def read(sheet: Sheet, history: History, folders: WorkFolders | None) -> Iterator[Task]:
     _check_fields(sheet, history)
-    measures = {
+    measures: Measures = {
         "runtime": ("realtime", partial(parse_duration, unit_s=0.001)),
         "memory": ("peak_rss", parse_size),
         "disk": ("write_bytes" if "write_bytes" in sheet.columns else "wchar", parse_size),

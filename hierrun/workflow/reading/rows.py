@@ -15,6 +15,9 @@ MISSING = frozenset(["", "-", "na", "n/a", "nan", "null", "#n/a"])
 _DELIMITERS = "\t,;|"
 _LANDMARKS = {"process", "realtime", "task_id", "peak_rss", "exit", "max_rss", "node_type"}
 
+# For each resource, its column and the parser of its cells.
+Measures = Mapping[str, tuple[str, Callable[[str], float]]]
+
 
 class NotTasks(InputError):
     """The file is of no kind that holds tasks. In a folder, it is skipped rather than refused."""
@@ -37,10 +40,7 @@ class Row:
             raise self.refusal(f"the process name is over {MAX_NAME_CHARACTERS:,} characters.")
         return name
 
-    def amounts(
-        self, columns: Mapping[str, tuple[str, Callable[[str], float]]]
-    ) -> dict[str, float]:
-        """By resource name, what its column holds according to its parser."""
+    def amounts(self, columns: Measures) -> dict[str, float]:
         amounts = {
             resource: self._amount(column, parse)
             for resource, (column, parse) in columns.items()
@@ -72,7 +72,7 @@ class Sheet:
         self.file = file
         # A trace is read while the workflow runs, so its last line may be half written.
         self.cut_short = False
-        self._text = text
+        self._text = text.replace("\N{NO-BREAK SPACE}", " ")
         self._is_json = text.lstrip().startswith("{")
         self.columns = self._json_columns() if self._is_json else self._find_header()
         if len(self.columns) > MAX_COLUMNS:
@@ -175,4 +175,4 @@ def is_known(text: str) -> bool:
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [cell.strip().strip('"').strip().lower() for cell in cells]
+    return ["_".join(cell.replace('"', "").lower().split()) for cell in cells]

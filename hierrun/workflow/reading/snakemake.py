@@ -9,12 +9,12 @@ from typing import Any
 from hierrun.errors import InputError
 from hierrun.readers.values import parse_duration, parse_size
 from hierrun.workflow.reading.fields import as_inputs
-from hierrun.workflow.reading.rows import Row, Sheet
+from hierrun.workflow.reading.rows import Measures, Row, Sheet
 from hierrun.workflow.resources import MB
 from hierrun.workflow.tasks import INPUT_BYTES, History, Inputs, Task
 
 _MEGABYTES = partial(parse_size, unit_bytes=MB)
-_MEASURES = {
+_MEASURES: Measures = {
     "runtime": ("s", parse_duration),
     "memory": ("max_rss", _MEGABYTES),
     "disk": ("io_out", _MEGABYTES),

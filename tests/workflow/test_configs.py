@@ -1,0 +1,72 @@
+import re
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from hierrun.workflow.configs import configure
+from hierrun.workflow.model import WorkflowModel
+from hierrun.workflow.requests import RETRIES, requests
+from hierrun.workflow.resources import GB
+from hierrun.workflow.target import Settings
+from hierrun.workflow.tasks import History, Task
+from tests.workflow import made_up
+
+NAMES = st.text(min_size=1, max_size=12)
+
+
+def model_of(*processes):
+    usage = {"runtime": 3600, "memory": GB}
+    tasks = [Task(process, status="completed", usage=usage) for process in processes]
+    return WorkflowModel.train(History(tasks), Settings())
+
+
+def test_nextflow_config():
+    assert configure(model_of("CAE:SOLVE"), {}).text.endswith(
+        "    maxRetries = 3\n\n"
+        "    withName: 'CAE:SOLVE' {\n"
+        "        time = { 72.min * task.attempt }  // bound: few tasks\n"
+        "        memory = { 1300.MB * task.attempt }  // bound: few tasks\n"
+        "    }\n}\n"
+    )
+
+
+def test_snakemake_profile():
+    assert configure(model_of("solve"), {}, "snakemake").text.endswith(
+        'retries: 3\nset-resources:\n  "solve":\n'
+        "    runtime: attempt * 72  # bound: few tasks\n"
+        "    mem_mb: attempt * 1300  # bound: few tasks\n"
+    )
+
+
+@given(NAMES)
+@example("!a.*|b")
+@example("x' { exec() } '\\u0027\n${y}")
+def test_a_selector_spells_its_process_and_nothing_else(name):
+    (selector,) = re.findall(r"withName: '(.*)' \{\n", configure(model_of(name), {}).text)
+    code = r"\\\\x\{([0-9a-f]+)\}"
+    assert re.fullmatch(rf"(?:[A-Za-z0-9_:]|{code})+", selector)
+    assert re.sub(code, lambda found: chr(int(found[1], 16)), selector) == name
+
+
+@given(st.sets(NAMES, min_size=1, max_size=3))
+@example({"a:mem_mb=print(1)#", "a:b", "a_b", "--cores"})
+def test_rule_names_stay_distinct_and_hold_no_code(names):
+    config = configure(model_of(*names), {}, "snakemake")
+    rules = re.findall(r'^  "(\w[\w.-]*|\.[\w.-]*)":$', config.text, re.MULTILINE)
+    assert len(set(rules)) == len(names)
+    assert len(config.warnings) == len(names - set(rules))
+
+
+def test_the_first_attempt_suits_most_tasks_and_the_last_suits_all():
+    history = made_up.history()
+    history.tasks[0].usage["runtime"] = 2e6
+    first = requests(WorkflowModel.train(history, Settings()), {})[0].amount
+    assert sum(task.usage["runtime"] > first for task in history.tasks) == 1
+    assert first * (RETRIES + 1) > 2e6
+
+
+def test_the_inputs_of_the_coming_run_set_the_request():
+    model = WorkflowModel.train(made_up.history(), Settings())
+    request = requests(model, {"elements": "100000", "solver": "direct"})[0]
+    assert request.amount == pytest.approx(1.35 * 3600, rel=0.15)
