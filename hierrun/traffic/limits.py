@@ -7,3 +7,6 @@ MAX_PERIOD_SAMPLES = 4096
 # A replay of a longer series scores only its end.
 MAX_REPLAYED_PERIODS = 200
 MAX_REPLAYED_SAMPLES = 50_000
+MAX_VALUE = 1e30
+# How long `--follow` waits for a file that has stopped growing, if that is over three samples.
+FOLLOW_PATIENCE_S = 120

@@ -38,9 +38,8 @@ class _Match:
     """How well a series matches itself, `lag` samples later."""
 
     lag: int
-    first: float  # The correlation one cycle apart.
-    lasting: float  # The mean correlation one, two or more cycles apart.
-    neighbour: float  # The correlation one sample apart.
+    correlation: Values  # At every lag, once changes slower than `lag` are taken out.
+    lasting: float  # Its mean at one, two or more cycles.
     is_significant: bool
 
 
@@ -60,7 +59,7 @@ def _period_of_tails(values: Values, *, blurred: bool) -> Period | None:
         wave = _tamed(values[-length:])
         found = _best_match(wave, length // _BLURS_IN_TAIL if blurred else 1)
         if found and (period is None or _replaces(found, period.samples, wave)):
-            period = Period(found.lag, min(float(found.first), 1.0))
+            period = Period(found.lag, min(float(found.correlation[found.lag]), 1.0))
         length = length * 2 // 3
     return period
 
@@ -138,7 +137,7 @@ def _match(wave: Values, lag: int, blur: int = 1) -> _Match:
             weakest >= _UNMISTAKABLE_CORRELATION or _agreements(wave, lag) >= blur * _MIN_AGREEMENTS
         )
     )
-    return _Match(lag, first, float(lasting), correlation[1], bool(is_significant))
+    return _Match(lag, correlation, float(lasting), bool(is_significant))
 
 
 def _redundancy(correlation: Values) -> float:
@@ -167,9 +166,10 @@ def _divides(short: _Match, long: _Match) -> bool:
         return False
     offset = abs(long.lag / times - short.lag)
     # A period that is no whole number of samples is bound to match less well.
-    rounding = min(offset, 0.5) * (1 - max(short.neighbour, 0))
-    fits = 1 - short.first <= 1.5 * (1 - long.first) + rounding + 0.05
-    return offset <= max(0.75, 0.05 * short.lag) and fits
+    rounding = min(offset, 0.5) * (1 - max(long.correlation[1], 0))
+    short_misfit, long_misfit = 1 - long.correlation[[short.lag, long.lag]]
+    fits = short_misfit <= 1.5 * long_misfit + rounding + 0.05
+    return bool(offset <= max(0.75, 0.05 * short.lag) and fits)
 
 
 def _power(wave: Values) -> Values:

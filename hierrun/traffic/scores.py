@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hierrun.traffic.quiet import quiet_windows
 from hierrun.traffic.replay import Forecast
@@ -13,7 +14,9 @@ from hierrun.traffic.series import Values
 @dataclass(frozen=True)
 class QuietRecord:
     predicted: int
-    really_quiet: int
+    really_quiet: int  # In every one of their samples.
+    # The share of the samples in those windows that were quiet.
+    time_share: float
     # The share of all samples that were quiet: what picking a moment at random would achieve.
     chance: float
 
@@ -55,16 +58,19 @@ def dtw_distance(first: Values, second: Values) -> float:
 
 
 def quiet_record(forecasts: Sequence[Forecast], values: Values) -> QuietRecord:
-    """A window was really quiet if its real traffic averaged no more than the quiet level."""
-    verdicts, quiet_samples, samples = [], 0, 0
+    periods, windows = [], []
     for forecast in forecasts:
-        actual = _actual(forecast, values)
-        quiet_samples += int(np.sum(actual <= forecast.quiet_level))
-        samples += int(np.sum(~np.isnan(actual)))
-        for window in quiet_windows(forecast.default, forecast.quiet_level):
-            if not np.isnan(actual[window]).all():
-                verdicts.append(bool(np.nanmean(actual[window]) <= forecast.quiet_level))
-    return QuietRecord(len(verdicts), sum(verdicts), quiet_samples / samples if samples else np.nan)
+        actual, level = _actual(forecast, values), forecast.quiet_level
+        periods.append(actual[~np.isnan(actual)] <= level)
+        for window in quiet_windows(forecast.default, level):
+            if len(known := actual[window][~np.isnan(actual[window])]):
+                windows.append(known <= level)
+    really_quiet = sum(bool(window.all()) for window in windows)
+    return QuietRecord(len(windows), really_quiet, _share_true(windows), _share_true(periods))
+
+
+def _share_true(parts: Sequence[NDArray[np.bool_]]) -> float:
+    return float(np.concatenate(parts).mean()) if parts else np.nan
 
 
 def _actual(forecast: Forecast, values: Values) -> Values:

@@ -27,26 +27,22 @@ def has_converged(losses: Sequence[float]) -> bool:
 class _EncoderDecoder(nn.Module):
     def __init__(self, cell: str) -> None:
         super().__init__()
-        recurrent = {"lstm": nn.LSTM, "gru": nn.GRU}[cell]
-        self.encoder = recurrent(1, _HIDDEN_UNITS, batch_first=True)
-        self.decoder = recurrent(1, _HIDDEN_UNITS, batch_first=True)
+        layer, step = {"lstm": (nn.LSTM, nn.LSTMCell), "gru": (nn.GRU, nn.GRUCell)}[cell]
+        self.encoder = layer(1, _HIDDEN_UNITS, batch_first=True)
+        self.decoder = step(1, _HIDDEN_UNITS)
         self.output = nn.Linear(_HIDDEN_UNITS, 1)
 
-    def forward(self, past: Tensor, future: Tensor) -> Tensor:
-        """In training, the decoder is fed the true next period, one step late."""
-        _, thought = self.encoder(past)
-        states, _ = self.decoder(torch.cat([past[:, -1:], future[:, :-1]], dim=1), thought)
-        predicted: Tensor = self.output(states)
-        return predicted
-
-    def unroll(self, past: Tensor) -> Tensor:
-        """In use, it is fed its own predictions."""
-        _, thought = self.encoder(past)
-        steps = [past[:, -1:]]
+    def forward(self, past: Tensor) -> Tensor:
+        """The next period of each row. The decoder is fed its own outputs, in training too."""
+        _, thought = self.encoder(past.unsqueeze(-1))
+        # An LSTM's state is a pair, of which the first is its output.
+        is_pair = isinstance(thought, tuple)
+        state = tuple(part[0] for part in thought) if is_pair else thought[0]
+        outputs = [past[:, -1:]]
         for _ in range(past.shape[1]):
-            state, thought = self.decoder(steps[-1], thought)
-            steps.append(self.output(state))
-        return torch.cat(steps[1:], dim=1)
+            state = self.decoder(outputs[-1], state)
+            outputs.append(self.output(state[0] if is_pair else state))
+        return torch.cat(outputs[1:], dim=1)
 
 
 class OnlineSeq2Seq:
@@ -65,7 +61,7 @@ class OnlineSeq2Seq:
         recent, steps = _recent(history, period)
         if not np.ptp(recent):
             return 0
-        windows = _standardised(recent).unfold(0, 2 * steps, 1).unsqueeze(-1)
+        windows = _standardised(recent).unfold(0, 2 * steps, 1)
         losses = [self._one_pass(windows, steps)]
         # The first training reinforces the pattern for as long as any training may.
         while not (has_converged(losses) if self._is_trained else len(losses) >= MAX_PASSES):
@@ -76,7 +72,7 @@ class OnlineSeq2Seq:
     def forecast(self, history: Values, period: int) -> Values:
         recent, steps = _recent(history, period)
         with torch.no_grad():
-            ahead = self._network.unroll(_standardised(recent)[None, -steps:, None])
+            ahead = self._network(_standardised(recent)[None, -steps:])
         return stretched(ahead.flatten().double().numpy() * recent.std() + recent.mean(), period)
 
     def _one_pass(self, windows: Tensor, steps: int) -> float:
@@ -84,7 +80,7 @@ class OnlineSeq2Seq:
         order = torch.randperm(len(windows), generator=self._shuffler)
         for batch in windows[order].split(_BATCH_WINDOWS):
             past, future = batch[:, :steps], batch[:, steps:]
-            loss = nn.functional.mse_loss(self._network(past, future), future)
+            loss = nn.functional.mse_loss(self._network(past), future)
             self._optimiser.zero_grad()
             torch.autograd.backward(loss)
             nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)

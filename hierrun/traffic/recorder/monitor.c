@@ -16,6 +16,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -24,23 +25,21 @@
 #error "this mpicc is not Open MPI's"
 #endif
 
+#define COUNTER "pml_monitoring_messages_size"
 #define NS_PER_S 1000000000LL
 #define LAST_WRITE_PATIENCE_S 2
 #define REAL(function) ((__typeof__(&function))find_symbol(#function))
 
 typedef unsigned long long bytes_t;
 
-/* Messages, with collectives broken into them, and then one-sided puts where they are counted. */
-static const char *const COUNTER_NAMES[] = {"pml_monitoring_messages_size",
-                                            "osc_monitoring_messages_sent_size"};
-
 static long long start_ns, interval_ns;
 static char node_folder[PATH_MAX], log_path[PATH_MAX + 32];
 
+static void *(*make_coll_table)(MPI_Comm); /* Set only if counting has been enabled. */
 static __typeof__(&PMPI_T_pvar_read) read_pvar;
 static MPI_T_pvar_session session;
-static MPI_T_pvar_handle counters[2];
-static int counter_count, world_size;
+static MPI_T_pvar_handle counter;
+static int world_size;
 static bytes_t *sent_to;
 static enum place { UNKNOWN, THIS_NODE, OTHER_NODE } *place_of;
 
@@ -84,6 +83,42 @@ static void log_line(const char *line) {
     close(file);
 }
 
+/* Open MPI chooses a framework's components by a list of those to use, or after ^ those to avoid.
+ * This edits the job's list, or else the site's, so that "monitoring" is `wanted` or not. */
+static int choose_monitoring(const char *framework, int wanted) {
+    char variable[32], site_variable[32], list[1024];
+    snprintf(variable, sizeof variable, "OMPI_MCA_%s", framework);
+    snprintf(site_variable, sizeof site_variable, "HIERRUN_TRAFFIC_SITE_%s", framework);
+    const char *now = getenv(variable) ? getenv(variable) : getenv(site_variable);
+    if (!now || !*now) return wanted || setenv(variable, "^monitoring", 1) == 0;
+
+    int avoids = *now == '^', is_listed = strstr(now, "monitoring") != NULL;
+    if ((is_listed != avoids) == wanted) return 1;
+    if (is_listed) return 0; /* Somebody chose the opposite on purpose. */
+    return snprintf(list, sizeof list, "%s,monitoring", now) < (int)sizeof list &&
+           setenv(variable, list, 1) == 0;
+}
+
+static int is_open_mpi_5(void) {
+    static char version[1 << 16]; /* Other MPIs allow themselves a much longer text. */
+    int length;
+    return REAL(PMPI_Get_library_version) &&
+           REAL(PMPI_Get_library_version)(version, &length) == MPI_SUCCESS &&
+           strncmp(version, "Open MPI v5.", strlen("Open MPI v5.")) == 0;
+}
+
+/* One switch turns on three layers, and two of them kill sound programs in Open MPI 5.0: osc's in
+ * MPI_Win_shared_query, and coll's in neighbour collectives on a graph. The pml's is enough, since
+ * collectives reach it as messages. But freeing a communicator then looks in a table that coll's
+ * layer would have made, so we must make it once MPI has started. */
+static void enable_counting(void) {
+    if (!is_open_mpi_5()) return;
+    void *maker = find_symbol("mca_common_monitoring_coll_new");
+    if (maker && choose_monitoring("osc", 0) && choose_monitoring("coll", 0) &&
+        choose_monitoring("pml", 1) && setenv("OMPI_MCA_pml_monitoring_enable", "1", 1) == 0)
+        make_coll_table = maker;
+}
+
 /* Ranks meet in MPI_Init, so by its end every rank of a node has its file in the node's folder. */
 static void announce(void) {
     const char *spool = getenv("HIERRUN_TRAFFIC_SPOOL"), *world = getenv("PMIX_NAMESPACE");
@@ -102,7 +137,9 @@ static void announce(void) {
     mkdir(node_folder, 0700);
     int file = open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     announced = file >= 0;
-    if (announced) close(file);
+    if (!announced) return;
+    close(file);
+    enable_counting();
 }
 
 static enum place locate(int peer) {
@@ -111,17 +148,11 @@ static enum place locate(int peer) {
     return access(path, F_OK) == 0 ? THIS_NODE : OTHER_NODE;
 }
 
-static void read_counters(void) {
-    for (int i = 0; read_pvar && i < counter_count; i++)
-        read_pvar(session, counters[i], sent_to + i * world_size);
-}
-
-static bytes_t sent_to_other_nodes(const bytes_t *sent) {
+static bytes_t sent_to_other_nodes(void) {
     bytes_t total = 0;
-    for (int i = 0; i < counter_count * world_size; i++) {
-        int peer = i % world_size;
-        if (sent[i] && place_of[peer] == UNKNOWN) place_of[peer] = locate(peer);
-        if (place_of[peer] == OTHER_NODE) total += sent[i];
+    for (int peer = 0; peer < world_size; peer++) {
+        if (sent_to[peer] && place_of[peer] == UNKNOWN) place_of[peer] = locate(peer);
+        if (place_of[peer] == OTHER_NODE) total += sent_to[peer];
     }
     return total;
 }
@@ -136,49 +167,44 @@ static void *sample(void *unused) {
         pthread_mutex_lock(&lock);
         while (!finishing && pthread_cond_timedwait(&wake, &lock, &due) == 0) continue;
         last = finishing;
-        read_counters();
+        if (read_pvar) read_pvar(session, counter, sent_to);
         pthread_mutex_unlock(&lock);
 
         long long reached = (now_ns() - start_ns) / interval_ns;
         char line[64];
         snprintf(line, sizeof line, "%lld %llu%s", reached > tick ? reached : tick,
-                 sent_to_other_nodes(sent_to), last ? "\nend" : "");
+                 sent_to_other_nodes(), last ? "\nend" : "");
         log_line(line);
     }
     return unused;
 }
 
-static int open_counter(const char *name, MPI_Comm world, MPI_T_pvar_handle *counter) {
-    int index, count;
-    return REAL(PMPI_T_pvar_get_index)(name, MPI_T_PVAR_CLASS_SIZE, &index) == MPI_SUCCESS &&
-           REAL(PMPI_T_pvar_handle_alloc)(session, index, &world, counter, &count) == MPI_SUCCESS &&
-           count == world_size && REAL(PMPI_T_pvar_start)(session, *counter) == MPI_SUCCESS;
-}
-
-static int open_counters(void) {
+static int open_counter(void) {
     /* A program may hold its own copy of this object, and that copy is then the real one. */
     MPI_Comm world = dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world");
     if (!world) world = find_symbol("ompi_mpi_comm_world");
-    if (!world || !REAL(PMPI_T_pvar_get_index)) return 0;
+    make_coll_table(world);
 
     /* Open MPI takes the level given to MPI_T as the whole job's, so repeat the job's own. */
-    int level;
+    int level, index, count;
     REAL(PMPI_Query_thread)(&level);
     REAL(PMPI_Comm_size)(world, &world_size);
     tools_open = REAL(PMPI_T_init_thread)(level, &level) == MPI_SUCCESS;
     if (!tools_open || REAL(PMPI_T_pvar_session_create)(&session) != MPI_SUCCESS) return 0;
-    while (counter_count < 2 &&
-           open_counter(COUNTER_NAMES[counter_count], world, &counters[counter_count]))
-        counter_count++;
+    if (REAL(PMPI_T_pvar_get_index)(COUNTER, MPI_T_PVAR_CLASS_SIZE, &index) != MPI_SUCCESS ||
+        REAL(PMPI_T_pvar_handle_alloc)(session, index, &world, &counter, &count) != MPI_SUCCESS ||
+        count != world_size || REAL(PMPI_T_pvar_start)(session, counter) != MPI_SUCCESS)
+        return 0;
     read_pvar = REAL(PMPI_T_pvar_read);
-    sent_to = calloc(2 * world_size, sizeof *sent_to);
+    sent_to = calloc(world_size, sizeof *sent_to);
     place_of = calloc(world_size, sizeof *place_of);
-    return counter_count && sent_to && place_of;
+    return sent_to && place_of;
 }
 
 static int start_sampling(int init_status) {
     static int tried;
-    if (init_status != MPI_SUCCESS || !announced || tried++ || !open_counters()) return init_status;
+    if (init_status != MPI_SUCCESS || !make_coll_table || tried++) return init_status;
+    if (!open_counter()) return init_status;
     /* The new thread inherits this mask, so the job's signals still go to the job's threads. */
     sigset_t all, before;
     sigfillset(&all);

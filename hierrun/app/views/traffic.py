@@ -1,0 +1,111 @@
+"""The traffic page: upload a recording, and see the next period and its quiet windows."""
+
+import importlib.util
+import re
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+import pandas as pd
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from hierrun.display import Table, score
+from hierrun.errors import InputError
+from hierrun.plots import traffic as plots
+from hierrun.traffic import wording
+from hierrun.traffic.outlook import ForecastOptions, Outlook, forecast_series
+from hierrun.traffic.reading import Selection, TrafficTable, read_table
+
+_Result = TypeVar("_Result")
+_COUNTER_CHOICES = {"Tell from their shape": None, "Traffic per sample": False, "A total": True}
+
+
+def render() -> None:
+    st.title("Network traffic")
+    st.write("See when a running job's network will next be quiet, to move checkpoints then.")
+    upload = st.file_uploader("A recording, or a table with a column of times and one of traffic")
+    if upload is None:
+        st.caption("To make a recording:")
+        st.code("hierrun traffic record -- mpirun -n 64 ./solver model.in", "shell")
+        return
+    try:
+        table = _remembered("traffic_table", upload.file_id, lambda: _read(upload))
+        selection, options = _choices(table)
+        with st.spinner("Replaying the recording"):
+            outlook = _remembered(
+                "traffic_outlook",
+                (upload.file_id, selection, options),
+                lambda: forecast_series(table.series(selection), options),
+            )
+    except InputError as error:
+        st.error(_as_text(str(error)))
+        return
+    _show(outlook)
+
+
+def _remembered(name: str, key: Hashable, work: Callable[[], _Result]) -> _Result:
+    """Kept in the visitor's session, so that nobody else can be served their data."""
+    if name not in st.session_state or st.session_state[name][0] != key:
+        st.session_state[name] = key, work()
+    result: _Result = st.session_state[name][1]
+    return result
+
+
+def _read(upload: UploadedFile) -> TrafficTable:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "upload")
+        path.write_bytes(upload.getvalue())
+        return read_table(path, name=upload.name)
+
+
+def _choices(table: TrafficTable) -> tuple[Selection, ForecastOptions]:
+    names = list(table.columns)
+    left, middle, right = st.columns(3)
+    column = left.selectbox("Node", names, names.index(table.busiest_column))
+    period_s = middle.number_input("Period, s", 0.0, value=None, placeholder="Find it")
+    quiet_below = right.number_input(
+        "Quiet at or below", 0.0, value=None, placeholder="Half of a busy sample"
+    )
+    with st.expander("More"):
+        counter = st.radio("The values are", list(_COUNTER_CHOICES), horizontal=True)
+        networks = st.multiselect(
+            "Also run the sequence-to-sequence networks (slow, and they need PyTorch)",
+            ["lstm", "gru"],
+            disabled=not importlib.util.find_spec("torch"),
+        )
+    selection = Selection(column, counter=_COUNTER_CHOICES[counter])
+    return selection, ForecastOptions(period_s, quiet_below, tuple(networks))
+
+
+def _show(outlook: Outlook) -> None:
+    for note in outlook.series.notes:
+        st.info(_as_text(note))
+    period, windows, error = st.columns(3)
+    period.metric("Period", f"{outlook.period_s:g} s" if outlook.period_s else "None")
+    windows.metric("Quiet windows ahead", len(outlook.quiet_windows_s))
+    ratio = outlook.mse["default"] / (outlook.mse["last_period"] or float("nan"))
+    error.metric("Error, against repeating the last period", score(ratio, ".0%"))
+    st.write(_as_text(f"{wording.period_sentence(outlook)} {wording.quiet_sentence(outlook)}"))
+    st.plotly_chart(plots.next_period_figure(outlook))
+    if outlook.quiet_windows_s:
+        _table(wording.windows_table(outlook))
+    st.caption(_as_text(wording.record_sentence(outlook)))
+
+    st.subheader("How past forecasts fared")
+    st.write(_as_text(wording.scores_sentence(outlook)))
+    _table(wording.scores_table(outlook))
+    st.plotly_chart(plots.replay_figure(outlook))
+    st.download_button(
+        "Download the report", lambda: plots.report_page(outlook), "traffic.html", "text/html"
+    )
+
+
+def _table(table: Table) -> None:
+    st.dataframe(pd.DataFrame(list(table.rows), columns=list(table.headings)), hide_index=True)
+
+
+def _as_text(text: str) -> str:
+    """Streamlit reads Markdown in messages and labels."""
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
