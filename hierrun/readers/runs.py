@@ -20,6 +20,7 @@ from hierrun.jobs.table import COLUMNS, conform
 _TABLES = re.compile(r"\.(?:csv|tsv|xlsx?|parquet|jsonl?|swf)(?:\.(?:gz|bz2|xz|zip))?$", re.I)
 _DECKS = re.compile(r"(?:\.(?:bdf|nas|fem|inp|adm)|_0000\.rad)$", re.I)
 _SOLVER_ONLY_LOGS = (".f04", ".f06", ".sta", ".msg", ".out")
+_NEVER_RUN = "a deck without a log"
 _CATEGORIES = ("analysis", "optimisation", "integrator")
 # How far a solver's clock may be from the scheduler's.
 _CLOCK_SLACK = pd.Timedelta(minutes=2)
@@ -62,6 +63,8 @@ def read_runs(folder: Path, timezone: tzinfo = UTC) -> Runs:
         others += files
     unused = (path for path in others if path.resolve() not in used)
     runs.skipped += [(path, reason) for path in unused if (reason := _why_skipped(path))]
+    # There can be thousands of these, and they would bury what matters more.
+    runs.skipped.sort(key=lambda skipped: skipped[1] == _NEVER_RUN)
     runs.jobs = _table(rows)
     # Copied folders carry their scheduler's output along, so an id seen twice proves nothing.
     ids = pd.Series(scheduler_ids, dtype="str")
@@ -151,7 +154,7 @@ def _why_skipped(path: Path) -> str | None:
     if _TABLES.search(path.name):
         return "a table inside a tree of runs; name it on its own to read it"
     if _DECKS.search(path.name):
-        return "a deck without a log"
+        return _NEVER_RUN
     if path.suffix.lower() in _SOLVER_ONLY_LOGS and not SCHEDULER_OUTPUT.fullmatch(path.name):
         return "not a log that hierrun can read"
     return None

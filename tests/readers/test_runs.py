@@ -101,7 +101,7 @@ def test_one_bad_run_is_reported_and_the_rest_are_read(tmp_path):
     runs = read_runs(tmp_path)
     assert runs.jobs["mesh_nodes"].fillna(0).tolist() == [2, 0]
     assert "Include loop" in runs.warnings[0]
-    assert [path.name for path, _ in runs.skipped] == ["a.bdf", "a.f04", "times.csv"]
+    assert [path.name for path, _ in runs.skipped] == ["a.f04", "times.csv", "a.bdf"]
 
 
 def test_a_run_tree_needs_a_log(tmp_path):

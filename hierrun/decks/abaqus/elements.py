@@ -24,7 +24,7 @@ _NODES_ON_A_LINE = 15
 _NODES_ON_A_SHORT_LINE = 7
 # A 27-node brick may leave out its face nodes.
 _FEWEST_OF_27 = 21
-_LONGEST_RECORD = 2**16
+_LONGEST_RECORD = 4096
 
 
 @dataclass(frozen=True)
