@@ -5,28 +5,37 @@ import re
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from hierrun.jobs.solvers import Solvers
 
 # The most telling first.
 _FIELDS = ("application", "command", "name")
-_FOLDERS = re.compile(r"(?<!\S)\S*/")
-_LOOKAROUND = re.compile(r"\(\?<?[!=][^()]*\)")
+_FOLDERS = r"(^|\s)\S*/"
+# Arrow's engine has no lookarounds, but at a pattern's two ends they can be spelt without.
+_NOT_AFTER = re.compile(r"^\(\?<!(?:\[([^\]^]+)\]|(\\[dws]))\)")
+_NOT_BEFORE = re.compile(r"\(\?!(?:\[([^\]^]+)\]|(\\[dws]))\)$")
 
 
 def recognise_solvers(jobs: pd.DataFrame, solvers: Solvers) -> pd.Series:
     """The job table's `solver` column, with its gaps filled where a rule fits."""
-    found = _each_distinct(jobs["solver"], lambda name: solver_named(name, solvers))
-    for field in _FIELDS:
-        texts = jobs[field][found.isna()].dropna()
-        texts = texts[_may_match(texts, field, solvers)]
-        recognise = functools.partial(solver_in, field, solvers=solvers)
-        found = found.fillna(_each_distinct(texts, recognise))
-    decks = jobs["deck"][found.isna()].dropna()
-    return found.fillna(_each_distinct(decks, lambda deck: solver_of_deck(deck, solvers)))
+    found = jobs["solver"]
+    if found.notna().any():
+        found = _each_distinct(found, lambda name: solver_named(name, solvers))
+    for field in (*_FIELDS, "deck"):
+        texts = jobs[field].where(found.isna()) if found.notna().any() else jobs[field]
+        if texts.isna().all():
+            continue
+        if field == "deck":
+            more = _each_distinct(texts, lambda deck: solver_of_deck(deck, solvers))
+        else:
+            more = _in_bulk(field, texts, solvers)
+        found = found.fillna(more) if found.notna().any() else more
+    return found
 
 
 def solver_named(name: str, solvers: Solvers) -> str:
@@ -43,7 +52,7 @@ def solver_in(field: str, text: str, solvers: Solvers) -> str | None:
 
     The earliest match wins, and programs win over folders: `/home/abaqus/nastran` runs Nastran.
     """
-    for part in (_FOLDERS.sub("", text), text) if field == "command" else (text,):
+    for part in (re.sub(_FOLDERS, r"\1", text), text) if field == "command" else (text,):
         matches = [
             (match.start(), -len(match[0]), config.name)
             for config in solvers.values()
@@ -69,14 +78,40 @@ def _each_distinct(texts: pd.Series, recognise: Callable[[str], str | None]) -> 
     return pd.Series(names.take(codes, allow_fill=True), texts.index)
 
 
-def _may_match(texts: pd.Series, field: str, solvers: Solvers) -> pd.Series:
-    """A quick sieve for a million names, in Arrow's regex engine, which has no lookarounds."""
-    patterns = [each for config in solvers.values() for each in getattr(config.recognise, field)]
-    loose = "|".join(f"(?:{_LOOKAROUND.sub('', pattern)})" for pattern in patterns)
-    # A command is also matched without its folders, where an anchor may hold anew.
-    loose = re.sub(r"(?<![\[\\])\^", "", loose) + r"|[^\x00-\x7f]"
+def _in_bulk(field: str, texts: pd.Series, solvers: Solvers) -> pd.Series:
+    """`solver_in` for a million texts. Arrow settles those in which at most one solver shows."""
+    recognise = functools.partial(solver_in, field, solvers=solvers)
+    rules = {
+        name: "|".join(f"(?:{_without_lookarounds(pattern)})" for pattern in patterns)
+        for name, config in solvers.items()
+        if (patterns := getattr(config.recognise, field))
+    }
+    if not rules:
+        return pd.Series(None, texts.index, dtype="str")
+    parts = [pa.chunked_array(pa.array(texts))]
+    is_unclear = np.asarray(pc.invert(pc.string_is_ascii(parts[0])).fill_null(False)).copy()
+    if field == "command":
+        parts.append(pc.replace_substring_regex(parts[0], _FOLDERS, r"\1"))
+    codes = np.full(len(texts), -1)
     try:
-        hits = pc.match_substring_regex(pa.array(texts), loose, ignore_case=True)
-    except pa.ArrowInvalid:
-        return pd.Series(True, texts.index)
-    return pd.Series(hits.to_numpy(zero_copy_only=False), texts.index, dtype=bool)
+        for part in parts:
+            rows = np.flatnonzero(_matches(part, "|".join(rules.values())))
+            named = part.take(rows)
+            hits = np.array([_matches(named, rule) for rule in rules.values()])
+            codes[rows] = hits.argmax(axis=0)
+            is_unclear[rows[hits.sum(axis=0) > 1]] = True
+    except pa.ArrowInvalid:  # A rule that only Python's engine takes.
+        return _each_distinct(texts, recognise)
+    found = pd.Series(pd.array(list(rules), dtype="str").take(codes, allow_fill=True), texts.index)
+    if is_unclear.any():
+        return found.mask(is_unclear, _each_distinct(texts.where(is_unclear), recognise))
+    return found
+
+
+def _matches(texts: pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(texts, pattern, ignore_case=True).fill_null(False))
+
+
+def _without_lookarounds(pattern: str) -> str:
+    pattern = _NOT_AFTER.sub(lambda found: f"(?:^|[^{found[1] or found[2]}])", pattern)
+    return _NOT_BEFORE.sub(lambda found: f"(?:$|[^{found[1] or found[2]}])", pattern)

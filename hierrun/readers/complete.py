@@ -4,14 +4,22 @@ Nothing here changes a table that it has been applied to, which lets hierrun rea
 """
 
 import unicodedata
+from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
 
 from hierrun.jobs.table import COLUMNS, LIVE_STATES, WAITING_STATES, conform
 from hierrun.readers.records import LAST_TIME_S
 from hierrun.readers.slurm.values import SENTINEL
-from hierrun.readers.tables.cells import renamed
+from hierrun.readers.tables.cells import is_tidy, renamed
+from hierrun.readers.tables.times import TIMES
 
+Floats = NDArray[np.float64]
+
+_LAST_TIME = LAST_TIME_S * 1e6
 _POSITIVE = ("requested_walltime_s", "nodes", "cpus", "requested_memory_bytes", "used_memory_bytes")
 # Only numbers that are written back as they were: not 007, 1.10 or a 20-digit id.
 _PLAIN_NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.0|\.[0-9]{0,16}[1-9])?(e[-+][0-9]{1,2})?"
@@ -20,7 +28,7 @@ _PLAIN_NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.0|\.[0-9]{0,16}[1-9])?(e[-+][0-9]{1,2
 def impossible(jobs: pd.DataFrame) -> pd.Series:
     """Rows whose runtime cannot be true."""
     runtime = jobs.get("runtime_s", pd.Series(float("nan"), jobs.index))
-    if "start_time" in jobs and "end_time" in jobs:
+    if "start_time" in jobs and "end_time" in jobs and runtime.isna().any():
         span = (jobs["end_time"] - jobs["start_time"]).dt.total_seconds()
         is_live = jobs["state"].isin(LIVE_STATES) if "state" in jobs else False
         runtime = runtime.where(runtime.notna() | is_live, span)
@@ -42,21 +50,24 @@ def complete(jobs: pd.DataFrame) -> pd.DataFrame:
 
 
 def derive(jobs: pd.DataFrame) -> pd.DataFrame:
+    is_waiting, is_live = (jobs["state"].isin(each).to_numpy() for each in (WAITING_STATES, LIVE_STATES))
+    # In microseconds, which floats hold exactly.
+    submit, eligible, start, end = (_microseconds(jobs[name]) for name in TIMES)
+    runtime, wait = (np.where(is_waiting, np.nan, jobs[name]) for name in ("runtime_s", "wait_s"))
     # A listing gives the start and end that it expects, which are not facts.
-    is_waiting, is_live = jobs["state"].isin(WAITING_STATES), jobs["state"].isin(LIVE_STATES)
-    start, end = jobs["start_time"].mask(is_waiting), jobs["end_time"].mask(is_live)
-    runtime, wait = jobs["runtime_s"].mask(is_waiting), jobs["wait_s"].mask(is_waiting)
-    ready = jobs["eligible_time"].fillna(jobs["submit_time"])
+    start[is_waiting], end[is_live] = np.nan, np.nan
 
-    start = start.fillna(_shifted(end, -runtime))
-    start = start.fillna(_shifted(ready, wait).where(runtime.notna() | is_live))
-    end = end.fillna(_shifted(start, runtime).mask(is_live))
-    return jobs.assign(
-        start_time=start,
-        end_time=end,
-        runtime_s=runtime.fillna(_between(start, end)),
-        wait_s=wait.fillna(_between(ready, start)),
+    ready = np.where(np.isnan(eligible), submit, eligible)
+    has_run = is_live | ~np.isnan(runtime)
+    _fill(start, lambda at: end[at] - runtime[at] * 1e6, _LAST_TIME)
+    _fill(start, lambda at: np.where(has_run[at], ready[at] + wait[at] * 1e6, np.nan), _LAST_TIME)
+    _fill(end, lambda at: np.where(is_live[at], np.nan, start[at] + runtime[at] * 1e6), _LAST_TIME)
+    _fill(runtime, lambda at: (end[at] - start[at]) / 1e6, SENTINEL)
+    _fill(wait, lambda at: (start[at] - ready[at]) / 1e6, SENTINEL)
+    start_time, end_time = (
+        pd.DatetimeIndex(times.round().astype("datetime64[us]"), tz="UTC") for times in (start, end)
     )
+    return jobs.assign(start_time=start_time, end_time=end_time, runtime_s=runtime, wait_s=wait)
 
 
 def with_numeric_extras(jobs: pd.DataFrame, categories: set[str]) -> pd.DataFrame:
@@ -70,16 +81,15 @@ def with_numeric_extras(jobs: pd.DataFrame, categories: set[str]) -> pd.DataFram
     return jobs
 
 
-def _shifted(times: pd.Series, seconds: pd.Series) -> pd.Series:
-    microseconds = (seconds.where(seconds.abs() <= SENTINEL) * 1e6).round().to_numpy()
-    shifted: pd.Series = times + microseconds.astype("timedelta64[us]")
-    limits = (pd.Timestamp(second, unit="s", tz="UTC") for second in (0, LAST_TIME_S))
-    return shifted.where(shifted.between(*limits))
+def _microseconds(times: pd.Series) -> Floats:
+    return np.where(times.isna(), np.nan, times.to_numpy("datetime64[us]").view(np.int64))
 
 
-def _between(first: pd.Series, last: pd.Series) -> pd.Series:
-    seconds = (last - first).dt.total_seconds()
-    return seconds.where(seconds.between(0, SENTINEL - 1))
+def _fill(values: Floats, derived: Callable[[NDArray[np.intp]], Floats], limit: float) -> None:
+    """Fill the gaps in place, with what is derived for them if it lies between 0 and `limit`."""
+    gaps = np.flatnonzero(np.isnan(values))
+    found = derived(gaps)
+    values[gaps] = np.where((found >= 0) & (found < limit), found, np.nan)
 
 
 def _as_written(value: object) -> str:
@@ -88,9 +98,9 @@ def _as_written(value: object) -> str:
 
 def _tidy(text: pd.Series) -> pd.Series:
     """Trimmed, without NULs, and with accents composed as everywhere but macOS."""
-    is_odd = text.str.contains(r"[^ -~]|^ | $|^$")
-    if not is_odd.any():
+    if is_tidy(pa.array(text)):
         return text
+    is_odd = text.str.contains(r"[^ -~]|^ | $|^$")
     tidy = renamed(
         text.where(is_odd),
         lambda each: unicodedata.normalize("NFC", each.replace("\0", "")).strip() or None,

@@ -15,9 +15,10 @@ from hierrun.readers.complete import complete, derive, impossible, with_numeric_
 from hierrun.readers.merge import merge
 from hierrun.readers.options import ReadOptions
 from hierrun.readers.report import Reading, Report, describe_faults
+from hierrun.readers.runs import is_run_tree, join_runs, read_runs
 from hierrun.readers.source import FAULT, NotAHistory, Source
-
-_MOST_SKIPPED_FILES = 20
+from hierrun.readers.tables.times import UTC_ASSUMED
+from hierrun.readers.values import find_zone
 
 
 def read_history(paths: Sequence[Path], options: ReadOptions | None = None) -> Reading:
@@ -32,25 +33,25 @@ class _Collection:
     def __init__(self, options: ReadOptions) -> None:
         self.options = options
         self.report = Report()
+        # What schedulers and tables say of jobs, and what solvers' logs say of runs.
         self.records: list[pd.DataFrame] = []
+        self.runs: list[pd.DataFrame] = []
 
     def add(self, path: Path) -> None:
         if not path.is_dir():
             self._add_file(path)
+        elif is_run_tree(path):
+            self._add_runs(path)
         else:
-            self._add_each(
-                str(path), [partial(self._add_file, each) for each in files.files_in(path)]
-            )
+            additions = [partial(self._add_file, each) for each in files.files_in(path)]
+            self._add_each(str(path), additions)
 
     def jobs(self) -> pd.DataFrame:
-        origins = np.repeat(np.arange(len(self.records)), [len(each) for each in self.records])
-        jobs = pd.concat(self.records or [pd.DataFrame()], ignore_index=True)
-        self.records.clear()
+        jobs = self._merged(self.records)
+        # Whatever else knows more of the same jobs joins them here.
+        if self.runs:
+            jobs = derive(join_runs(jobs, self._merged(self.runs)))
         faults = jobs.pop(FAULT) if FAULT in jobs else None
-        jobs = complete(jobs)
-        if not self.options.keep_bad_rows:
-            jobs = derive(merge(jobs, origins))
-            self.report.left_out["duplicates"] += len(origins) - len(jobs)
         jobs["solver"] = recognise_solvers(jobs, self.options.solvers)
         declared = {name for config in self.options.solvers.values() for name in config.parameters}
         jobs = conform(with_numeric_extras(jobs, declared))
@@ -58,6 +59,24 @@ class _Collection:
             jobs = jobs.drop(columns="error", errors="ignore")
             jobs["error"] = pd.Series(faults, jobs.index, dtype="str")
         return jobs
+
+    def _merged(self, frames: list[pd.DataFrame]) -> pd.DataFrame:
+        origins = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
+        jobs = pd.concat(frames or [pd.DataFrame()], ignore_index=True)
+        frames.clear()
+        jobs = complete(jobs)
+        merged = jobs if self.options.keep_bad_rows else merge(jobs, origins)
+        self.report.left_out["duplicates"] += len(jobs) - len(merged)
+        return jobs if len(merged) == len(jobs) else derive(merged)
+
+    def _add_runs(self, folder: Path) -> None:
+        runs = read_runs(folder, find_zone(self.options.timezone))
+        self.runs.append(runs.jobs)
+        self.report.formats["solver logs"] += len(runs.jobs)
+        self.report.skip(str(folder), [f"Skipped {path}: {why}." for path, why in runs.skipped])
+        self.report.skip(str(folder), runs.warnings)
+        if self.options.timezone is None and runs.jobs["start_time"].notna().any():
+            self.report.assume(str(folder), UTC_ASSUMED)
 
     def _add_each(self, container: str, additions: Sequence[Callable[[], None]]) -> None:
         """A folder or an archive may hold other files too, which are only reported."""
@@ -70,9 +89,7 @@ class _Collection:
         if len(refusals) == len(additions):
             reason = f"For one, {refusals[0]}" if refusals else "It is empty."
             raise NotAHistory(f"{container} holds no job history. {reason}")
-        self.report.skipped += [f"Skipped {each}" for each in refusals[:_MOST_SKIPPED_FILES]]
-        if (more := len(refusals) - _MOST_SKIPPED_FILES) > 0:
-            self.report.skipped.append(f"Skipped {counted(more, 'more file')} in {container}.")
+        self.report.skip(container, [f"Skipped {refusal}" for refusal in refusals])
 
     def _add_file(self, path: Path) -> None:
         source = Source(str(path), files.load(path), self.options)

@@ -22,7 +22,8 @@ def merge(jobs: pd.DataFrame, files: Codes) -> pd.DataFrame:
     """`files` numbers the file that each row came from. The order of the rows is kept."""
     has_id = jobs["job_id"].notna().to_numpy()
     groups = np.arange(len(jobs))
-    repeated = has_id & jobs["job_id"].duplicated(keep=False).to_numpy()
+    ids = _codes(jobs["job_id"]) + 1
+    repeated = has_id & (np.bincount(ids)[ids] > 1)
     if repeated.any():
         groups[repeated] = len(jobs) + _by_id(jobs[repeated], files[repeated])
     nameless = ~has_id & (jobs["runtime_s"].notna() | jobs["submit_time"].notna()).to_numpy()

@@ -9,6 +9,7 @@ import pandas as pd
 from hierrun.display import counted
 
 _SHOWN = 8
+_SHOWN_IN_FOLDER = 20
 
 
 @dataclass
@@ -24,6 +25,12 @@ class Report:
         files = self.assumed.setdefault(what, [])
         if file not in files[-1:]:
             files.append(file)
+
+    def skip(self, folder: str, notes: list[str]) -> None:
+        """Notes on the files of a folder, which may hold thousands."""
+        self.skipped += notes[:_SHOWN_IN_FOLDER]
+        if len(notes) > _SHOWN_IN_FOLDER:
+            self.skipped.append(f"{folder}: and {len(notes) - _SHOWN_IN_FOLDER:,} more like these.")
 
     def add(self, other: "Report") -> None:
         self.formats += other.formats
@@ -44,8 +51,10 @@ class Reading:
 
     def counts(self, column: str) -> dict[str, int]:
         """Jobs for each value of a column, the most common first."""
-        counts = self.jobs[column].fillna("unknown").value_counts()
-        return {str(name): int(count) for name, count in counts.items()}
+        counts: Counter[str] = Counter()
+        for name, count in self.jobs[column].value_counts(dropna=False).items():
+            counts[name if isinstance(name, str) else "unknown"] += int(count)
+        return dict(counts)
 
     def contents(self) -> list[str]:
         formats = self.report.formats

@@ -57,7 +57,7 @@ def _writer(suffix: str) -> Callable[[pa.Table, IO[bytes]], None]:
     writers: dict[str, Callable[[pa.Table, IO[bytes]], None]] = {
         "csv": lambda table, file: _write_delimited(table, file, ","),
         "tsv": lambda table, file: _write_delimited(table, file, "\t"),
-        "parquet": pq.write_table,
+        "parquet": _write_parquet,
         "xlsx": _write_excel,
         "json": _write_json,
         "jsonl": _write_json_lines,
@@ -78,6 +78,11 @@ def _as_arrow(frame: pd.DataFrame) -> pa.Table:
         is_coded = pa.types.is_dictionary(column.type)
         columns.append(column.cast(column.type.value_type) if is_coded else column)
     return pa.table(columns, names=[str(name) for name in frame.columns])
+
+
+def _write_parquet(table: pa.Table, file: IO[bytes]) -> None:
+    # Ids and times never repeat, and a small limit stops the attempt to list their values early.
+    pq.write_table(table, file, dictionary_pagesize_limit=2**16, write_statistics=False)
 
 
 def _write_delimited(table: pa.Table, file: IO[bytes], delimiter: str) -> None:

@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from hierrun.readers.names import STATE_CALLED, squeezed
 from hierrun.readers.slurm import ids, values
 from hierrun.readers.source import FAULT, Source
 from hierrun.readers.tables import interpret
-from hierrun.readers.tables.cells import each_distinct, faults_of, mark, renamed
+from hierrun.readers.tables.cells import Bulk, as_arrow, clocks, each_distinct, faults_of, kilobytes, mark, plain_numbers, renamed
 from hierrun.readers.tables.grid import Grid
 from hierrun.readers.tables.headings import Vocabulary
 from hierrun.readers.values import BYTES_IN, parse_duration, parse_size
@@ -28,9 +29,10 @@ _TEXTS = {
     "workdir": "workdir",
     "command": "submitline command",
 }
+_REASONS = "reason nodelistreason"
+_LEAST_MEMORY = "minmemory minmemor"
 _TRES = "alloctres tresalloc reqtres"
 _BARE = r"\d+(\.\d+)?"
-_SIZE = r"(\d{1,20}(\.\d+)?)[KMGTP]?"
 
 
 def is_slurm(headings: Sequence[str], delimiter: str | None) -> bool:
@@ -59,10 +61,11 @@ class _Table:
     def fold_steps(self) -> None:
         """Steps are not jobs, but only they record the memory used."""
         job_ids = self._take(" ".join(_IDS), mask=False)
-        self._check(job_ids.notna() & ~job_ids.str.match(r"\d"), job_ids, "is not a job's id")
+        is_strange = job_ids.notna() & ~job_ids.between("0", ":", inclusive="left")  # No digit first.
+        mark(self.cells, faults_of(job_ids[is_strange], "is not a job's id"))
         used = self._used_memory()
         is_step = (job_ids.str.contains(".", regex=False) & self.cells[FAULT].isna()).to_numpy()
-        is_step = is_step & ~job_ids.str.contains("[", regex=False).to_numpy()
+        is_step = is_step & ~job_ids.str.endswith(("..", "]")).to_numpy()  # A long list of tasks.
         if is_step.any() and used.notna().any():
             owner = ids.owners(job_ids, is_step)
             peaks = np.full(len(used), np.nan)
@@ -84,7 +87,8 @@ class _Table:
         tres = [self._take(name) for name in _TRES.split() if self._find(name)]
         nodes = self._count("nnodes allocnodes nodes reqnodes", "node", tres)
         cpus = self._count("ncpus alloccpus cpus reqcpus", "cpu", tres)
-        own = {column: self._text(names) for column, names in _TEXTS.items()} | {
+        own = {column: self._text(names) for column, names in _TEXTS.items() if self._find(names)}
+        own |= {
             "state": self._state(),
             "runtime_s": self._duration("runtime_s", "elapsedraw", 1, "elapsed time"),
             "requested_walltime_s": self._duration(
@@ -115,26 +119,26 @@ class _Table:
 
     def _text(self, names: str) -> pd.Series:
         cells = self._take(names, mask=False)
-        return cells.mask(cells == "(null)")
-
-    def _check(self, is_bad: pd.Series, cells: pd.Series, problem: str) -> None:
-        mark(self.cells, faults_of(cells[is_bad], problem))
+        is_null = cells == "(null)"
+        return cells.mask(is_null) if is_null.any() else cells
 
     def _parsed(
         self,
         cells: pd.Series,
         parse: Callable[[str], float],
         problem: str,
-        unit: float | None = None,
+        bulk: Bulk | None = None,
     ) -> pd.Series:
-        numbers, faults = each_distinct(cells, parse, problem, unit)
+        numbers, faults = each_distinct(cells, parse, problem, bulk)
         mark(self.cells, faults)
         return numbers
 
     def _state(self) -> pd.Series:
         state = renamed(self._take("state st"), self._state_called)
-        reasons = self._take("reason nodelistreason")
-        return state.mask((state == "queued") & reasons.str.match(r"\(?(JobHeld|.*held)"), "held")
+        if not self._find(_REASONS):
+            return state
+        is_held = self._take(_REASONS).str.match(r"\(?(JobHeld|.*held)")
+        return state.mask((state == "queued") & is_held, "held")
 
     def _state_called(self, text: str) -> str:
         """An unknown word is passed on, to be reported like any table's."""
@@ -145,7 +149,7 @@ class _Table:
         if self._find(raw):
             cells = self._take(raw)
             self._take(names)
-            seconds = self._parsed(cells, _no_number, "is not a number", raw_unit)
+            seconds = self._parsed(cells, _no_number, "is not a number", plain_numbers(raw_unit))
             return seconds.mask(seconds >= values.SENTINEL)
         heading = self._find(names)
         if heading is None or self.source.options.unit_of(column, heading):
@@ -155,13 +159,13 @@ class _Table:
         # Slurm writes Elapsed as a clock, so bare numbers are somebody's own, in some unit.
         if self.cells[heading].dropna().head(1000).str.fullmatch(r"[\d.,]+").mean() > 0.5:
             return unknown
-        return self._parsed(self._take(names), _elapsed, "is not a duration")
+        return self._parsed(self._take(names), _elapsed, "is not a duration", clocks)
 
     def _count(self, names: str, resource: str, tres: list[pd.Series]) -> pd.Series:
         """What was allocated, or what was requested while nothing is."""
         counts = pd.Series(np.nan, self.cells.index)
         while self._find(names):
-            given = self._parsed(self._take(names), _count, "is not a number", 1)
+            given = self._parsed(self._take(names), _count, "is not a number")
             counts = counts.fillna(given.where(given > 0))
         return self._from_tres(counts, tres, resource, _count)
 
@@ -173,7 +177,9 @@ class _Table:
             return parse(found[1]) if found else math.nan
 
         for cells in tres:
-            known = known.fillna(self._parsed(cells[known.isna()], amount, "is not a list of TRES"))
+            if known.isna().any():
+                amounts = self._parsed(cells.where(known.isna()), amount, "is not a list of TRES")
+                known = known.fillna(amounts)
         return known
 
     def _requested_memory(
@@ -181,14 +187,15 @@ class _Table:
     ) -> pd.Series:
         def total(cells: pd.Series, unmarked: pd.Series | int) -> pd.Series:
             amount = self._parsed(cells, lambda text: values.memory(text)[0], "is not a size")
-            scope = renamed(cells.where(amount.notna()), lambda text: values.memory(text)[1])
-            copies = cpus.where(scope == "c", nodes.where(scope == "n", unmarked))
-            return amount * copies
+            scope, _ = each_distinct(cells, lambda text: ord(values.memory(text)[1] or " "), "")
+            return amount * np.select([scope == ord("c"), scope == ord("n")], [cpus, nodes], unmarked)
 
         if self.source.options.unit_of("requested_memory_bytes"):
             return pd.Series(np.nan, self.cells.index)
         memory = self._from_tres(total(self._take("reqmem"), 1), tres[::-1], "mem", _tres_size)
-        least = total(self._take("minmemory minmemor"), nodes.fillna(1))
+        if not self._find(_LEAST_MEMORY):
+            return memory
+        least = total(self._take(_LEAST_MEMORY), nodes.fillna(1))
         if (memory.isna() & least.notna()).any():
             self.source.assume(
                 "MIN_MEMORY was taken to be for each node, though --mem-per-cpu shows there too. "
@@ -198,24 +205,20 @@ class _Table:
 
     def _used_memory(self) -> pd.Series:
         """The sum over a step's tasks where it is given. MaxRSS is only the largest task's."""
-        unknown = pd.Series(np.nan, self.cells.index)
+        used = pd.Series(np.nan, self.cells.index)
         if self.source.options.unit_of("used_memory_bytes"):
-            return unknown
-        totals = self._take("tresusageintot")
-        totals = totals.where(totals.str.contains(r"(?:^|,)mem=[^,+]*(?:,|$)"))
-        totals = totals.str.replace(r"^(?:.*,)?mem=([^,]*).*$", r"\1", regex=True)
-        return pd.Series(np.fmax(self._sizes(self._take("maxrss")), self._sizes(totals)))
+            return used
+        if self._find("maxrss"):
+            used = self._sizes(self._take("maxrss"))
+        if self._find("tresusageintot"):
+            usage = self._take("tresusageintot")
+            sizes = pc.extract_regex(as_arrow(usage), r"(?:^|,)mem=(?P<mem>[^,+]+)(?:,|$)")
+            totals = pd.Series(pd.array(sizes.flatten()[0], "str"), usage.index, name=usage.name)
+            used = self._sizes(totals).replace(0, np.nan).fillna(used)
+        return used
 
     def _sizes(self, cells: pd.Series) -> pd.Series:
-        """Nearly every value differs, so the usual spelling is read in bulk."""
-        is_usual = cells.str.fullmatch(_SIZE)
-        usual = cells.where(is_usual)
-        units, _ = each_distinct(
-            usual.str.lstrip("0123456789."), lambda u: BYTES_IN[u.lower() or "b"], ""
-        )
-        sizes = usual.str.rstrip("KMGTP").astype("double[pyarrow]").astype(float) * units
-        others = cells[~is_usual & cells.notna() & ~cells.str.endswith("?")]
-        return sizes.fillna(self._parsed(others, parse_size, "is not a size"))
+        return self._parsed(cells, _used_size, "is not a size", kilobytes)
 
 
 def _settle_attempts(jobs: pd.DataFrame, had_nodes: np.ndarray | bool) -> pd.DataFrame:
@@ -225,7 +228,7 @@ def _settle_attempts(jobs: pd.DataFrame, had_nodes: np.ndarray | bool) -> pd.Dat
     runtime = jobs.get("runtime_s", pd.Series(np.nan, jobs.index))
     # The completion log gives a requeued attempt the state that its job went back to.
     was_requeued = (state == "queued") & (end > start) & runtime.isna() & had_nodes
-    state = state.mask(was_requeued, "cancelled")
+    state = state.mask(was_requeued, "cancelled") if was_requeued.any() else state
     took_no_time = (runtime == 0) | (runtime.isna() & (end == start))
     no_start = start.isna() & ("start_time" in jobs) & (state != "running")
     never_started = took_no_time & (no_start | ((state == "cancelled") & ~np.asarray(had_nodes)))
@@ -256,6 +259,11 @@ def _count(text: str) -> float:
     if not (found := re.fullmatch(r"(\d+(?:\.\d+)?)([KM]?)(?:-\d+K?)?", text)):
         raise ValueError
     return round(float(found[1]) * BYTES_IN.get(found[2].lower(), 1))
+
+
+def _used_size(text: str) -> float:
+    """sacct prints `16?` for a step that it could not measure."""
+    return math.nan if text.endswith("?") else parse_size(text)
 
 
 def _tres_size(text: str) -> float:

@@ -9,17 +9,18 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from hierrun.readers.limits import MAX_LINE_BYTES, MAX_LINES_ABOVE_HEADER, MAX_LINES_IN_CELL
 from hierrun.readers.slurm.delimiters import rejoin_free_text
 from hierrun.readers.slurm.fields import is_slurm
 from hierrun.readers.source import Source
-from hierrun.readers.tables.grid import ROWS, Block, Grid, check_width, from_blocks
+from hierrun.readers.tables.grid import ROWS, Block, EvenBlock, Grid, check_width, from_blocks
 from hierrun.readers.tables.headings import Vocabulary, with_units
 from hierrun.storage.tables import unguarded
 
 _DELIMITERS = ",;\t|"
-_BLOCK_BYTES = 2**22
+_BLOCK_BYTES = 2**21
 # sacct --delimiter takes any text, so it is told by what follows the first heading.
 _SLURM_DELIMITER = re.compile(r"^JobID(?:Raw)?([^\w\s\"]{1,4})[A-Z]", re.M)
 
@@ -64,9 +65,7 @@ def read(source: Source, header: Header) -> Grid:
     from_slurm = is_slurm(header.headings, header.delimiter)
     # sacct neither quotes nor escapes, so its quotes are text.
     has_quotes = not (from_slurm and header.delimiter == "|") and len(header.delimiter) == 1
-    blocks = _blocks(source.data, header, has_quotes)
-    if from_slurm:
-        blocks = (rejoin_free_text(block, header.headings, header.delimiter) for block in blocks)
+    blocks = _blocks(source.data, header, has_quotes, from_slurm)
     cells = from_blocks(blocks, header.headings, source)
     if has_quotes and b"'" in source.data:
         cells = cells.apply(unguarded) if len(cells) else cells
@@ -87,21 +86,49 @@ def _named_header(lines: list[str], delimiters: list[str], fields: list[str]) ->
     return Header([*fields, ""] if closed * 2 > len(sample) else fields, delimiter, 0, len(fields))
 
 
-def _blocks(data: bytes, header: Header, has_quotes: bool) -> Iterator[Block]:
+def _blocks(
+    data: bytes, header: Header, has_quotes: bool, from_slurm: bool
+) -> Iterator[Block | EvenBlock]:
     start, number = 0, header.lines + 1
     for _ in range(header.lines):
         start = data.find(b"\n", start) + 1 or len(data)
     while start < len(data):
-        end = _block_end(data, start)
-        text = data[start:end].removesuffix(b"\n")
-        lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
-        numbers = np.arange(number, number + len(lines))
-        rows = pc.split_pattern(lines, header.delimiter)
-        if has_quotes and b'"' in text:
-            yield _with_quotes((numbers, rows), text.decode().split("\n"), header)
+        end = data.find(b"\n", start + _BLOCK_BYTES) + 1 or len(data)
+        is_quoted = has_quotes and data.find(b'"', start, end) >= 0
+        is_plain = not is_quoted and data.find(b"\r", start, end) < 0
+        if is_plain and (columns := _even_columns(memoryview(data)[start:end], header)):
+            count = len(columns[0])
+            yield np.arange(number, number + count), columns
         else:
-            yield numbers, rows
-        start, number = end, number + len(lines)
+            end = _block_end(data, start) if is_quoted else end
+            text = data[start:end].removesuffix(b"\n")
+            lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+            count = len(lines)
+            block = np.arange(number, number + count), pc.split_pattern(lines, header.delimiter)
+            if is_quoted:
+                block = _with_quotes(block, text.decode().split("\n"), header)
+            yield rejoin_free_text(block, header.headings, header.delimiter) if from_slurm else block
+        start, number = end, number + count
+
+
+def _even_columns(text: memoryview, header: Header) -> list[pa.Array] | None:
+    """The quick way, which fails unless every line has as many cells as the header."""
+    names = [str(position) for position in range(len(header.headings))]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(text),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
+            pyarrow.csv.ParseOptions(delimiter=header.delimiter, quote_char=False, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except ValueError:
+        return None
+    return [column.chunk(0) for column in table.combine_chunks().columns] if len(table) else None
 
 
 def _block_end(data: bytes, start: int) -> int:

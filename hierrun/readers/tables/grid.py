@@ -13,10 +13,13 @@ from numpy.typing import NDArray
 from hierrun.readers.limits import MAX_COLUMNS
 from hierrun.readers.records import batches
 from hierrun.readers.source import FAULT, Source
+from hierrun.readers.tables.cells import is_tidy
 
 ROWS = pa.list_(pa.large_string())
 # Line numbers, and those lines' cells.
 Block = tuple[NDArray[np.int64], pa.ListArray]
+# Line numbers, and the columns of lines that each have as many cells as the header.
+EvenBlock = tuple[NDArray[np.int64], list[pa.Array]]
 
 
 @dataclass
@@ -31,11 +34,14 @@ class Grid:
         return [heading for heading in self.cells.columns if heading != FAULT]
 
 
-def from_blocks(blocks: Iterable[Block], header: Sequence[str], source: Source) -> pd.DataFrame:
+def from_blocks(blocks: Iterable[Block | EvenBlock], header: Sequence[str], source: Source) -> pd.DataFrame:
     """A grid's cells. A row with too few or too many is damaged."""
     check_width(len(header), source)
     header = [heading.strip() for heading in header]
-    parts = [_table(lines, rows, header) for lines, rows in blocks]
+    parts = [
+        _even_table(lines, cells, header) if isinstance(cells, list) else _table(lines, cells, header)
+        for lines, cells in blocks
+    ]
     table = pa.concat_tables(parts or [_table(np.empty(0, np.int64), pa.array([], ROWS), header)])
     lines, faults, *columns = table.columns
     named = {
@@ -99,22 +105,35 @@ def _table(lines: NDArray[np.int64], rows: pa.ListArray, header: list[str]) -> p
         [f"the line has {amount} fields than the header's {needed}" for amount in ("fewer", "more")]
     ).take(pa.array(spills.astype(int), mask=~spills & (ends - starts >= needed)))
 
+    return _without_filler(lines, faults, columns, header)
+
+
+def _even_table(lines: NDArray[np.int64], columns: list[pa.Array], header: list[str]) -> pa.Table:
+    def trimmed(column: pa.Array) -> pa.Array:
+        text = pc.utf8_trim_whitespace(column)
+        return pc.if_else(pc.equal(text, ""), None, text)
+
+    columns = [column if is_tidy(column) else trimmed(column) for column in columns]
+    return _without_filler(lines, pa.nulls(len(lines), pa.string()), columns, header)
+
+
+def _without_filler(
+    lines: NDArray[np.int64], faults: pa.Array, columns: list[pa.Array], header: list[str]
+) -> pa.Table:
+    """Without empty rows, rules of dashes, and the header again where exports were joined."""
     table = pa.table([lines, faults, *columns], names=[""] * (len(header) + 2))
-    keep = (filled_before[ends] > filled_before[starts]) & ~_is_decoration(columns, header)
-    return table if keep.all() else table.filter(keep)
-
-
-def _is_decoration(columns: list[pa.Array], header: list[str]) -> NDArray[np.bool_]:
-    """The header again, where exports were joined, or a rule of dashes."""
-    named = [(heading, column) for heading, column in zip(header, columns, strict=True) if heading]
-    repeats = rules = np.ones(len(columns[0]), dtype=bool)
-    for heading, column in named:
-        if repeats.any():
-            repeats = repeats & np.asarray(pc.equal(column, heading).fill_null(False))
-        if rules.any():
-            dashes = pc.match_substring_regex(column, "^:?--+:?$")
-            rules = rules & np.asarray(dashes.fill_null(False))
-    return repeats | rules
+    rows = np.arange(len(lines))
+    for heading, column in zip(header, columns, strict=True):
+        cells = column if len(rows) == len(column) else column.take(rows)
+        is_filler = pc.or_(pc.equal(cells, heading), pc.starts_with(cells, "--"))
+        rows = rows[np.asarray(is_filler.fill_null(True))]
+        if not len(rows):
+            return table
+    keep = np.ones(len(lines), dtype=bool)
+    keep[rows] = False
+    # All that a row holds may lie beyond the header's last column.
+    keep |= np.asarray(pc.match_substring(faults, "more").fill_null(False))
+    return table.filter(keep)
 
 
 def _unique(header: Sequence[str]) -> list[str]:

@@ -12,7 +12,7 @@ import pandas as pd
 from hierrun.readers.names import squeezed
 from hierrun.readers.report import quoted
 from hierrun.readers.source import Source
-from hierrun.readers.tables.cells import as_text, each_distinct, faults_of
+from hierrun.readers.tables.cells import as_text, each_distinct, faults_of, plain_numbers
 from hierrun.readers.values import BYTES_IN, SECONDS_IN, parse_duration, parse_size
 
 Parsed = tuple[pd.Series, pd.Series]
@@ -120,7 +120,7 @@ class Numbers:
             text = _GROUP_GAP.sub("", unicodedata.normalize("NFKC", text))
             return parse(_DIGITS.sub(plain, text))
 
-        return each_distinct(cells, parse_plain, problem, unit)
+        return each_distinct(cells, parse_plain, problem, plain_numbers(unit) if unit else None)
 
     def _decimal_mark(self, cells: pd.Series, seen: str, whole: bool) -> str:
         """Which mark is the decimal one, given a number like 1,500 that has the mark `seen`."""

@@ -1,9 +1,10 @@
 """A table's time columns. They share a date order and a zone, and settle each other's doubts."""
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Collection, Mapping
-from datetime import UTC
+from datetime import UTC, tzinfo
 
 import numpy as np
 import pandas as pd
@@ -19,12 +20,15 @@ from hierrun.readers.tables.dates import NUMERIC_DATE, SERIAL_DAYS, parse_date
 from hierrun.readers.values import find_zone
 
 TIMES = ("submit_time", "eligible_time", "start_time", "end_time")
+UTC_ASSUMED = "times name no zone, and were read as UTC. If wrong, give --timezone."
 
 Instants = NDArray[np.datetime64]
 
 _ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?Z?$"
 _UNIX = r"^1\d{9}$"
 _NEVER = np.datetime64("NaT", "us")
+_FIRST, _LAST = np.datetime64(86_400, "s"), np.datetime64(LAST_TIME_S, "s")
+_QUARTER_HOUR_US = 900_000_000
 
 
 def read_times(
@@ -44,17 +48,9 @@ def read_times(
         if name in in_utc or not (part.is_local & ~np.isnat(part.times)).any():
             continue
         if source.options.timezone is None:
-            source.assume("times name no zone, and were read as UTC. If wrong, give --timezone.")
+            source.assume(UTC_ASSUMED)
         if zone is not UTC:
-            local = pd.DatetimeIndex(part.times)
-            both = [
-                local.tz_localize(zone, np.full(len(local), is_summer), pd.Timedelta(hours=1))
-                .tz_convert(None)
-                .to_numpy("datetime64[us]")
-                for is_summer in (True, False)
-            ]
-            early[name] = np.where(part.is_local, np.minimum(*both), part.times)
-            late[name] = np.where(part.is_local, np.maximum(*both), part.times)
+            early[name], late[name] = _in_utc(part.times, part.is_local, zone)
     _settle_repeated_hour(early, late, runtime_s)
     times = {name: pd.Series(early[name], columns[name].index) for name in parts}
     return {name: column.dt.tz_localize("UTC") for name, column in times.items()}, faults
@@ -72,26 +68,34 @@ class _Column:
             self.times[:] = naive.to_numpy("datetime64[us]")
         else:
             cells = as_text(cells)
-            self._read_in_bulk(pa.chunked_array(pa.array(cells)).combine_chunks())
-        seconds = self.times.astype("datetime64[s]").astype(np.int64)
-        self.times[(seconds < 86_400) | (seconds > LAST_TIME_S)] = _NEVER
+            self._read_in_bulk(pa.chunked_array(pa.array(cells)))
+        self.times[(self.times < _FIRST) | (self.times > _LAST)] = _NEVER
         self._is_other = np.isnat(self.times) & cells.notna().to_numpy()
         self.others = as_text(cells[self._is_other])
 
-    def _read_in_bulk(self, text: pa.Array) -> None:
+    def _read_in_bulk(self, text: pa.ChunkedArray) -> None:
+        is_usual = pc.equal(pc.binary_length(text), len("2025-03-25T14:30:00")).fill_null(False)
+        with contextlib.suppress(pa.ArrowInvalid):
+            usual = text if pc.all(is_usual).as_py() else pc.if_else(is_usual, text, None)
+            self.times[:] = usual.cast(pa.timestamp("us")).to_numpy()
+        rows = np.flatnonzero(np.isnat(self.times))
+        if len(rows):
+            self._read_patterns(text.take(rows).combine_chunks(), rows)
+
+    def _read_patterns(self, text: pa.Array, rows: NDArray[np.intp]) -> None:
         is_iso = np.asarray(pc.match_substring_regex(text, _ISO).fill_null(False))
         iso = text.filter(is_iso)
-        self.is_local[is_iso] = ~np.asarray(pc.ends_with(iso, "Z"))
+        self.is_local[rows[is_iso]] = ~np.asarray(pc.ends_with(iso, "Z"))
         iso = pc.ascii_rtrim(iso, "Z")
         try:
-            self.times[is_iso] = iso.cast(pa.timestamp("us")).to_numpy()
+            self.times[rows[is_iso]] = iso.cast(pa.timestamp("us")).to_numpy()
         except pa.ArrowInvalid:  # Such as 30 February.
             parsed = pd.to_datetime(iso.to_pandas(), format="ISO8601", errors="coerce")
-            self.times[is_iso] = parsed.to_numpy("datetime64[us]")
+            self.times[rows[is_iso]] = parsed.to_numpy("datetime64[us]")
         is_unix = ~is_iso
         is_unix[~is_iso] = pc.match_substring_regex(text.filter(~is_iso), _UNIX).fill_null(False)
-        self.times[is_unix] = text.filter(is_unix).cast(pa.int64()).to_numpy().astype("M8[s]")
-        self.is_local[is_unix] = False
+        self.times[rows[is_unix]] = text.filter(is_unix).cast(pa.int64()).to_numpy().astype("M8[s]")
+        self.is_local[rows[is_unix]] = False
 
     def read_others(self, order: str | None) -> pd.Series:
         numbers = pd.to_numeric(self.others.str.replace(",", "."), errors="coerce").dropna()
@@ -106,6 +110,21 @@ class _Column:
         self.times[self._is_other] = (known * 1e6).round().astype("datetime64[us]")
         self.is_local[self._is_other] = is_local == 1
         return pd.concat([faults, faults_of(self.others[absurd], "is not a time")])
+
+
+def _in_utc(times: Instants, is_local: NDArray[np.bool_], zone: tzinfo) -> list[Instants]:
+    """The earlier and the later reading, which differ in the hour that clocks repeat."""
+    # Clocks change on a quarter of an hour, so each quarter is looked up only once.
+    codes, quarters = pd.factorize(times.view(np.int64).clip(0) // _QUARTER_HOUR_US)
+    local = pd.DatetimeIndex((quarters * _QUARTER_HOUR_US).astype("datetime64[us]"))
+    shifts = [
+        local.tz_localize(zone, np.full(len(local), is_summer), pd.Timedelta(hours=1))
+        .tz_convert(None)
+        .to_numpy("datetime64[us]")
+        for is_summer in (True, False)
+    ]
+    readings = (np.minimum(*shifts) - local.to_numpy(), np.maximum(*shifts) - local.to_numpy())
+    return [times + shift[codes] * is_local for shift in readings]
 
 
 def _date_order(columns: list[pd.Series], source: Source) -> str | None:
