@@ -1,9 +1,14 @@
 """Options that several commands share."""
 
+import itertools
+import math
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
+from hierrun.errors import InputError
+from hierrun.runtime import DEFAULT_RISK, RISK_RANGE
 from hierrun.storage.atomic import check_writable
 
 EXISTING_PATH = click.Path(exists=True, path_type=Path)
@@ -18,6 +23,37 @@ class OutputFile(click.Path):
         path = Path(str(value))
         check_writable(path)
         return path
+
+
+def refuse_to_overwrite(out: Path | None, inputs: Iterable[Path]) -> None:
+    if out and out.exists() and any(out.samefile(path) for path in inputs):
+        raise InputError(f"{out} is also an input, and would be lost. Write to another file.")
+
+
+class Thresholds(click.ParamType):
+    """A way to find the class edges, or the edges themselves in seconds."""
+
+    name = "kmeans|balanced|SECONDS,..."
+    _METHODS = ("kmeans", "balanced", "kmeans-constrained")
+    _MOST_EDGES = 15
+
+    def convert(
+        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+    ) -> str | tuple[float, ...]:
+        text = str(value).strip().lower()
+        if text in self._METHODS:
+            return text
+        try:
+            edges = tuple(float(edge) for edge in text.split(","))
+        except ValueError:
+            self.fail(f"give {', '.join(self._METHODS)}, or seconds such as 480,960,1800.")
+        rising = all(low < high for low, high in itertools.pairwise((0, *edges, math.inf)))
+        if not rising or len(edges) > self._MOST_EDGES:
+            self.fail(f"give up to {self._MOST_EDGES} edges in seconds, above 0 and rising.")
+        return edges
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return self.name
 
 
 class ManyHistories(click.Command):
@@ -41,4 +77,37 @@ workers = click.option(
 )
 report = click.option(
     "--report", type=OutputFile(), metavar="FILE.html", help="Write a self-contained HTML report."
+)
+history = click.option(
+    "--history", multiple=True, type=EXISTING_PATH, metavar="FILE...", help="The site's history."
+)
+predictions = click.option(
+    "--predictions", type=OutputFile(), metavar="FILE.csv", help="Write a row for each tested job."
+)
+model = click.option(
+    "--model",
+    "model_path",
+    type=click.Path(path_type=Path),
+    envvar="HIERRUN_MODEL",
+    metavar="MODEL",
+    help="A bundle from hierrun train.  [default: $HIERRUN_MODEL]",
+)
+fresh_history = click.option(
+    "--history",
+    multiple=True,
+    type=EXISTING_PATH,
+    metavar="FILE...",
+    help="Jobs that started or ended since the model was trained.",
+)
+risk = click.option(
+    "--risk",
+    type=click.FloatRange(*RISK_RANGE),
+    default=DEFAULT_RISK,
+    show_default=True,
+    help="The share of jobs for which the advised request may be too small.",
+)
+user = click.option("--user", help="Who submits.  [default: the login name]")
+time = click.option("--time", "time_text", metavar="WHEN", help="As of when.  [default: now]")
+thresholds = click.option(
+    "--thresholds", type=Thresholds(), help="Class edges.  [default: the quartiles]"
 )

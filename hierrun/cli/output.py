@@ -9,8 +9,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hierrun.display import Table
+
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
+
+    from hierrun.models.workers import Workers
 
 
 def console(*, stderr: bool = False) -> "Console":
@@ -23,9 +27,11 @@ def console(*, stderr: bool = False) -> "Console":
     return terminal
 
 
-def show(*parts: "RenderableType") -> None:
+def show(*parts: "RenderableType | Table") -> None:
     terminal = console()
     for part in parts:
+        if isinstance(part, Table):
+            part = table(part.headings, part.rows, left=part.text_columns)
         terminal.print(part, soft_wrap=isinstance(part, str))
 
 
@@ -61,6 +67,15 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(console=terminal, transient=True, disable=not terminal.is_terminal) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def working(description: str, worker_count: int | None) -> Iterator["Workers"]:
+    """Yield workers whose progress and warnings reach the terminal."""
+    from hierrun.models.workers import Workers
+
+    with progress_bar(description) as progress:
+        yield Workers(worker_count, progress, warn)
 
 
 def _plain(value: object) -> object:

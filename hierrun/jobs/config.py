@@ -1,11 +1,12 @@
 """What a solver's TOML file may say."""
 
+import math
 import re
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from hierrun.jobs.table import OUTCOMES
+from hierrun.jobs.table import COLUMNS, OUTCOMES, TEXT
 
 FORMAT_VERSION = 1
 GENERIC = "generic"
@@ -36,6 +37,21 @@ class Parameter(_Section):
     @property
     def is_numeric(self) -> bool:
         return self.type in ("integer", "number")
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return (
+            -math.inf if self.min is None else self.min,
+            math.inf if self.max is None else self.max,
+        )
+
+    @property
+    def range_text(self) -> str:
+        """`from 1 to 1,000`, to follow "must be"."""
+        low, high = (f"{end:,.15g}" for end in self.bounds)
+        if self.min is None:
+            return "a number" if self.max is None else f"at most {high}"
+        return f"at least {low}" if self.max is None else f"from {low} to {high}"
 
 
 class Recognise(_Section):
@@ -83,4 +99,8 @@ class SolverConfig(_Section):
     def _known_before_the_run(cls, parameters: dict[str, Parameter]) -> dict[str, Parameter]:
         if outcomes := [name for name in parameters if name in OUTCOMES]:
             raise ValueError(f"{outcomes[0]} is known only after the run, so it cannot be an input")
+        for name in parameters.keys() & COLUMNS.keys():
+            if (COLUMNS[name] == TEXT) != (parameters[name].type == "category"):
+                kind = "text" if COLUMNS[name] == TEXT else "not text"
+                raise ValueError(f"{name} is {kind} in the job table; change its type or its name")
         return parameters

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from hierrun.errors import InputError, unknown_name
-from hierrun.jobs.config import GENERIC, SolverConfig
+from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
 
 Solvers = Mapping[str, SolverConfig]
 
@@ -21,12 +21,8 @@ def load_solvers(site_folder: Path | None = None) -> dict[str, SolverConfig]:
     """Configs by name. The site's folder defaults to the one named by `HIERRUN_SOLVERS`."""
     if site_folder is None and (named := os.environ.get(SITE_FOLDER_VARIABLE)):
         site_folder = Path(named)
-    solvers: dict[str, SolverConfig] = {}
-    for folder in filter(None, (_shipped_folder(), site_folder)):
-        for path in _config_files(folder):
-            config = _load(path, solvers)
-            solvers[config.name] = config
-    return solvers
+    site_files = _config_files(site_folder) if site_folder else []
+    return _load_all(_config_files(_shipped_folder()) + site_files)
 
 
 def find_solver(solvers: Solvers, name: str) -> SolverConfig:
@@ -35,18 +31,34 @@ def find_solver(solvers: Solvers, name: str) -> SolverConfig:
     raise unknown_name("solver", name, solvers)
 
 
+def every_parameter(solvers: Solvers) -> dict[str, Parameter]:
+    return {name: each for config in solvers.values() for name, each in config.parameters.items()}
+
+
+def shipped_solvers() -> dict[str, SolverConfig]:
+    return _load_all(_config_files(_shipped_folder()))
+
+
+def _load_all(paths: list[Path]) -> dict[str, SolverConfig]:
+    solvers: dict[str, SolverConfig] = {}
+    # `generic` comes first, since the others build on it.
+    for path in sorted(paths, key=lambda path: path.stem.lower() != GENERIC):
+        config = _load(path, solvers)
+        solvers[config.name] = config
+    return solvers
+
+
 def _shipped_folder() -> Path:
     in_wheel = Path(__file__).with_name("solver_configs")
     return in_wheel if in_wheel.is_dir() else Path(__file__).parents[2] / "configs" / "solvers"
 
 
 def _config_files(folder: Path) -> list[Path]:
-    """`generic` comes first, since the others build on it."""
     entries = folder.iterdir() if folder.is_dir() else ()
     paths = [p for p in entries if p.suffix.lower() == ".toml" and not p.name.startswith(".")]
     if not paths:
         raise InputError(f"{folder} is not a folder of solver configs: it holds no .toml file.")
-    return sorted(paths, key=lambda path: (path.stem.lower() != GENERIC, path.name))
+    return sorted(paths)
 
 
 def _load(path: Path, loaded: Solvers) -> SolverConfig:

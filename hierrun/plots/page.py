@@ -7,6 +7,8 @@ from html import escape
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
+from hierrun.display import Table as Table
+
 _STYLE = """
 body { font: 16px/1.55 system-ui, sans-serif; color: #1d2733; margin: 0; background: #f5f7fa; }
 main { max-width: 900px; margin: 0 auto; padding: 32px 20px 60px; }
@@ -22,12 +24,6 @@ table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nu
 th, td { padding: 6px 10px; text-align: right; border-bottom: 1px solid #e3e8ef; }
 th:first-child, td:first-child { text-align: left; }
 """
-
-
-@dataclass(frozen=True)
-class Table:
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)

@@ -20,13 +20,13 @@ _ATTEMPTS = 3
 class Measurement:
     state: str
     runtime_s: float
-    cpu_time_s: float
+    cpu_time_s: float | None
     used_memory_bytes: int | None
 
     @property
     def disturbed(self) -> bool:
         """A one-thread solver that spent long off its core was competing with something."""
-        return self.state == "completed" and self.runtime_s > 1.1 * self.cpu_time_s + 0.03
+        return self.cpu_time_s is not None and self.runtime_s > 1.1 * self.cpu_time_s + 0.03
 
 
 def measure(case: Case) -> Measurement:
@@ -59,7 +59,7 @@ def _run(case: Case) -> Measurement:
             status, cpu_time_s = _wait(process)
             runtime_s = time.perf_counter() - started
         if runtime_s >= TIME_LIMIT_S:
-            return Measurement("timeout", round(runtime_s, 3), cpu_time_s, None)
+            return Measurement("timeout", round(runtime_s, 3), None, None)
         finished = status == 0 and case.success_text.encode() in (folder / "output").read_bytes()
         peak_bytes = 1024 * int((folder / "peak_kib").read_text())
     state = "completed" if finished else "failed"

@@ -1,0 +1,123 @@
+"""`hierrun eval`: score the method of Bethaz et al. (2022) on a history."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hierrun import samples
+from hierrun.cli import options, output
+from hierrun.cli.reading import read_jobs, reading_options
+from hierrun.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hierrun.evaluation.study import Study
+    from hierrun.jobs.solvers import Solvers
+    from hierrun.readers import ReadOptions
+
+
+def _choice(name: str, choices: str, description: str) -> Any:
+    """The first choice is the default."""
+    names = choices.split()
+    kind = click.Choice(names, case_sensitive=False)
+    return click.option(name, type=kind, default=names[0], show_default=True, help=description)
+
+
+@click.command("eval", cls=options.ManyHistories)
+@click.option("--solver", required=True, help="A solver's name, 'all', or 'generic' for every job.")
+@options.history
+@_choice("--cleaning", "p99 p95 iqr none", "Which runtimes are outliers.")
+@click.option("--thresholds", type=options.Thresholds(), default="kmeans", help="Class edges.")
+@click.option(
+    "--min-share",
+    type=click.FloatRange(0, 0.5),
+    default=0.4,
+    show_default=True,
+    help="Least share of a node's jobs on each side.",
+)
+@click.option("--depth", type=click.IntRange(1, 4), default=2, show_default=True, help="Levels.")
+@_choice("--leaves", "classes regress mixed", "Classes, or regressors below the classifiers.")
+@_choice("--regressor", "xgboost forest lasso", "For --leaves regress and mixed.")
+@_choice("--cv", "loo kfold time", "Leave-one-out, 10 folds, or time order.")
+@click.option("--paper", is_flag=True, help="XGBoost's default settings and hard routing.")
+@click.option("--grid", is_flag=True, help="Add the paper's Tables 2 to 5.")
+@click.option("--no-baselines", is_flag=True, help="Score the tree alone, under the one --cv.")
+@options.workers
+@options.seed
+@options.predictions
+@options.report
+@options.as_json
+@reading_options
+def command(
+    solver: str,
+    history: tuple[Path, ...],
+    grid: bool,
+    no_baselines: bool,
+    workers: int | None,
+    predictions: Path | None,
+    report: Path | None,
+    as_json: bool,
+    read_options: "ReadOptions",
+    **settings: Any,
+) -> None:
+    """Score the tree of runtime classes. Without --history it uses the sample."""
+    import pandas as pd
+
+    from hierrun.cli.eval_text import show_evaluation
+    from hierrun.evaluation.grid import paper_tables
+    from hierrun.evaluation.result import evaluate
+    from hierrun.evaluation.study import Recipe
+    from hierrun.jobs.solvers import find_solver
+    from hierrun.plots.evaluation_report import Chapter, evaluation_report
+    from hierrun.storage.atomic import write_text
+    from hierrun.storage.tables import write_table
+
+    options.refuse_to_overwrite(predictions, history)
+    every_solver = solver.lower() == "all"
+    config = None if every_solver else find_solver(read_options.solvers, solver)
+    jobs = read_jobs(history or [samples.HISTORY], read_options)
+    recipe, chapters = Recipe(**settings), []
+    for study in _studies(jobs, config.name if config else None, read_options.solvers):
+        with output.working(f"Evaluating {study.config.label}", workers) as pool:
+            evaluation = evaluate(study, recipe, pool, baselines=not no_baselines)
+            tables = paper_tables(study, recipe, pool) if grid else None
+        notice = None if history else samples.notice([study.config.name])
+        chapters.append(Chapter(evaluation, tables, notice))
+        if not as_json:
+            show_evaluation(chapters[-1])
+    if predictions:
+        frames = [chapter.evaluation.predictions_table() for chapter in chapters]
+        write_table(pd.concat(frames, ignore_index=True), predictions)
+    if report:
+        write_text(report, evaluation_report(chapters))
+        output.warn(f"Wrote {report}.")
+    if as_json:
+        documents = [
+            chapter.evaluation.to_json() | {"sample": chapter.notice, "grid": chapter.grid}
+            for chapter in chapters
+        ]
+        output.print_json({"solvers": documents} if every_solver else documents[0])
+
+
+def _studies(jobs: "pd.DataFrame", name: str | None, solvers: "Solvers") -> "list[Study]":
+    """The named solver's jobs, or else those of each solver that has enough."""
+    from hierrun.evaluation.study import Study
+    from hierrun.jobs.config import GENERIC
+
+    present = set(jobs["solver"].dropna())
+    names = [name] if name else [each for each in solvers if each in present] or [GENERIC]
+    studies, refusals = [], []
+    for each in names:
+        try:
+            studies.append(Study.of(jobs, solvers[each]))
+        except InputError as refusal:
+            refusals.append(refusal)
+    if not studies:
+        raise refusals[0]
+    for skipped in refusals:
+        output.warn(f"Skipped: {skipped}")
+    if names != [GENERIC] and not name and (others := (~jobs["solver"].isin(names)).sum()):
+        output.warn(f"{others:,} jobs name no known solver; --solver generic takes every job.")
+    return studies

@@ -1,0 +1,74 @@
+"""XGBoost with little overhead: arrays in, one thread, no callbacks.
+
+One thread keeps results the same on any number of cores; parallel work is spread over processes.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import xgboost
+from pydantic_core import core_schema
+
+from hierrun.models.arrays import Floats
+
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+@dataclass(frozen=True)
+class Boosting:
+    """Settings for XGBoost. The defaults are those of its own scikit-learn estimators."""
+
+    rounds: int = 100
+    parameters: Mapping[str, object] = field(default_factory=dict)
+
+    def using(self, **parameters: object) -> "Boosting":
+        return Boosting(self.rounds, {**self.parameters, **parameters})
+
+    def fit(self, X: Floats, y: Floats, weight: Floats | None = None) -> "Booster":
+        data = xgboost.DMatrix(as_float32(X), y, weight=weight, nthread=1)
+        model = xgboost.Booster({"nthread": 1, "verbosity": 0, **self.parameters}, [data])
+        for iteration in range(self.rounds):
+            model.update(data, iteration)
+        return Booster(model)
+
+
+@dataclass(frozen=True)
+class Booster:
+    model: xgboost.Booster
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:
+        """In a manifest a booster is the name of its file. The context maps names to content."""
+
+        def save(booster: Booster, info: Any) -> str:
+            name = f"boosters/{len(info.context)}.ubj"
+            info.context[name] = bytes(booster.model.save_raw("ubj"))
+            return name
+
+        def load(name: str, info: Any) -> Booster:
+            if not info.context[name]:
+                raise ValueError(f"{name} is empty")
+            return cls(xgboost.Booster({"nthread": 1}, model_file=bytearray(info.context[name])))
+
+        saving = core_schema.plain_serializer_function_ser_schema(save, info_arg=True)
+        return core_schema.with_info_plain_validator_function(load, serialization=saving)
+
+    def predict(self, X: Floats) -> Floats:
+        return np.asarray(self.model.inplace_predict(as_float32(X)), dtype=float)
+
+    def margins(self, X: Floats) -> Floats:
+        """Predictions before the link function: log-odds, for a binary classifier."""
+        margins = self.model.inplace_predict(as_float32(X), predict_type="margin")
+        return np.asarray(margins, dtype=float)
+
+    def gains(self, feature_count: int) -> Floats:
+        """How much each feature reduced the training loss, in all."""
+        by_name = self.model.get_score(importance_type="total_gain")
+        return np.array([by_name.get(f"f{column}", 0.0) for column in range(feature_count)])
+
+
+def as_float32(X: Floats) -> Floats:
+    """XGBoost works in single precision, and refuses what would overflow it."""
+    return X if X.dtype == np.float32 else X.clip(-_LARGEST, _LARGEST).astype(np.float32)

@@ -1,0 +1,60 @@
+import pytest
+
+from hierrun.errors import InputError
+from hierrun.jobs.solvers import load_solvers
+
+FLUENT = """label = "Fluent für alle"
+family = "implicit"
+[parameters.cells]
+type = "integer"
+label = "Cells"
+min = 1
+"""
+
+
+def test_every_shipped_parameter_is_explained_and_bounded():
+    solvers = load_solvers()
+    assert set(solvers) == {"generic", "nastran", "abaqus", "optistruct", "radioss", "adams"}
+    for config in solvers.values():
+        for parameter in config.parameters.values():
+            assert parameter.help
+            assert not parameter.is_numeric or parameter.min < parameter.max
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_site_adds_a_solver_however_its_editor_saves(tmp_path, encoding):
+    (tmp_path / "Fluent.TOML").write_text(FLUENT, encoding=encoding, newline="\r\n")
+    fluent = load_solvers(tmp_path)["fluent"]
+    assert fluent.label == "Fluent für alle"
+    assert {"cells", "cpus", "user"} <= set(fluent.parameters)
+
+
+def test_a_site_changes_only_what_it_names(tmp_path, monkeypatch):
+    (tmp_path / "nastran.toml").write_text("[parameters]\nmodes = false\ndofs.max = 5\n")
+    monkeypatch.setenv("HIERRUN_SOLVERS", str(tmp_path))
+    parameters = load_solvers()["nastran"].parameters
+    assert "modes" not in parameters
+    assert (parameters["dofs"].max, parameters["dofs"].label) == (5, "Degrees of freedom")
+
+
+def test_a_change_to_generic_reaches_every_solver(tmp_path):
+    (tmp_path / "generic.toml").write_text('[parameters.gpus]\ntype = "integer"\nlabel = "GPUs"\n')
+    assert all("gpus" in config.parameters for config in load_solvers(tmp_path).values())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("label = ", "not valid TOML"),
+        (FLUENT + "max = 0\n", r"parameters.cells: min \(1\) is above max"),
+        (FLUENT + "mni = 0\n", "parameters.cells.mni"),
+        (FLUENT.replace("cells", "runtime_s"), "known only after the run"),
+        (FLUENT.replace("cells", "name"), "name is text in the job table"),
+        (FLUENT + "[recognise]\nname = ['(']\n", "no regular expression"),
+        ("format = 2\n" + FLUENT, "upgrade"),
+    ],
+)
+def test_a_broken_config_is_named_with_its_fault(tmp_path, text, message):
+    (tmp_path / "fluent.toml").write_text(text)
+    with pytest.raises(InputError, match=f"fluent.toml.*{message}"):
+        load_solvers(tmp_path)
