@@ -3,6 +3,7 @@
 It needs `mpicc`, `mpirun` and `lmp` from one Open MPI 5 on PATH, and two free cores.
 """
 
+import os
 import re
 import shutil
 import statistics
@@ -33,7 +34,7 @@ neigh_modify every 20 delay 0 check no
 fix motion all nve
 run {steps}
 """
-_JOB = ["mpirun", "-n", "2", "--oversubscribe", "lmp", "-in", "melt.in", "-log", "none"]
+_JOB = ["mpirun", "-n", "2", "--use-hwthread-cpus", "lmp", "-in", "melt.in", "-log", "none"]
 _RECORD = [sys.executable, "-m", "hierrun", "traffic", "record", "--ranks-per-node", "1"]
 
 
@@ -69,11 +70,13 @@ def _recorded(folder: Path) -> tuple[_Timing, float]:
 
 
 @click.command()
-@click.option("--pairs", default=6, show_default=True)
-@click.option("--steps", default=6000, show_default=True)
+@click.option("--pairs", default=4, show_default=True)
+@click.option("--steps", default=7500, show_default=True)
 def main(pairs: int, steps: int) -> None:
     if missing := [name for name in ("mpicc", "mpirun", "lmp") if not shutil.which(name)]:
         raise SystemExit(f"Not on PATH: {', '.join(missing)}.")
+    if len(os.sched_getaffinity(0)) < 2:
+        raise SystemExit("This needs two cores: ranks that share one spin against each other.")
     rows, loop_ratios, whole_ratios, fixed_costs_s = [], [], [], []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -25,6 +25,7 @@ _CHANCE_MARGIN = 1.0
 _MIN_AGREEMENTS = 5
 _NEW_PHASE_MARGIN = 0.3
 _BLURS_IN_TAIL = 100
+_SPIKES_FROM = 0.95  # A quantile.
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,21 @@ def current_period(values: Values) -> Period | None:
 
     Ever shorter tails are tried, so that a new phase is noticed while it is still young.
     """
+    values = values[-4 * MAX_PERIOD_SAMPLES :]
+    if np.isnan(values).all():
+        return None
     # Narrow bursts that come a little early or late line up only when they are blurred.
-    return _period_of_tails(values, blurred=False) or _period_of_tails(values, blurred=True)
+    if period := _period_of_tails(values, blurred=False) or _period_of_tails(values, blurred=True):
+        return period
+    # If they wander further still, they may hide a broader rhythm. Each new look is another chance
+    # to be fooled, so this last one must be the most convincing.
+    period = _period_of_tails(values.clip(max=np.nanquantile(values, _SPIKES_FROM)), blurred=True)
+    return period if period and period.correlation >= _UNMISTAKABLE_CORRELATION else None
 
 
 def _period_of_tails(values: Values, *, blurred: bool) -> Period | None:
     period: Period | None = None
-    length = min(len(values), 4 * MAX_PERIOD_SAMPLES)
+    length = len(values)
     while length >= (2 * _BLURS_IN_TAIL if blurred else MIN_SAMPLES):
         wave = _tamed(values[-length:])
         found = _best_match(wave, length // _BLURS_IN_TAIL if blurred else 1)

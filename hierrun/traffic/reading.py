@@ -158,7 +158,7 @@ def _seconds(cells: pd.Series, numbers: Numbers, source: Source, notes: list[str
     counts = numbers.counts(cells, ["s"], whole=False)[0]
     _check_size(counts, source)
     heading = TIME_HEADING.fullmatch(str(cells.name))
-    unit_s = _TIME_UNITS_S.get((heading and heading["unit"] or "").lower())
+    unit_s = _TIME_UNITS_S.get(((heading and heading["unit"]) or "").lower())
     unit_s = unit_s or next((unit for least, unit in _UNIX_UNITS_S if counts.median() >= least), 1)
     return counts.to_numpy(float) * unit_s
 
