@@ -1,0 +1,120 @@
+"""Reasons to refuse a job, or to trust its answer less."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from hierrun.bundle.about import About
+from hierrun.features.facts import REQUEST, SCHEDULER_LABELS, SCHEDULER_NUMBERS, Facts, label_code
+from hierrun.features.past import Past
+from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
+from hierrun.jobs.solvers import Solvers
+from hierrun.models.arrays import Floats, Mask
+from hierrun.runtime.predictor import RuntimePredictor
+
+# A sentence, and the jobs that it applies to.
+Remark = tuple[str, Mask]
+
+DEMONSTRATION = "Demonstration only: this comes from the sample, not from your cluster."
+
+_FEW_JOBS = 200
+_STALE_DAYS = 7
+
+
+def solver_rows(jobs: Facts, solvers: Solvers) -> Iterator[tuple[SolverConfig, Mask]]:
+    """Each config that some of the jobs fall under. `generic` gets those that no other takes."""
+    others = np.ones(len(jobs), dtype=bool)
+    for name, config in solvers.items():
+        if name != GENERIC and (rows := jobs["solver"] == label_code(name)).any():
+            others &= ~rows
+            yield config, rows
+    if others.any():
+        yield solvers[GENERIC], others
+
+
+def inadmissible(jobs: Facts, solvers: Solvers) -> Iterator[Remark]:
+    for config, rows in solver_rows(jobs, solvers):
+        for name in filter(jobs.columns.__contains__, config.parameters):
+            parameter = config.parameters[name]
+            low, high = parameter.bounds
+            if parameter.is_numeric:
+                wrong = (jobs[name] < low) | (jobs[name] > high) | np.isinf(jobs[name])
+                yield f"{name} must be {parameter.range_text}.", rows & wrong
+
+
+def joined(remarks: list[Remark], count: int) -> list[str | None]:
+    """Each job's sentences as one text, or None."""
+    texts = np.full(count, "", dtype=object)
+    for sentence, rows in remarks:
+        texts[rows] += f"{sentence} "
+    return [text.rstrip() or None for text in texts]
+
+
+@dataclass(frozen=True)
+class Experience:
+    """For each solver and parameter: the least and greatest number seen, or the categories."""
+
+    seen: Mapping[str, Mapping[str, Floats]]
+
+    @classmethod
+    def of(cls, history: Facts, solvers: Solvers) -> "Experience":
+        seen: dict[str, dict[str, Floats]] = {}
+        for config, rows in solver_rows(history, solvers):
+            seen[config.name] = {}
+            for name, parameter in config.parameters.items():
+                values = np.unique(history[name][rows & history.known(name)])
+                if len(values) and name not in (*SCHEDULER_LABELS, REQUEST):
+                    is_category = parameter.type == "category"
+                    seen[config.name][name] = values if is_category else values[[0, -1]]
+        return cls(seen)
+
+    def novelties(self, jobs: Facts, solvers: Solvers) -> Iterator[Remark]:
+        """Where a job is unlike anything in the history."""
+        for config, rows in solver_rows(jobs, solvers):
+            for name, seen in self.seen.get(config.name, {}).items():
+                if name in jobs.columns:
+                    yield _novelty(config.parameters[name], seen, jobs[name], rows)
+
+    def blanks(self, jobs: Facts, solvers: Solvers) -> Iterator[Remark]:
+        """Where a job's solver is new, or nothing is known of its model."""
+        for config, rows in solver_rows(jobs, solvers):
+            is_new = rows & jobs.known("solver") if config.name == GENERIC else rows
+            if config.name == GENERIC or config.name not in self.seen:
+                yield "No past job ran this solver, so the pooled model answers.", is_new
+            own = [name for name in self.seen.get(config.name, ()) if name not in SCHEDULER_NUMBERS]
+            if own:
+                blank = ~np.any([jobs.known(name) for name in own], axis=0)
+                yield "Nothing is known of the model; a deck would narrow the range.", rows & blank
+
+
+def doubts(jobs: Facts, about: About, runtime: RuntimePredictor, past: Past) -> Iterator[Remark]:
+    """What the history itself lacks."""
+    everyone = np.ones(len(jobs), dtype=bool)
+    if about.sample:
+        yield DEMONSTRATION, everyone
+        return
+    if (count := sum(about.jobs_by_solver.values())) < _FEW_JOBS:
+        yield f"The history has only {count} jobs, so take this as a rough guess.", everyone
+    if "user" in runtime.optional:
+        yield (
+            "This user is new to the model, so the pooled model answers.",
+            runtime.is_new_user(jobs),
+        )
+    else:
+        yield "The history has no user names, which makes estimates less exact.", everyone
+    if REQUEST not in runtime.optional:
+        yield "The history has no requested walltimes, which makes estimates less exact.", everyone
+    if np.isfinite(past.known_until):
+        stale = jobs["submit_time"] - past.known_until > _STALE_DAYS * 86_400
+        yield "The latest job that the model knows is over a week older; add fresh history.", stale
+
+
+def _novelty(parameter: Parameter, seen: Floats, values: Floats, rows: Mask) -> Remark:
+    if parameter.type == "category":
+        unlike = ~np.isnan(values) & ~np.isin(values, seen)
+        return f"No past job had this {parameter.label.lower()}.", rows & unlike
+    low, high = (f"{end:,.0f}" if end >= 1000 else f"{end:.4g}" for end in seen)
+    span = low if low == high else f"{low} to {high}"
+    sentence = f"{parameter.label}: unlike any past job, where it was {span}."
+    return sentence, rows & ((values < seen[0]) | (values > seen[1]))

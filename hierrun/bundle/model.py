@@ -1,0 +1,171 @@
+"""A trained model, and the table of answers that it gives."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hierrun import display
+from hierrun.bundle import caveats, store
+from hierrun.bundle.jobs import Job, typed_job, typed_table
+from hierrun.errors import InputError
+from hierrun.features.facts import REQUEST, Facts, label_code
+from hierrun.features.past import Past
+from hierrun.jobs.config import Parameter
+from hierrun.jobs.solvers import Solvers, every_parameter
+from hierrun.models.arrays import Floats
+from hierrun.runtime import DEFAULT_RISK, RISK_RANGE, running
+from hierrun.runtime.predictor import Forecast, gathered
+
+Answers = dict[str, NDArray[Any]]
+
+_ADVICE = ("recommended_walltime_s", "recommended_memory_bytes")
+
+
+@dataclass(frozen=True)
+class Model:
+    """Made by `hierrun.train` or `hierrun.load`."""
+
+    _contents: store.Contents
+    _history: Facts
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Open a bundle. A damaged, oversized or newer one raises `InputError`."""
+        return cls(*store.read(Path(path)))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a bundle, whole or not at all."""
+        store.write(Path(path), self._contents, self._history)
+
+    def with_history(self, jobs: pd.DataFrame) -> Self:
+        """The same model, knowing also of these jobs. Nothing is refitted."""
+        fresh = Facts.of(typed_table(jobs, self._solvers), self._parameters)
+        return replace(self, _history=_updated(self._history, fresh))
+
+    def predict(
+        self,
+        jobs: pd.DataFrame | Job | Sequence[Job],
+        *,
+        user: str | None = None,
+        time: datetime | None = None,
+        risk: float = DEFAULT_RISK,
+    ) -> pd.DataFrame:
+        """A row for each job, in order. `user` and `time` stand in where a job has none.
+
+        `time` is by default now. A job that cannot be scored has the reason in `error`.
+        """
+        if isinstance(jobs, pd.DataFrame):
+            facts = Facts.of(typed_table(jobs, self._solvers), self._parameters)
+        else:
+            facts = self._facts_of([jobs] if isinstance(jobs, Mapping) else jobs)
+        answers = pd.DataFrame(self._answer(facts, user=user, at=time, risk=risk))
+        answers = answers.astype({"predicted_class": "Int64"})
+        return answers.set_axis(jobs.index) if isinstance(jobs, pd.DataFrame) else answers
+
+    @property
+    def _solvers(self) -> Solvers:
+        return self._contents.solvers
+
+    @cached_property
+    def _parameters(self) -> dict[str, Parameter]:
+        return every_parameter(self._solvers)
+
+    @cached_property
+    def _past(self) -> Past:
+        return Past(self._history)
+
+    @cached_property
+    def _experience(self) -> caveats.Experience:
+        return caveats.Experience.of(self._history, self._solvers)
+
+    def _facts_of(self, jobs: Sequence[Job]) -> Facts:
+        return Facts.of_records([typed_job(job, self._solvers) for job in jobs], self._parameters)
+
+    def _answer(
+        self, jobs: Facts, *, user: str | None, at: datetime | None, risk: float
+    ) -> Answers:
+        if not RISK_RANGE[0] <= risk <= RISK_RANGE[1]:
+            raise InputError(f"The risk must be from {RISK_RANGE[0]} to {RISK_RANGE[1]}: {risk}.")
+        now = at.timestamp() if at else time.time()
+        jobs = jobs.having(
+            submit_time=np.nan_to_num(jobs["submit_time"], nan=now),
+            user=np.nan_to_num(jobs["user"], nan=label_code(user) if user else np.nan),
+        )
+        errors = caveats.joined(list(caveats.inadmissible(jobs, self._solvers)), len(jobs))
+        valid = np.array([error is None for error in errors], dtype=bool)
+        answers = self._answer_valid(jobs.take(valid), now, risk)
+        return {name: _spread(values, valid) for name, values in answers.items()} | {
+            "error": np.array(errors, dtype=object)
+        }
+
+    def _answer_valid(self, jobs: Facts, now: float, risk: float) -> Answers:
+        forecasts = self._contents.runtime.forecast(jobs, self._past, risk)
+        answers: Answers = gathered(forecasts, len(jobs))
+        answers["remaining_s"] = np.full(len(jobs), np.nan)
+        for name in ("class_name", "edges_s", "model"):
+            answers[name] = np.full(len(jobs), None)
+        for forecast in forecasts:
+            _describe(forecast, answers)
+            _update_running(forecast, jobs.take(forecast.rows), now, answers)
+        about, experience = self._contents.about, self._experience
+        unlike = [
+            *experience.novelties(jobs, self._solvers),
+            *experience.blanks(jobs, self._solvers),
+        ]
+        remarks = [*caveats.doubts(jobs, about, self._contents.runtime, self._past), *unlike]
+        if about.sample:
+            outside = np.any([~jobs.known("solver"), *(rows for _, rows in unlike)], axis=0)
+            remarks.append(("The sample is no basis for a request for this job.", outside))
+            for name in (*_ADVICE, "p_hit_limit"):
+                answers[name][outside] = np.nan
+        answers["sample"] = np.full(len(jobs), about.sample, dtype=object)
+        return answers | {"notes": np.array(caveats.joined(remarks, len(jobs)), dtype=object)}
+
+
+def _describe(forecast: Forecast, answers: Answers) -> None:
+    edges, rows = forecast.view.hold.hierarchy.edges, forecast.rows
+    names = np.array(display.class_names(edges), dtype=object)
+    answers["class_name"][rows] = names[answers["predicted_class"][rows].astype(int)]
+    answers["edges_s"][rows] = ",".join(f"{edge:.15g}" for edge in edges)
+    answers["model"][rows] = forecast.scope
+
+
+def _update_running(forecast: Forecast, jobs: Facts, now: float, answers: Answers) -> None:
+    """The time so far is the listing's own figure, or else the time since the start."""
+    elapsed = np.where(jobs.known("elapsed_s"), jobs["elapsed_s"], now - jobs["start_time"])
+    live = jobs.in_state("running") & (elapsed >= 0)
+    if live.any():
+        rows, so_far = forecast.rows[live], (elapsed[live], jobs[REQUEST][live])
+        answers["remaining_s"][rows] = running.remaining(forecast.hold.take(live), *so_far)
+        if forecast.need:
+            answers["p_hit_limit"][rows] = running.chance_of_limit(
+                forecast.need.take(live), *so_far
+            )
+
+
+def _spread(values: NDArray[Any], rows: NDArray[np.bool_]) -> NDArray[Any]:
+    spread = np.full(len(rows), None if values.dtype == object else np.nan, dtype=values.dtype)
+    spread[rows] = values
+    return spread
+
+
+def _updated(history: Facts, fresh: Facts) -> Facts:
+    """A fresh record replaces the old one of the same job, unless only the old one has its end."""
+    old_keys, fresh_keys = _identities(history), _identities(fresh)
+    outdated = ~fresh.known("end_time") & np.isin(fresh_keys, old_keys[history.known("end_time")])
+    replaced = np.isin(old_keys, fresh_keys[~outdated])
+    return Facts.joined([history.take(~replaced), fresh.take(~outdated)])
+
+
+def _identities(jobs: Facts) -> Floats:
+    """Both parts are whole numbers below 2**48, so their sum is exact."""
+    return np.nan_to_num(jobs["job_id"]) + np.round(jobs["submit_time"])

@@ -1,0 +1,50 @@
+"""The model of the sample history, trained on first use and then kept in the user's cache."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from hierrun import samples
+from hierrun.bundle.model import Model
+from hierrun.errors import InputError
+from hierrun.jobs.solvers import shipped_solvers
+from hierrun.models.workers import Workers
+
+
+def sample_model(workers: Workers) -> Model:
+    cached = _cache_folder() / f"sample-{_fingerprint()}.hierrun"
+    with suppress(InputError):
+        return Model.load(cached)
+    workers.warn("Training on the sample. This happens once.")
+    model = train_on_sample(workers)
+    # Without a writable cache, as on some compute nodes, it is merely slower.
+    with suppress(OSError, InputError):
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        model.save(cached)
+    return model
+
+
+def train_on_sample(
+    workers: Workers, thresholds: str | tuple[float, ...] = "quartiles", seed: int = 0
+) -> Model:
+    from hierrun.bundle.training import train_model
+    from hierrun.readers import ReadOptions, read_history
+
+    solvers = shipped_solvers()
+    jobs = read_history([samples.HISTORY], ReadOptions(solvers=solvers)).jobs
+    return train_model(jobs, solvers, workers, thresholds=thresholds, seed=seed, sample=True)
+
+
+def _cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hierrun"
+
+
+def _fingerprint() -> str:
+    """Changes with the sample, the configs, or the code that learns from them."""
+    package = Path(__file__).parents[1]
+    code = [p for name in ("features", "models", "runtime") for p in package.glob(f"{name}/*.py")]
+    digest = hashlib.sha256(repr(shipped_solvers()).encode())
+    for path in (samples.HISTORY, *sorted(code)):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,43 @@
+"""Score a queue listing: a row out for each row in, whatever is wrong with it."""
+
+from datetime import datetime
+from pathlib import Path
+
+import pandas as pd
+
+from hierrun.bundle.jobs import declared, named_deck
+from hierrun.bundle.model import Model
+from hierrun.jobs.solvers import Solvers
+from hierrun.runtime import DEFAULT_RISK
+
+_SHOWN = ["job_id", "user", "name", "queue", "solver", "state", "cpus", "requested_walltime_s"]
+
+
+def score_jobs(
+    model: Model,
+    jobs: pd.DataFrame,
+    *,
+    user: str | None = None,
+    at: datetime | None = None,
+    risk: float = DEFAULT_RISK,
+) -> pd.DataFrame:
+    """`jobs` were read with `keep_bad_rows`, so a damaged row has an `error` already."""
+    damage = jobs.reindex(columns=["error"])["error"].astype("str")
+    answers = model.predict(jobs[damage.isna()], user=user, time=at, risk=risk).reindex(jobs.index)
+    answers["error"] = damage.fillna(answers["error"].astype("str"))
+    return pd.concat([jobs[_SHOWN], answers], axis=1)
+
+
+def with_decks(jobs: pd.DataFrame, solvers: Solvers) -> tuple[pd.DataFrame, list[str]]:
+    """Fill in what the jobs' decks say, where they can be reached. Each is read once."""
+    named = jobs[jobs["deck"].notna()]
+    paths = [
+        Path(folder, deck)
+        for folder, deck in zip(named["workdir"].fillna(""), named["deck"], strict=True)
+    ]
+    readings = {path: named_deck(path) for path in dict.fromkeys(paths)}
+    found = pd.DataFrame([declared(readings[path][0], solvers) for path in paths], named.index)
+    known = {name: jobs[name].fillna(found[name]) for name in found if name in jobs}
+    added = {name: found[name] for name in found if name not in jobs}
+    warnings = [warning for _, each in readings.values() for warning in each]
+    return jobs.assign(**known, **added), warnings

@@ -1,0 +1,54 @@
+"""What a bundle says about itself."""
+
+from typing import Any
+
+from hierrun import display, samples
+from hierrun.bundle.about import About
+from hierrun.bundle.store import FORMAT, Contents
+from hierrun.evaluation.backtest_text import scores_json
+from hierrun.runtime.predictor import POOLED
+
+
+def sentences(about: About) -> list[str]:
+    jobs = display.counted(sum(about.jobs_by_solver.values()), "finished job")
+    period = ""
+    if about.first_submission and about.last_event:
+        period = f" from {about.first_submission:%Y-%m-%d} to {about.last_event:%Y-%m-%d}"
+    edges = about.thresholds if isinstance(about.thresholds, str) else "given"
+    return [
+        *([samples.notice()] if about.sample else []),
+        f"Learnt from {jobs}{period}, with hierrun {about.hierrun_version}. "
+        f"Class edges: {edges}. Seed: {about.seed}.",
+    ]
+
+
+def solver_table(contents: Contents) -> display.Table:
+    rows = [
+        [name, each["model"], " | ".join(display.class_names(each["edges_s"])), f"{each['jobs']:,}"]
+        for name, each in _solvers(contents).items()
+    ]
+    return display.Table(["solver", "model", "classes", "jobs"], rows, text_columns=3)
+
+
+def as_json(contents: Contents) -> dict[str, Any]:
+    about = contents.about
+    return {
+        "format_version": FORMAT.version,
+        "hierrun_version": about.hierrun_version,
+        "sample": about.sample,
+        "first_submission": about.first_submission,
+        "last_event": about.last_event,
+        "settings": {"thresholds": about.thresholds, "seed": about.seed},
+        "solvers": _solvers(contents),
+        "test": about.test,
+        "scores": scores_json(about.scores) if about.scores else None,
+    }
+
+
+def _solvers(contents: Contents) -> dict[str, dict[str, Any]]:
+    runtime, described = contents.runtime, {}
+    for name, count in contents.about.jobs_by_solver.items():
+        scope = name if name in runtime.own_solvers else POOLED
+        edges = runtime.views[scope].hold.hierarchy.edges
+        described[name] = {"jobs": count, "model": scope, "edges_s": edges}
+    return described

@@ -1,0 +1,75 @@
+"""Train a model on a history."""
+
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+import numpy as np
+import pandas as pd
+
+from hierrun.bundle.about import About
+from hierrun.bundle.model import Model
+from hierrun.bundle.store import Contents
+from hierrun.evaluation.backtest import held_out_scores
+from hierrun.features.facts import Facts
+from hierrun.features.past import Past
+from hierrun.jobs.config import GENERIC
+from hierrun.jobs.selection import admissible, submission_times
+from hierrun.jobs.solvers import Solvers, every_parameter
+from hierrun.models.workers import Workers
+from hierrun.runtime.training import QUARTILES, Settings, fit_runtime
+
+# Older jobs than these would weigh next to nothing, and make every bundle large.
+LATEST_JOBS, LATEST_OF_EACH_SOLVER = 250_000, 20_000
+
+
+def train_model(
+    history: pd.DataFrame,
+    solvers: Solvers,
+    workers: Workers,
+    *,
+    thresholds: str | tuple[float, ...] = QUARTILES,
+    seed: int = 0,
+    sample: bool = False,
+) -> Model:
+    jobs, removals = admissible(_latest(history), solvers)
+    for sentence in removals:
+        workers.warn(sentence)
+    facts = Facts.of(jobs, every_parameter(solvers))
+    past, settings = Past(facts), Settings.for_solvers(solvers, thresholds=thresholds, seed=seed)
+    finished = facts["runtime_s"] > 0
+    runtime = fit_runtime(past, facts, finished, settings, workers)
+    test, scores = held_out_scores(jobs, facts, settings) or (None, None)
+    counts = jobs["solver"][finished].fillna(GENERIC).value_counts().sort_index()
+    about = About(
+        hierrun_version=version("hierrun"),
+        sample=sample,
+        first_submission=_moment(np.nanmin(facts["submit_time"], initial=np.inf)),
+        last_event=_moment(past.known_until),
+        jobs_by_solver={str(name): int(count) for name, count in counts.items()},
+        thresholds=thresholds,
+        seed=seed,
+        test=test,
+        scores=scores,
+    )
+    return Model(Contents(about, dict(solvers), runtime), facts)
+
+
+def _latest(history: pd.DataFrame) -> pd.DataFrame:
+    """In order of submission, so that the order of a history's lines changes nothing."""
+    times = (
+        submission_times(history)
+        .reset_index(drop=True)
+        .sort_values(kind="stable", na_position="first")
+    )
+    solvers = history["solver"].iloc[times.index]
+    from_end = (
+        solvers.groupby(solvers.to_numpy(), dropna=False).cumcount(ascending=False).to_numpy()
+    )
+    recent = np.arange(len(history)) >= len(history) - LATEST_JOBS
+    return history.iloc[times.index[recent | (from_end < LATEST_OF_EACH_SOLVER)]].reset_index(
+        drop=True
+    )
+
+
+def _moment(seconds: float) -> datetime | None:
+    return datetime.fromtimestamp(seconds, UTC) if np.isfinite(seconds) else None

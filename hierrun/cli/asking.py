@@ -1,0 +1,65 @@
+"""What the commands that ask a model have in common."""
+
+import getpass
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hierrun import samples
+from hierrun.cli import output
+from hierrun.cli.reading import read_jobs
+from hierrun.errors import InputError
+
+if TYPE_CHECKING:
+    from hierrun.bundle.model import Model
+    from hierrun.bundle.wording import Answer
+    from hierrun.readers import ReadOptions
+
+
+def open_model(path: Path | None, history: Sequence[Path], options: "ReadOptions") -> "Model":
+    """The bundle, or the sample's model, with any fresh history."""
+    from dataclasses import replace
+
+    from hierrun.bundle.model import Model
+    from hierrun.bundle.sample import sample_model
+
+    if path is None and history:
+        raise InputError(
+            "--history adds recent jobs to a model, but there is no --model. "
+            "Make one first: hierrun train HISTORY --out MODEL"
+        )
+    if path is None:
+        output.warn(samples.notice())
+        with output.working("Training on the sample", None) as workers:
+            return sample_model(workers)
+    model = Model.load(path)
+    if history:
+        return model.with_history(read_jobs(history, replace(options, solvers=model._solvers)))
+    return model
+
+
+def login_name() -> str | None:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return None
+
+
+def moment(text: str | None, timezone: str | None) -> datetime | None:
+    from hierrun.readers.values import parse_time
+
+    try:
+        return None if text is None else parse_time(text, timezone)
+    except ValueError as error:
+        raise InputError(f"--time cannot be {text!r}. Write it as 2025-03-25T14:30.") from error
+
+
+def show_answer(answer: "Answer", *, stderr: bool = False) -> None:
+    from rich.text import Text
+
+    terminal = output.console(stderr=stderr)
+    terminal.print(Text(answer.headline(), style="bold"), soft_wrap=True)
+    terminal.print(" ".join(answer.details()), soft_wrap=True)
+    if notes := answer.fields["notes"]:
+        terminal.print(Text(notes, style="yellow"), soft_wrap=True)

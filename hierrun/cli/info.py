@@ -1,0 +1,36 @@
+"""`hierrun info`: what a bundle learnt from, and how well it did."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from hierrun.cli import options, output
+
+if TYPE_CHECKING:
+    from hierrun.bundle.model import Model
+
+
+@click.command("info")
+@click.argument("model_path", metavar="MODEL", type=click.Path(path_type=Path))
+@options.as_json
+def command(model_path: Path, as_json: bool) -> None:
+    """Print a bundle's period, settings and scores."""
+    from hierrun.bundle.model import Model
+
+    show_model(Model.load(model_path), as_json=as_json)
+
+
+def show_model(model: "Model", *, as_json: bool) -> None:
+    from hierrun.bundle import summary
+    from hierrun.evaluation import backtest_text
+
+    contents = model._contents
+    if as_json:
+        output.print_json(summary.as_json(contents))
+        return
+    output.show(*summary.sentences(contents.about), "", summary.solver_table(contents), "")
+    if scores := contents.about.scores:
+        tested = f"Tested on {scores.tested:,} jobs, by {contents.about.test}:"
+        output.show(tested, backtest_text.methods_table(scores), "")
+        output.show(*backtest_text.sentences(scores))

@@ -1,0 +1,71 @@
+"""`hierrun predict`: one job's runtime, and what to request for it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from hierrun.cli import asking, options, output
+from hierrun.cli.reading import reading_options
+from hierrun.errors import InputError
+
+if TYPE_CHECKING:
+    from hierrun.readers import ReadOptions
+
+
+@click.command("predict", cls=options.ManyHistories)
+@click.argument("files", nargs=-1, type=options.EXISTING_PATH, metavar="[SCRIPT_OR_DECK]...")
+@options.model
+@click.option("--solver", help="The solver. It overrides the files.")
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="A field or parameter, such as cpus=16, walltime=2h or dofs=5e5. It overrides the files.",
+)
+@options.fresh_history
+@options.user
+@options.time
+@options.risk
+@options.as_json
+@reading_options
+def command(
+    files: tuple[Path, ...],
+    model_path: Path | None,
+    solver: str | None,
+    settings: tuple[str, ...],
+    history: tuple[Path, ...],
+    user: str | None,
+    time_text: str | None,
+    risk: float,
+    as_json: bool,
+    read_options: "ReadOptions",
+) -> None:
+    """Estimate one job from its deck, its script, --set values, or any mix."""
+    from hierrun.bundle.jobs import job_from_files, typed_job
+    from hierrun.bundle.wording import Answer
+
+    at = asking.moment(time_text, read_options.timezone)
+    model = asking.open_model(model_path, history, read_options)
+    job, warnings = job_from_files(files, model._solvers)
+    for warning in warnings:
+        output.warn(warning)
+    given = dict(map(_key_and_value, settings)) | ({"solver": solver} if solver else {})
+    # An empty value blanks what a file said.
+    job = {name: value for name, value in job.items() if given.get(name) != ""}
+    facts = model._facts_of([job | typed_job(given, model._solvers)])
+    answer = Answer.of(model._answer(facts, user=user or asking.login_name(), at=at, risk=risk))
+    if error := answer.fields["error"]:
+        raise InputError(error)
+    if as_json:
+        output.print_json({**answer.fields, "summary": answer.headline()})
+    else:
+        asking.show_answer(answer)
+
+
+def _key_and_value(setting: str) -> tuple[str, str]:
+    key, equals, value = setting.partition("=")
+    if not equals:
+        raise InputError(f"--set {setting}: write it as KEY=VALUE, such as cpus=16.")
+    return key.strip().lower(), value.strip()

@@ -1,0 +1,86 @@
+"""`hierrun score`: estimates for every job of a queue listing or table."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from hierrun import display
+from hierrun.cli import asking, options, output
+from hierrun.cli.reading import read_jobs, reading_options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hierrun.readers import ReadOptions
+
+_ROWS_SHOWN = 200
+
+
+@click.command("score", cls=options.ManyHistories)
+@click.argument("queue_file", type=options.EXISTING_PATH)
+@options.model
+@click.option(
+    "--out", type=options.OutputFile(), metavar="FILE", help="A .csv, .parquet, .xlsx or .json."
+)
+@options.fresh_history
+@options.user
+@options.time
+@options.risk
+@options.as_json
+@reading_options
+def command(
+    queue_file: Path,
+    model_path: Path | None,
+    out: Path | None,
+    history: tuple[Path, ...],
+    user: str | None,
+    time_text: str | None,
+    risk: float,
+    as_json: bool,
+    read_options: "ReadOptions",
+) -> None:
+    """Estimate every job of a queue listing, with the time left for those that run."""
+    from hierrun.bundle.scoring import score_jobs, with_decks
+    from hierrun.storage.tables import table_bytes, write_table
+
+    options.refuse_to_overwrite(out, [queue_file, *history])
+    at = asking.moment(time_text, read_options.timezone)
+    model = asking.open_model(model_path, history, read_options)
+    listing_options = replace(read_options, solvers=model._solvers, keep_bad_rows=True)
+    jobs, warnings = with_decks(read_jobs([queue_file], listing_options), model._solvers)
+    for warning in warnings[:5]:
+        output.warn(warning)
+    if len(warnings) > 5:
+        output.warn(f"... and {len(warnings) - 5:,} more warnings about decks.")
+    scored = score_jobs(model, jobs, user=user or asking.login_name(), at=at, risk=risk)
+    if out:
+        write_table(scored, out)
+    if as_json:
+        click.echo(table_bytes(scored, ".json"))
+    elif not out:
+        output.show(_table(scored.head(_ROWS_SHOWN)))
+        if len(scored) > _ROWS_SHOWN:
+            output.warn(f"These are the first {_ROWS_SHOWN}. --out FILE writes them all.")
+    failed = int(scored["error"].notna().sum())
+    done = f"Scored {len(scored) - failed:,} of {display.counted(len(scored), 'job')}."
+    output.warn(f"{done} Wrote {out}." if out else done)
+
+
+def _table(scored: "pd.DataFrame") -> display.Table:
+    texts = scored[["job_id", "user", "state", "class_name", "error"]].astype("str").fillna("")
+    mark = " (demonstration)" if scored["sample"].eq(True).any() else ""
+    rows = [
+        [
+            *(display.printable(text[name]) for name in ("job_id", "user", "state")),
+            display.printable(text["error"] or text["class_name"] + mark),
+            display.duration(job["predicted_runtime_s"]),
+            display.duration(job["remaining_s"]),
+            display.duration(job["requested_walltime_s"]),
+            display.score(job["p_hit_limit"], ".0%"),
+        ]
+        for text, job in zip(texts.to_dict("records"), scored.to_dict("records"), strict=True)
+    ]
+    headings = ["job", "user", "state", "most likely", "expect", "left", "limit", "hits limit"]
+    return display.Table(headings, rows, text_columns=4)

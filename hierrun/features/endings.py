@@ -1,0 +1,27 @@
+"""What a job's ending says about what it needed."""
+
+from hierrun.features.facts import REQUEST, Facts
+from hierrun.models.arrays import Mask
+
+_CRASH_S = 120
+# Schedulers kill a little after the limit. A job that ran longer still was not held to it.
+_GRACE = 1.05
+
+
+def hit_limit(jobs: Facts) -> Mask:
+    """Many histories call a job that was killed at its limit completed, or failed."""
+    share = jobs["runtime_s"] / jobs[REQUEST]
+    at_limit: Mask = (share >= 1) & (share <= _GRACE)
+    return at_limit | jobs.in_state("timeout")
+
+
+def crashed(jobs: Facts) -> Mask:
+    """Jobs that ended badly within moments, which says nothing of what they needed."""
+    badly = jobs.in_state("failed", "cancelled", "node_failure", "out_of_memory")
+    early: Mask = jobs["runtime_s"] <= _CRASH_S
+    return badly & early & ~hit_limit(jobs)
+
+
+def cut_off(jobs: Facts) -> Mask:
+    """Jobs that were stopped from outside, so that they needed more than their runtime."""
+    return hit_limit(jobs) | jobs.in_state("cancelled", "node_failure", "out_of_memory")

@@ -1,0 +1,138 @@
+"""The job table as plain arrays of numbers, which is all that predictors and bundles see.
+
+Times become seconds since 1970 and labels become hashes, so no name or path gets past here.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from hierrun.features.names import stem
+from hierrun.jobs.config import Parameter
+from hierrun.jobs.table import LIVE_STATES, STATES, epoch_seconds
+from hierrun.models.arrays import Floats, Integers, Mask
+
+REQUEST, MEMORY = "requested_walltime_s", "requested_memory_bytes"
+SCHEDULER_NUMBERS = (REQUEST, MEMORY, "cpus", "nodes")
+SCHEDULER_LABELS = ("user", "group", "account", "queue", "application", "solver", "name", "workdir")
+_TIMES = ("submit_time", "eligible_time", "start_time", "end_time")
+_MEASURED = ("runtime_s", "wait_s", "used_memory_bytes")
+_STATE_CODES = {state: float(code) for code, state in enumerate(STATES)}
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Columns of equal length. NaN is unknown, and so is all of a column that is absent."""
+
+    count: int
+    columns: Mapping[str, Floats]
+
+    @classmethod
+    def of(cls, jobs: pd.DataFrame, parameters: Mapping[str, Parameter]) -> Self:
+        """From a job table, with the solver parameters that configs declare."""
+        columns = {name: epoch_seconds(jobs[name]) for name in _TIMES}
+        for name, (source, code_of) in _conversions(parameters).items():
+            if source in jobs and code_of is float:
+                columns[name] = jobs[source].to_numpy(dtype=float, na_value=np.nan)
+            elif source in jobs:
+                positions, distinct = pd.factorize(jobs[source])
+                columns[name] = np.array([*map(code_of, distinct.tolist()), np.nan])[positions]
+        return cls(len(jobs), columns)._completed()
+
+    @classmethod
+    def of_records(
+        cls, jobs: Sequence[Mapping[str, Any]], parameters: Mapping[str, Parameter]
+    ) -> Self:
+        """The same from a few rows of typed values, without the cost of a table."""
+        conversions = _conversions(parameters) | {n: (n, datetime.timestamp) for n in _TIMES}
+        given = {name for job in jobs for name in job}
+        columns = {
+            name: np.array([np.nan if j.get(source) is None else code_of(j[source]) for j in jobs])
+            for name, (source, code_of) in conversions.items()
+            if source in given
+        }
+        return cls(len(jobs), columns)._completed()
+
+    @classmethod
+    def joined(cls, parts: Sequence["Facts"]) -> Self:
+        names = dict.fromkeys(name for part in parts for name in part.columns)
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in names}
+        return cls(sum(map(len, parts)), columns)
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.columns[name] if name in self.columns else np.full(self.count, np.nan)
+
+    def known(self, name: str) -> Mask:
+        return ~np.isnan(self[name])
+
+    def in_state(self, *states: str) -> Mask:
+        matches: Mask = (self["state"][:, None] == [_STATE_CODES[s] for s in states]).any(axis=1)
+        return matches
+
+    def take(self, rows: Integers | Mask | slice) -> Self:
+        count = len(np.empty(self.count, dtype=bool)[rows])
+        return type(self)(count, {name: values[rows] for name, values in self.columns.items()})
+
+    def having(self, **columns: Floats) -> Self:
+        return type(self)(self.count, {**self.columns, **columns})
+
+    def without(self, names: Iterable[str]) -> Self:
+        dropped = set(names)
+        return type(self)(self.count, {n: v for n, v in self.columns.items() if n not in dropped})
+
+    def _completed(self) -> Self:
+        """Derive the times that a history leaves out, and drop values that cannot be true."""
+        live = self.in_state(*LIVE_STATES)
+        runtime = np.where(live | ~(self["runtime_s"] >= 0), np.nan, self["runtime_s"])
+        wait = np.nan_to_num(self["wait_s"]).clip(min=0)
+        start = _first_known(self["start_time"], self["end_time"] - runtime)
+        submit = _first_known(self["submit_time"], start - wait)
+        has_run = ~np.isnan(runtime) | self.in_state("running")
+        start = np.where(has_run, np.fmax(_first_known(start, submit + wait), submit), np.nan)
+        # A job's runtime is not known before it has passed, whatever a skewed clock wrote.
+        end = np.where(live, np.nan, np.fmax(self["end_time"], start + runtime))
+        amounts = {
+            name: np.where((self[name] > 0) & (self[name] < np.inf), self[name], np.nan)
+            for name in (*SCHEDULER_NUMBERS, "used_memory_bytes")
+        }
+        whole = self.having(
+            submit_time=submit,
+            start_time=start,
+            end_time=end,
+            runtime_s=runtime,
+            elapsed_s=np.where(self.in_state("running"), self["runtime_s"], np.nan),
+            **amounts,
+        )
+        return whole.without(name for name in whole.columns if not whole.known(name).any())
+
+
+def label_code(label: object) -> float:
+    """A one-way hash of 48 bits, which a float holds exactly. Letter case does not count."""
+    text = str(label).casefold().encode(errors="replace")
+    digest = hashlib.blake2b(text, digest_size=6, person=b"hierrun")
+    return float(int.from_bytes(digest.digest()))
+
+
+def _conversions(
+    parameters: Mapping[str, Parameter],
+) -> dict[str, tuple[str, Callable[[Any], float]]]:
+    """For each column: the job table's column that it comes from, and how."""
+    categories = [name for name, each in parameters.items() if each.type == "category"]
+    return {
+        **{name: (name, float) for name in (*SCHEDULER_NUMBERS, *_MEASURED, *parameters)},
+        **{name: (name, label_code) for name in (*SCHEDULER_LABELS, *categories, "job_id")},
+        "stem": ("name", lambda name: label_code(stem(name))),
+        "state": ("state", lambda state: _STATE_CODES.get(state, np.nan)),
+    }
+
+
+def _first_known(first: Floats, second: Floats) -> Floats:
+    return np.where(np.isnan(first), second, first)

@@ -1,0 +1,193 @@
+"""Evidence from recent jobs: what the same user's similar jobs took, and what is still in flight.
+
+Everything here is looked up strictly before each job's own submission.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from hierrun.features.facts import MEMORY, REQUEST, Facts
+from hierrun.features.past import Found, Key, Past
+from hierrun.models.arrays import Floats, Integers
+from hierrun.models.evidence import Votes, log
+
+# A difference in one of these makes a past job count this much less.
+_OTHER_LABEL = {
+    "application": 0.3,
+    "queue": 0.3,
+    MEMORY: 0.3,
+    "solver": 0.1,
+    "stem": 0.2,
+    "name": 0.5,
+    "workdir": 0.5,
+}
+# For amounts: a penalty for any difference, and one for each factor of e.
+_OTHER_AMOUNT = {REQUEST: (1.0, 1.5), "cpus": (0.7, 0.7)}
+_SAME_JOB = (REQUEST, "cpus", MEMORY, "queue", "solver", "stem")
+# Jobs that were in flight when a history stopped are soon no evidence any more.
+FRESH_S = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A column to predict, and the column in which users ask for it."""
+
+    value: str
+    request: str
+
+
+RUNTIME = Quantity("runtime_s", REQUEST)
+USED_MEMORY = Quantity("used_memory_bytes", MEMORY)
+
+
+@dataclass
+class Recent:
+    """Collects the evidence on one quantity for some jobs, using only the `fields` given.
+
+    `sizes` are those of these jobs' models, and those of the past's.
+    """
+
+    jobs: Facts
+    past: Past
+    quantity: Quantity
+    fields: Collection[str]
+    sizes: tuple[Floats, Floats] | None
+    context: dict[str, Floats] = field(default_factory=dict)
+    marks: dict[str, Floats] = field(default_factory=dict)
+    votes: dict[str, Votes] = field(default_factory=dict)
+
+    def collect(self) -> "Recent":
+        self._peers()
+        self._own_finished()
+        self._same_job()
+        if self.quantity == RUNTIME:
+            self._in_flight()
+        return self
+
+    @cached_property
+    def owner(self) -> Key:
+        """The nearest thing to a user that is known. With none, all jobs are one owner's."""
+        return self._key("user", "account", "group")[:1]
+
+    def _key(self, *names: str) -> Key:
+        return tuple(name for name in names if name in self.fields)
+
+    def _finished(self, key: Key, latest: int) -> Found:
+        return self.past.before(self.jobs, key, "end_time", latest, self.quantity.value)
+
+    def _age(self, event: str, rows: Integers) -> Floats:
+        return log(self.jobs["submit_time"] - self.past.values(event, rows))
+
+    def _growth(self, name: str, rows: Integers) -> Floats:
+        """How much more of an amount each job asks for than those rows did; 0 where unknown."""
+        if name not in self.fields:
+            return np.zeros(rows.shape, dtype=np.float32)
+        growth = log(self.jobs[name]).astype(np.float32)[:, None] - self.past.logs(name, rows)
+        return _zero_if_unknown(growth)
+
+    def _size_growth(self, rows: Integers) -> Floats | float:
+        if self.sizes is None:
+            return 0.0
+        own, past = self.sizes
+        return _zero_if_unknown(own[:, None] - past[rows])
+
+    def _values(self, rows: Integers) -> Floats:
+        """Past values, scaled to the size of each job's own model."""
+        return self.past.logs(self.quantity.value, rows) + self._size_growth(rows)
+
+    def _likeness(self, rows: Integers) -> Floats:
+        penalty = np.zeros(rows.shape, dtype=np.float32) + np.abs(self._size_growth(rows))
+        for name in self._key(*_OTHER_AMOUNT):
+            distance, (step, slope) = np.abs(self._growth(name, rows)), _OTHER_AMOUNT[name]
+            penalty += np.float32(step) * (distance > 0) + slope * distance
+        for name in self._key(*_OTHER_LABEL):
+            differs = np.abs(self.past.values(name, rows) - self.jobs[name][:, None]) > 0
+            penalty -= np.float32(np.log(_OTHER_LABEL[name])) * differs
+        likeness: Floats = np.exp(-penalty.clip(max=30))
+        return likeness
+
+    def _peers(self) -> None:
+        """Anybody's jobs with the same request, application or name, and the same group's."""
+        request = self._key(self.quantity.request)
+        rows = self._finished((*request, *self._key("solver")), 32).rows
+        self.votes["same request"] = Votes.of(self._values(rows), np.ones(32))
+        keys = {name: (name,) for name in self._key("application", "stem")}
+        keys["shape"] = (*request, *self._key("cpus"))
+        keys["own cores"] = (*self.owner, *self._key("cpus"))
+        for name, key in keys.items():
+            votes = Votes.of(self._values(self._finished(key, 12).rows), 0.85 ** np.arange(12))
+            self.marks[f"median of {name}"] = votes.quantiles([0.5])[:, 0]
+        rows = self._finished(self._key("account", "group")[:1], 16).rows
+        scaled = self._values(rows) + self._growth(self.quantity.request, rows)
+        self.marks["group's share"] = Votes.of(scaled, 0.9 ** np.arange(16)).quantiles([0.5])[:, 0]
+
+    def _own_finished(self) -> None:
+        found = self._finished(self.owner, 64)
+        rows, back = found.rows, np.arange(64)
+        values, growth = self._values(rows), self._growth(self.quantity.request, rows)
+        likeness = self._likeness(rows)
+        # A job that asks for more than its predecessor did tends to use most of the difference.
+        similar = Votes.of(values + 0.7 * growth, likeness / (1 + back))
+        self.votes["similar"] = similar
+        self.votes["share of request"] = Votes.of(values + growth, np.sqrt(likeness) / (6 + back))
+        self.votes["needed"] = Votes.of(
+            np.where(self.past.values("crashed", rows) > 0, np.nan, values + 0.3 * growth)[:, :32],
+            (likeness / (2 + back))[:, :32],
+            self.past.values("killed", rows[:, :32]) > 0,
+        )
+        self.marks["last share"] = (values + growth)[:, 0]
+        self.marks["similar mean"] = similar.mean()
+        self.context["similar weight"] = log(similar.weights.sum(axis=1))
+        self._describe("own", found, values[:, :24])
+
+    def _same_job(self) -> None:
+        found = self._finished((*self.owner, *self._key(*_SAME_JOB)), 32)
+        values = self._values(found.rows)
+        self.votes["same"] = Votes.of(values, 1 / (4 + np.arange(32)))
+        self.marks["same before last"] = values[:, 1]
+        self._describe("same", found, values[:, :24])
+
+    def _describe(self, name: str, found: Found, values: Floats) -> None:
+        """How many there are, how steady they have been, and how they ended."""
+        rows, weights = found.rows[:, : values.shape[1]], 0.85 ** np.arange(values.shape[1])
+        self.marks[f"{name} last"] = values[:, 0]
+        self.marks[f"{name} greatest"] = np.fmax.reduce(values, axis=1)
+        # Capped, so that a bundle which keeps only recent jobs gives the same answer.
+        self.context[f"{name} count"] = found.count.clip(max=500).astype(float)
+        self.context[f"{name} age"] = self._age("end_time", rows[:, 0])
+        self.context[f"{name} jumps"] = Votes.of(np.abs(np.diff(values)), weights[1:]).mean()
+        for ending in ("failed", "killed"):
+            self.context[f"{name} {ending}"] = Votes.of(
+                self.past.values(ending, rows), weights
+            ).mean()
+
+    def _in_flight(self) -> None:
+        """In a burst the short jobs end first; those still running say how long the rest take."""
+        rows = self.past.before(self.jobs, self.owner, "submit_time", 24).rows
+        now = self.jobs["submit_time"][:, None]
+        fresh = now - self.past.known_until < FRESH_S
+        ended = self.past.values("end_time", rows) < now
+        elapsed = now - self.past.values("start_time", rows)
+        running = (elapsed > 0) & ~ended & fresh
+        so_far = log(np.where(running, elapsed, np.nan))
+        growth, weights = self._growth(REQUEST, rows), self._likeness(rows) / (1 + np.arange(24))
+        values = np.where(ended, self._values(rows) + 0.7 * growth, so_far + 0.3 * growth)
+        self.votes["latest submitted"] = Votes.of(values, weights, running)
+        self.marks["longest running"] = np.fmax.reduce(so_far + growth, axis=1)
+        self.marks["shortest running"] = np.fmin.reduce(so_far, axis=1)
+        self.marks["last submitted"] = np.where(ended[:, 0], values[:, 0], np.nan)
+        self.context["running weight"] = (weights * running).sum(axis=1)
+        self.context["in flight"] = ((rows >= 0) & ~ended & fresh).sum(axis=1).astype(float)
+        self.context["gap"] = self._age("submit_time", rows[:, 0])
+        self.context["gap of five"] = self._age("submit_time", rows[:, 4])
+        self.context["last likeness"] = weights[:, 0]
+        self.context["request growth"] = growth[:, 0]
+        self.context["request above usual"] = growth[:, :12].mean(axis=1)
+        self.context["time of day"] = self.jobs["submit_time"] % 86_400
+
+
+def _zero_if_unknown(values: Floats) -> Floats:
+    return np.where(np.isnan(values), np.float32(0), values)

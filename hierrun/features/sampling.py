@@ -1,0 +1,101 @@
+"""Which past jobs a model learns from, how much each counts, and which calibrate it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hierrun.features.facts import MEMORY, Facts
+from hierrun.models.arrays import Floats, Integers, Mask
+
+# A job this many places back counts half as much as the latest.
+_HALF_WEIGHT_JOBS = 10_000
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 5000
+# What an analyst at a form often leaves out.
+_OPTIONAL = ("group", "account", "queue", "application", "name", "stem", "workdir", "nodes", MEMORY)
+_BLANKED_SHARE = 0.12
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`origin` is each job's row in the history, or -1 for a copy with fewer parameters."""
+
+    jobs: Facts
+    weight: Floats
+    held_out: Mask
+    origin: Integers
+
+    def take(self, rows: Mask) -> "Sample":
+        return Sample(
+            self.jobs.take(rows), self.weight[rows], self.held_out[rows], self.origin[rows]
+        )
+
+
+def draw(history: Facts, usable: Mask, event: str, most: int, seed: int) -> Sample:
+    """Up to about `most` usable jobs: all of the latest by `event`, and a thinning of the older.
+
+    The latest of each solver are held out. Without times, a random order stands in for time.
+    """
+    rng, rows = np.random.default_rng(seed), np.flatnonzero(usable)
+    times = np.nan_to_num(history[event][rows], nan=-np.inf)
+    rows = rows[np.lexsort((rng.random(len(rows)), -times))]
+    places = np.arange(len(rows)) if np.isfinite(times).any() else np.zeros(len(rows))
+    weight = 1 / (1 + places / min(_HALF_WEIGHT_JOBS, len(rows) / 2))
+    chance = _inclusion_chances(weight, most)
+    drawn = rng.random(len(rows)) < chance
+    rows, weight = rows[drawn], (weight / chance)[drawn]
+    jobs = history.take(rows)
+    return Sample(jobs, weight / weight.mean(), _latest_of_each(jobs["solver"]), rows)
+
+
+def with_gaps(sample: Sample, parameters: Sequence[str], seed: int) -> Sample:
+    """Teach a model to answer from partial knowledge, as it will have to.
+
+    Some jobs lose optional scheduler fields. Where there are solver parameters, copies of the jobs
+    are added that keep many, few and none of them.
+    """
+    rng, jobs = np.random.default_rng(seed), sample.jobs
+    vague = (rng.random(len(jobs)) < _BLANKED_SHARE) & ~sample.held_out
+    jobs = _blanked(jobs, {name: vague & (rng.random(len(jobs)) < 0.7) for name in _OPTIONAL})
+    jobs = _blanked(jobs, {"cpus": vague & (rng.random(len(jobs)) < 0.3)})
+    if not parameters:
+        return Sample(jobs, sample.weight, sample.held_out, sample.origin)
+    # The trend solves a regression for each set of known parameters, so there are only so many.
+    pattern = rng.integers(0, 40, len(jobs))
+    copies = [
+        _blanked(jobs, {name: (rng.random(40) >= kept)[pattern] for name in parameters})
+        for kept in (0.6, 0.25, 0)
+    ]
+    return Sample(
+        Facts.joined([jobs, *copies]),
+        np.concatenate([sample.weight, np.tile(sample.weight / 2, len(copies))]),
+        np.tile(sample.held_out, 1 + len(copies)),
+        np.concatenate([sample.origin, np.full(len(copies) * len(jobs), -1)]),
+    )
+
+
+def _blanked(jobs: Facts, blanks: dict[str, Mask]) -> Facts:
+    return jobs.having(
+        **{name: np.where(rows, np.nan, jobs[name]) for name, rows in blanks.items()}
+    )
+
+
+def _inclusion_chances(falling_weights: Floats, most: int) -> Floats:
+    """Chances in proportion to weight, capped at 1, that add up to about `most`."""
+    if len(falling_weights) <= most:
+        return np.ones(len(falling_weights))
+    remaining = np.cumsum(falling_weights[::-1])[::-1][:most]
+    scales = (most - np.arange(most)) / remaining
+    return np.minimum(1, scales.max() * falling_weights)
+
+
+def _latest_of_each(solvers: Floats) -> Mask:
+    """Rows run from the latest back."""
+    held_out = np.zeros(len(solvers), dtype=bool)
+    _, groups = np.unique(solvers, return_inverse=True)
+    share = min(_HELD_OUT_SHARE, _MOST_HELD_OUT / len(solvers))
+    for group in range(groups.max() + 1):
+        rows = np.flatnonzero(groups == group)
+        held_out[rows[: round(len(rows) * share)]] = True
+    held_out[0] = True
+    return held_out

@@ -1,0 +1,81 @@
+"""A distribution for each row, from which classes, medians and intervals are all read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hierrun.models.arrays import Floats, Integers, Mask
+from hierrun.models.evidence import log
+
+Warp = tuple[Sequence[float], Sequence[float]]
+
+UNWARPED: Warp = ((0.0, 1.0), (0.0, 1.0))
+# How far the distribution reaches past its outer knots, as a logarithm.
+_TAIL = 1.5
+_TINY = 1e-9
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Cumulative probabilities at rising log `knots`, joined by straight lines.
+
+    `warp` maps these probabilities to calibrated ones.
+    """
+
+    knots: Floats
+    cumulative: Floats
+    warp: Warp = UNWARPED
+
+    @classmethod
+    def through(cls, knots: Floats, cumulative: Floats) -> "Distribution":
+        """Sorting mends estimates that cross. The tails run to 0 and 1."""
+        zeros = np.zeros((len(knots), 1))
+        return cls(
+            np.hstack([knots[:, :1] - _TAIL, knots, knots[:, -1:] + _TAIL]),
+            np.hstack([zeros, np.sort(cumulative, axis=1), zeros + 1]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.knots)
+
+    def take(self, rows: Integers | Mask) -> "Distribution":
+        return Distribution(self.knots[rows], self.cumulative[rows], self.warp)
+
+    def quantile(self, level: float | Floats) -> Floats:
+        raw = np.interp(level, self.warp[1], self.warp[0])
+        values: Floats = np.exp(_interpolated(raw, self.cumulative, self.knots))
+        return values
+
+    def at_most(self, value: float | Floats) -> Floats:
+        raw = _interpolated(log(np.asarray(value)), self.knots, self.cumulative)
+        return np.interp(raw, *self.warp)
+
+    def class_probabilities(self, edges: Sequence[float]) -> Floats:
+        ends = np.zeros(len(self)), np.ones(len(self))
+        return np.diff(np.column_stack([ends[0], *map(self.at_most, edges), ends[1]]), axis=1)
+
+    def scaled(self, log_factors: Floats) -> "Distribution":
+        return replace(self, knots=self.knots + log_factors[:, None])
+
+    def with_classes(self, edges: Sequence[float], probabilities: Floats) -> "Distribution":
+        """Give each class its probability, and keep the shape within it. Edges must be knots."""
+        own = self.class_probabilities(edges)
+        classes = np.searchsorted(log(np.array(edges)), self.knots)
+
+        def at_knots(by_class: Floats) -> Floats:
+            return np.take_along_axis(by_class, classes, axis=1)
+
+        left_of_class = at_knots(own.cumsum(axis=1)) - self.cumulative
+        share_left = (left_of_class / np.maximum(at_knots(own), _TINY)).clip(0, 1)
+        cumulative = at_knots(probabilities.cumsum(axis=1)) - share_left * at_knots(probabilities)
+        return Distribution.through(self.knots[:, 1:-1], cumulative[:, 1:-1].clip(0, 1))
+
+
+def _interpolated(x: float | Floats, xs: Floats, ys: Floats) -> Floats:
+    """`np.interp` with other points in each row."""
+    x, rows = np.broadcast_to(x, len(xs)), np.arange(len(xs))
+    right = (xs <= x[:, None]).sum(axis=1).clip(1, xs.shape[1] - 1)
+    x0, x1, y0, y1 = xs[rows, right - 1], xs[rows, right], ys[rows, right - 1], ys[rows, right]
+    result: Floats = y0 + (y1 - y0) * ((x - x0) / np.maximum(x1 - x0, _TINY)).clip(0, 1)
+    return result

@@ -1,0 +1,105 @@
+"""What is known about each row, in a form that can be asked "is the value above this threshold?".
+
+Values and thresholds are natural logarithms throughout.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hierrun.models.arrays import Floats, Integers, Mask
+
+_SMALLEST = 1e-3
+
+
+def log(values: Floats) -> Floats:
+    """Zero is a legal time, so it gets a floor. NaN stays NaN."""
+    logs: Floats = np.log(np.maximum(values, _SMALLEST))
+    return logs
+
+
+@dataclass(frozen=True)
+class Votes:
+    """Values of similar rows, a weight for each, and which of them are only lower bounds."""
+
+    values: Floats
+    weights: Floats
+    at_least: Mask | None = None
+
+    @classmethod
+    def of(cls, values: Floats, weights: Floats, at_least: Mask | None = None) -> "Votes":
+        """NaN values get no weight."""
+        counted = np.where(np.isnan(values), 0, weights).astype(np.float32)
+        return cls(values.astype(np.float32), counted, at_least)
+
+    def take(self, rows: Integers | slice) -> "Votes":
+        at_least = None if self.at_least is None else self.at_least[rows]
+        return Votes(self.values[rows], self.weights[rows], at_least)
+
+    def share_above(self, thresholds: Floats) -> Floats:
+        """A lower bound that has not yet passed a threshold abstains."""
+        above = self.values[:, None, :] > thresholds.astype(np.float32)[:, :, None]
+        ayes = np.einsum("ntk,nk->nt", above, self.weights)
+        if self.at_least is None:
+            return _ratio(ayes, self.weights.sum(axis=1, keepdims=True))
+        return _ratio(ayes, ayes + np.einsum("ntk,nk->nt", ~above, self.weights * ~self.at_least))
+
+    def mean(self) -> Floats:
+        total = (np.nan_to_num(self.values) * self.weights).sum(axis=1)
+        return _ratio(total, self.weights.sum(axis=1))
+
+    def quantiles(self, levels: Sequence[float]) -> Floats:
+        """A column for each level; NaN for a row without votes."""
+        order, rows = np.argsort(self.values, axis=1), np.arange(len(self.values))[:, None]
+        running = self.weights[rows, order].cumsum(axis=1)
+        wanted = running[:, -1:] * np.array(levels, dtype=np.float32)
+        return self.values[rows, order[rows, (running[:, None] < wanted[:, :, None]).sum(axis=2)]]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`context` goes to the models as it is; `marks` and `votes` are compared with the threshold.
+
+    `probes` are each row's thresholds worth asking about, where its distribution is likely to
+    bend. `rising` names the context and marks that can only raise the value.
+    """
+
+    probes: Floats
+    context: Mapping[str, Floats] = field(default_factory=dict)
+    marks: Mapping[str, Floats] = field(default_factory=dict)
+    votes: Mapping[str, Votes] = field(default_factory=dict)
+    rising: frozenset[str] = frozenset()
+
+    def __len__(self) -> int:
+        return len(self.probes)
+
+    def take(self, rows: Integers | slice) -> "Evidence":
+        return Evidence(
+            self.probes[rows],
+            {name: values[rows] for name, values in self.context.items()},
+            {name: values[rows] for name, values in self.marks.items()},
+            {name: votes.take(rows) for name, votes in self.votes.items()},
+            self.rising,
+        )
+
+    def directions(self) -> tuple[int, ...]:
+        """XGBoost's monotone constraint for each column of `questions`."""
+        named = [int(name in self.rising) for name in (*self.context, *self.marks)]
+        return (*named, *[0] * len(self.votes), 0)
+
+    def questions(self, thresholds: Floats) -> Floats:
+        """A row of features for each row and each of its thresholds, row by row."""
+        plain = np.array([*self.context.values(), *self.marks.values()], dtype=np.float32)
+        X = np.empty((*thresholds.shape, len(plain) + len(self.votes) + 1), dtype=np.float32)
+        X[:, :, : len(plain)] = plain.reshape(len(plain), len(self)).T[:, None, :]
+        X[:, :, len(self.context) : len(plain)] -= thresholds.astype(np.float32)[:, :, None]
+        for column, votes in enumerate(self.votes.values(), len(plain)):
+            X[:, :, column] = votes.share_above(thresholds)
+        X[:, :, -1] = thresholds
+        return X.reshape(-1, X.shape[2])
+
+
+def _ratio(part: Floats, whole: Floats) -> Floats:
+    ratio: Floats = part / np.where(whole > 0, whole, np.float32("nan"))
+    return ratio

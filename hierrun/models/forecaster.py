@@ -1,0 +1,155 @@
+"""A whole distribution for each row: the tree gives the classes, and a curve their insides.
+
+The curve is one XGBoost classifier that answers "is the value above this threshold?" for any
+threshold. Each node of the tree is a classifier for one edge, and takes the curve as a second
+opinion.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.special import expit
+
+from hierrun.models.arrays import Floats, Integers, Mask
+from hierrun.models.boosting import Booster, Boosting
+from hierrun.models.calibration import Calibration
+from hierrun.models.distribution import Distribution
+from hierrun.models.evidence import Evidence, log
+from hierrun.models.hierarchy import Hierarchy, Split
+
+_SHARED = {
+    "objective": "binary:logistic",
+    "base_score": 0.5,
+    "max_bin": 64,
+    "colsample_bytree": 0.5,
+}
+# The learning rate times the rounds.
+_TOTAL_STEP = 11
+_TRIAL_EFFORT = 0.5
+_ROWS_AT_ONCE = 2000
+# Errors in long jobs cost more, so high thresholds weigh more, by this power.
+_LONG_EMPHASIS = 0.2
+
+
+@dataclass(frozen=True)
+class Examples:
+    """`held_out` marks the latest rows, which calibrate a trial fit to the others."""
+
+    evidence: Evidence
+    y: Floats
+    weight: Floats
+    held_out: Mask
+
+    def take(self, rows: Integers) -> "Examples":
+        return Examples(
+            self.evidence.take(rows), self.y[rows], self.weight[rows], self.held_out[rows]
+        )
+
+    def learning(self, y: Floats) -> "Examples":
+        return replace(self, y=y)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How many questions the curve learns from, and in how many rounds."""
+
+    questions: int = 100_000
+    rounds: int = 100
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    hierarchy: Hierarchy
+    # Thresholds asked about for every row: the class edges, and the span of the training values.
+    landmarks: Sequence[float]
+    curve: Booster
+    nodes: Sequence[Booster] = ()
+    calibration: Calibration = field(default_factory=Calibration)
+
+    def predict(self, evidence: Evidence) -> Distribution:
+        knots = _knots(evidence, self.landmarks)
+        shape = Distribution.through(knots, 1 - expit(_margins(self.curve, evidence, knots)))
+        if self.nodes:
+            probabilities = self.hierarchy.probabilities(self._p_longer(evidence, shape))
+            shape = shape.with_classes(self.hierarchy.edges, probabilities)
+        return self.calibration.apply(shape)
+
+    def _p_longer(self, evidence: Evidence, shape: Distribution) -> Floats:
+        """For each split, the mean of the node's log-odds and the curve's."""
+        by_curve = shape.class_probabilities(self.hierarchy.edges) + 1e-6
+        X = evidence.questions(np.tile(log(np.array(self.hierarchy.edges)), (len(evidence), 1)))
+        columns = []
+        for split, node in zip(self.hierarchy.splits, self.nodes, strict=True):
+            longer = by_curve[:, split.cut : split.stop].sum(axis=1)
+            shorter = by_curve[:, split.first : split.cut].sum(axis=1)
+            own = node.margins(np.ascontiguousarray(X[split.cut - 1 :: len(self.hierarchy.edges)]))
+            columns.append(expit((own + np.log(longer / shorter)) / 2))
+        return np.column_stack(columns)
+
+
+def fit_forecaster(
+    examples: Examples, hierarchy: Hierarchy, effort: Effort, seed: int
+) -> tuple[Forecaster, Distribution]:
+    """The forecaster, and the calibrated trial's predictions for the held-out rows."""
+    older, latest = (examples.take(np.flatnonzero(examples.held_out == x)) for x in (False, True))
+    trial_effort = Effort(round(effort.questions * _TRIAL_EFFORT), effort.rounds // 2)
+    trial = _fit(older, hierarchy, trial_effort, seed).predict(latest.evidence)
+    calibration = Calibration.fit(trial, latest.y)
+    final = replace(_fit(examples, hierarchy, effort, seed), calibration=calibration)
+    return final, calibration.apply(trial)
+
+
+def _fit(examples: Examples, hierarchy: Hierarchy, effort: Effort, seed: int) -> Forecaster:
+    spread = np.quantile(examples.y, [0.01, 0.99, 1] if hierarchy.edges else [0.01, 0.5, 0.9, 1])
+    landmarks = sorted(log(np.array([*hierarchy.edges, *spread])).tolist())
+    # Little data gets shallow trees.
+    depth = int(np.clip(np.log2(len(examples.y)) / 2 - 0.5, 2, 6))
+    settings = {"max_depth": depth, "seed": seed, "min_child_weight": 2 * depth - 2, **_SHARED}
+    settings["monotone_constraints"] = examples.evidence.directions()
+    boosting = Boosting(effort.rounds, {"learning_rate": _TOTAL_STEP / effort.rounds, **settings})
+    curve = _fit_curve(examples, landmarks, boosting, effort.questions, seed)
+    node_boosting = Boosting(round(0.8 * effort.rounds), boosting.parameters)
+    nodes = [_fit_node(examples, hierarchy, split, node_boosting) for split in hierarchy.splits]
+    return Forecaster(hierarchy, landmarks, curve, nodes)
+
+
+def _fit_curve(
+    examples: Examples, landmarks: list[float], boosting: Boosting, questions: int, seed: int
+) -> Booster:
+    """Each row is asked about a few of its knots, evenly spaced from a random start."""
+    knots = _knots(examples.evidence, landmarks)
+    count = int(np.clip(round(questions / len(knots)), 1, knots.shape[1]))
+    offsets = np.random.default_rng(seed).random((len(knots), 1))
+    picks = ((np.arange(count) + offsets) * knots.shape[1] / count).astype(int)
+    thresholds = np.take_along_axis(knots, picks, axis=1)
+    emphasis = np.exp(_LONG_EMPHASIS * (thresholds.clip(landmarks[0], landmarks[-1])))
+    weight = (examples.weight[:, None] * emphasis).ravel()
+    above = (log(examples.y)[:, None] > thresholds).ravel().astype(float)
+    X = examples.evidence.questions(thresholds)
+    return boosting.fit(X, above, weight / weight.mean())
+
+
+def _fit_node(
+    examples: Examples, hierarchy: Hierarchy, split: Split, boosting: Boosting
+) -> Booster:
+    own = examples.take(np.flatnonzero(split.holds(hierarchy.classify(examples.y))))
+    edge = hierarchy.edge_of(split)
+    X = own.evidence.questions(log(np.full((len(own.y), 1), edge)))
+    return boosting.fit(X, (own.y > edge).astype(float), own.weight)
+
+
+def _knots(evidence: Evidence, landmarks: Sequence[float]) -> Floats:
+    """A row's probes and the landmarks. Probes that a row lacks are spread over the whole span."""
+    spread = np.linspace(landmarks[0], landmarks[-1], evidence.probes.shape[1] + 2)[1:-1]
+    probes = np.where(np.isnan(evidence.probes), spread, evidence.probes)
+    return np.sort(np.hstack([probes, np.tile(landmarks, (len(evidence), 1))]), axis=1)
+
+
+def _margins(curve: Booster, evidence: Evidence, knots: Floats) -> Floats:
+    margins = np.empty(knots.shape)
+    for first in range(0, len(knots), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        X = evidence.take(rows).questions(knots[rows])
+        margins[rows] = curve.margins(X).reshape(-1, knots.shape[1])
+    return margins

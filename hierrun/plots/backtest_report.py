@@ -1,0 +1,78 @@
+"""How a predictor did on later jobs: the sections of the backtest's report and of the app's page."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import plotly.graph_objects as go
+
+from hierrun import display
+from hierrun.evaluation import backtest_text
+from hierrun.evaluation.scorecard import RuntimeScores
+from hierrun.plots import classes
+from hierrun.plots.page import Headlines, Section, render_page
+from hierrun.plots.style import MAIN, MUTED, styled
+
+
+def backtest_report(scores: RuntimeScores) -> str:
+    introduction = (
+        f"The latest {scores.tested:,} jobs of the history were replayed in order. Each was "
+        "predicted only from what was known when it was submitted."
+    )
+    return render_page("Runtime prediction: backtest", [introduction], score_sections(scores))
+
+
+def score_sections(scores: RuntimeScores) -> Iterator[Section]:
+    yield Section("In short", " ".join(backtest_text.sentences(scores)), _headlines(scores))
+    yield Section(
+        "Beside the alternatives",
+        "Macro-F1 runs from 0 to 1, and counts short and long jobs alike. The errors are between "
+        "the expected and the actual runtime.",
+        backtest_text.methods_table(scores),
+    )
+    yield Section(
+        "Where it goes wrong",
+        "Jobs by actual and predicted class. Those on the diagonal were predicted right.",
+        classes.confusion(scores.confusion, display.class_names(scores.edges_s)),
+    )
+    yield Section(
+        "Predicted against actual",
+        "Each dot is a job. Dots far above the line ended much sooner than expected, as crashes do.",
+        classes.predicted_against_actual(*np.array(scores.points).T),
+    )
+    yield Section(
+        "Can the percentages be believed?",
+        "When hierrun says 70%, it should be right seven times in ten. Points on the line mean "
+        "that it is.",
+        reliability_figure(scores.reliability),
+    )
+
+
+def reliability_figure(table: list[list[float]]) -> go.Figure:
+    stated, right, counts = np.array(table).T
+    figure = go.Figure()
+    figure.add_scatter(x=[0.2, 1], y=[0.2, 1], mode="lines", line={"color": MUTED, "dash": "dash"})
+    figure.add_scatter(
+        x=stated,
+        y=right,
+        mode="markers",
+        marker={"color": MAIN, "size": 7 + 16 * np.sqrt(counts / counts.max())},
+        customdata=counts,
+        hovertemplate="said %{x:.0%}, right %{y:.0%} of %{customdata:,} jobs<extra></extra>",
+    )
+    styled(figure, x="Stated chance", y="Share that was right").update_layout(showlegend=False)
+    return figure.update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%")
+
+
+def _headlines(scores: RuntimeScores) -> Headlines:
+    own, request = scores.methods["hierrun"], scores.methods.get("user_request")
+    right, error = "of jobs got the right class", "median error"
+    if request and request.median_error_s is not None:
+        right += f"; users' requests: {request.accuracy:.0%}"
+        error += f"; users' requests: {display.duration(request.median_error_s)}"
+    return Headlines(
+        [
+            (f"{own.accuracy:.0%}", right),
+            (display.duration(own.median_error_s or 0), error),
+            (f"{scores.interval.coverage:.0%}", "fell inside the 90% range"),
+        ]
+    )

@@ -1,0 +1,150 @@
+"""The models for one group of jobs and one choice of known fields."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from hierrun.features import endings
+from hierrun.features.encoder import Encoder
+from hierrun.features.facts import REQUEST, Facts
+from hierrun.features.past import Past
+from hierrun.features.recent import RUNTIME, USED_MEMORY
+from hierrun.features.sampling import Sample, draw, with_gaps
+from hierrun.features.size import ModelSize
+from hierrun.jobs.config import Parameter
+from hierrun.models.arrays import Floats, Mask
+from hierrun.models.distribution import Distribution
+from hierrun.models.evidence import log
+from hierrun.models.forecaster import Effort, Examples, Forecaster, fit_forecaster
+from hierrun.models.hierarchy import Hierarchy
+from hierrun.runtime import advice
+from hierrun.runtime.advice import RiskTable
+
+LEAST_JOBS = 10
+
+_MOST_JOBS = int(os.environ.get("MJ", 30_000))
+_HOLD_EFFORT, _ADVICE_EFFORT = Effort(100_000, 100), Effort(50_000, 50)
+_NO_CLASSES = Hierarchy.from_edges([])
+_SCORED_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
+
+
+@dataclass(frozen=True)
+class Adviser:
+    """What jobs need to finish, and how often advice from that proved too low."""
+
+    encoder: Encoder
+    need: Forecaster
+    risks: RiskTable
+
+
+@dataclass(frozen=True)
+class View:
+    """`hold` is how long a job holds the machine, crashes and kills included."""
+
+    encoder: Encoder
+    hold: Forecaster
+    walltime: Adviser | None
+    memory: Adviser | None
+    jobs: int
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a view learns from: the `usable` jobs of a history, through these fields."""
+
+    history: Facts
+    past: Past
+    usable: Mask
+    fields: tuple[str, ...]
+    parameters: Mapping[str, Parameter]
+    hierarchy: Hierarchy
+    seed: int
+
+
+def fit_view(lesson: Lesson) -> tuple[View, dict[int, float]]:
+    """The view, and its loss on each held-out job, by the job's row in the history."""
+    sample = _drawn(lesson, lesson.usable)
+    sound = ~endings.crashed(sample.jobs)
+    size = ModelSize.fit(
+        sample.jobs.take(sound), lesson.parameters, sample.jobs["runtime_s"][sound]
+    )
+    encoder = Encoder(RUNTIME, lesson.fields, size)
+    sample, examples = _examples(lesson, encoder, sample)
+    hold, trial = fit_forecaster(examples, lesson.hierarchy, _HOLD_EFFORT, lesson.seed)
+    view = View(
+        encoder,
+        hold,
+        _fit_walltime(encoder, sample.jobs, examples, lesson.seed),
+        _fit_memory(lesson),
+        int(lesson.usable.sum()),
+    )
+    losses = _pinball_losses(trial, examples.y[sample.held_out])
+    origins = sample.origin[sample.held_out]
+    return view, {int(row): loss for row, loss in zip(origins, losses, strict=True) if row >= 0}
+
+
+def _drawn(lesson: Lesson, usable: Mask) -> Sample:
+    has_parameters = any(lesson.history.known(name)[usable].any() for name in lesson.parameters)
+    most = _MOST_JOBS // 2 if has_parameters else _MOST_JOBS
+    return draw(lesson.history, usable, "end_time", most, lesson.seed)
+
+
+def _examples(lesson: Lesson, encoder: Encoder, sample: Sample) -> tuple[Sample, Examples]:
+    sample = with_gaps(sample, encoder.size.names if encoder.size else (), lesson.seed)
+    evidence = encoder.evidence(sample.jobs, lesson.past)
+    y = sample.jobs[encoder.quantity.value]
+    return sample, Examples(evidence, y, sample.weight, sample.held_out)
+
+
+def _fit_walltime(encoder: Encoder, jobs: Facts, examples: Examples, seed: int) -> Adviser | None:
+    telling = np.flatnonzero(~endings.crashed(jobs))
+    jobs, examples = jobs.take(telling), examples.take(telling)
+    if examples.held_out.all() or not examples.held_out.any():
+        return None
+    killed = endings.hit_limit(jobs)
+    reached = np.where(killed, np.fmax(examples.y, jobs[REQUEST]), examples.y)
+    needed = _stretched(reached, endings.cut_off(jobs), seed)
+    need, trial = fit_forecaster(examples.learning(needed), _NO_CLASSES, _ADVICE_EFFORT, seed)
+    request = jobs[REQUEST] if REQUEST in encoder.fields else np.full(len(jobs), np.nan)
+    request, needed = request[examples.held_out], needed[examples.held_out]
+    # The risk is that of the advice, so a job that outran its own request does not count.
+    fair = ~(needed > request)
+    if not fair.any():
+        fair = ~fair
+    risks = RiskTable.measure(lambda tail: (advice.walltime(trial, request, tail) < needed)[fair])
+    return Adviser(encoder, need, risks)
+
+
+def _fit_memory(lesson: Lesson) -> Adviser | None:
+    out_of_memory = lesson.history.in_state("out_of_memory")
+    telling = out_of_memory | ~endings.crashed(lesson.history)
+    usable = lesson.usable & lesson.history.known(USED_MEMORY.value) & telling
+    if usable.sum() < LEAST_JOBS:
+        return None
+    sample = _drawn(lesson, usable)
+    size = ModelSize.fit(sample.jobs, lesson.parameters, sample.jobs[USED_MEMORY.value])
+    encoder = Encoder(USED_MEMORY, lesson.fields, size)
+    sample, examples = _examples(lesson, encoder, sample)
+    killed = sample.jobs.in_state("out_of_memory")
+    reached = np.where(killed, np.fmax(examples.y, sample.jobs[USED_MEMORY.request]), examples.y)
+    needed = _stretched(reached, killed, lesson.seed)
+    need, trial = fit_forecaster(
+        examples.learning(needed), _NO_CLASSES, _ADVICE_EFFORT, lesson.seed
+    )
+    risks = RiskTable.measure(lambda tail: advice.memory(trial, tail) < needed[sample.held_out])
+    return Adviser(encoder, need, risks)
+
+
+def _stretched(values: Floats, lower_bound: Mask, seed: int) -> Floats:
+    """No history says how much more a killed job needed. Assume 1.1 to 3 times as much."""
+    factors = np.exp(np.random.default_rng(seed).uniform(np.log(1.1), np.log(3), len(values)))
+    return np.where(lower_bound, values * factors, values)
+
+
+def _pinball_losses(predicted: Distribution, y: Floats) -> list[float]:
+    """On logarithms, and free of class edges, so that any two views can be compared."""
+    misses = [(level, log(y) - log(predicted.quantile(level))) for level in _SCORED_LEVELS]
+    losses = np.mean([np.maximum(at * miss, (at - 1) * miss) for at, miss in misses], axis=0)
+    return [float(loss) for loss in losses]
