@@ -14,7 +14,7 @@ eval: setup
 	$(VENV)/bin/python -m hierrun.eval --solver nastran
 
 test: setup
-	$(VENV)/bin/python -m pytest --numprocesses auto --dist loadfile
+	OMP_NUM_THREADS=1 $(VENV)/bin/python -m pytest --numprocesses auto --dist loadfile
 
 lint: setup
 	$(VENV)/bin/ruff check .

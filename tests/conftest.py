@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from hierrun import load, train
 from hierrun.cli.main import main
+from tests.histories import site_history
 
 settings.register_profile(
     "quick",
@@ -19,9 +21,6 @@ settings.register_profile(
     "fuzz", settings.get_profile("quick"), max_examples=3000, derandomize=False
 )
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
-
-# Test processes already fill the cores, and OpenMP threads would spin against each other.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @dataclass
@@ -52,3 +51,42 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data is absent; HIERRUN_TEST_DATA names its folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def run_folder(tmp_path_factory):
+    """One folder for all the processes of a test run."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_environment(run_folder):
+    """Keep the user's settings and cache out of the tests, but not their downloaded models."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HOME", os.environ.get("HF_HOME", str(cache / "huggingface")))
+        patch.setenv("XDG_CACHE_HOME", str(run_folder / "cache"))
+        for name in [name for name in os.environ if name.startswith("HIERRUN_")]:
+            if not name.startswith("HIERRUN_TEST"):
+                patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def site_jobs():
+    """A made-up site whose Nastran and Abaqus runtimes follow the size of the model."""
+    return site_history(400, solvers=("nastran", "abaqus"))
+
+
+@pytest.fixture(scope="session")
+def site_bundle(site_jobs, run_folder):
+    path = run_folder / "site.hierrun"
+    if not path.exists():
+        train(site_jobs).save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def site_model(site_bundle):
+    return load(site_bundle)
