@@ -115,7 +115,8 @@ class Source:
 
     def _spliced(self, chain: list[Path], reading: _Pass) -> Generator[str, None, bool]:
         """Returns whether the deck has ended."""
-        for piece in _pieces(chunks(chain[-1]), reading.directive):
+        pieces = _pieces(chunks(chain[-1]), reading.directive)
+        for piece in pieces:
             if isinstance(piece, str):
                 yield piece
                 continue
@@ -126,6 +127,11 @@ class Source:
                 yield kept
             path = self._enter(_file_name(piece["name"]), chain, reading)
             if path and (yield from self._spliced([*chain, path], reading)):
+                if _has_input_left(pieces):
+                    self.warn(
+                        f"{path.name} ends the deck, so the rest of {chain[-1].name} is not "
+                        "counted. If it should be, remove the ENDDATA from the include."
+                    )
                 return True
         return False
 
@@ -173,6 +179,15 @@ def _pieces(stream: Iterator[str], directive: re.Pattern[str]) -> Iterator[str |
             done = match.end()
         if done < len(text):
             yield text[done:]
+
+
+def _has_input_left(pieces: Iterator[str | dict[str, str]]) -> bool:
+    for piece in pieces:
+        if not isinstance(piece, str):
+            return not piece.get("end")
+        if re.search(r"\n[A-Za-z]", piece):
+            return True
+    return False
 
 
 def _file_name(written: str) -> str:

@@ -174,3 +174,9 @@ def test_optimisation(check, cards, kind, variables):
 def test_a_bare_analysis_line_switches_optimisation_off(check):
     text = optistruct(MESH + "DTPL,1,PSHELL,1", "ANALYSIS\nSUBCASE 1\nANALYSIS STATICS")
     check(text, optimisation="none", max_design_iterations=0, analysis="static")
+
+
+@pytest.mark.parametrize(("rest", "warnings"), [("$ done", 0), ("GRID,2", 1), ("INCLUDE 'c'", 1)])
+def test_enddata_in_an_include_ends_the_deck(check, rest, warnings):
+    files = {"a": deck(f"INCLUDE 'b'\n{rest}"), "b": "GRID,1\nENDDATA"}
+    assert len(check(files, mesh_nodes=1).warnings) == warnings

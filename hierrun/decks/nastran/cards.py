@@ -7,7 +7,7 @@ from hierrun.decks.mesh import Kind, Shape
 DIRECTIVE = re.compile(
     r"""\n[ \t]*+(?:
         (?P<end>ENDDATA)
-      | INCLUDE(?![\w=])[ \t,]*+(?P<name>'[^']{0,4096}'|"[^"]{0,4096}"|[^\s$]*).*
+      | INCLUDE\b[ \t,=]*+(?P<name>'[^']{0,4096}'|"[^"]{0,4096}"|[^\s$]*).*
     )""",
     re.I | re.X,
 )
