@@ -1,0 +1,84 @@
+"""A form's values as text, and back. The text is what an analyst would type."""
+
+import re
+from typing import Any
+
+from hierrun import display
+from hierrun.errors import InputError
+from hierrun.jobs.config import Parameter, SolverConfig
+from hierrun.readers.values import parse_duration, parse_size
+
+_NAME = Parameter(
+    type="category",
+    label="Job name",
+    help="Your earlier jobs with a name like this are among the best evidence.",
+)
+_GROUPED = re.compile(r"[1-9]\d{0,2}([, '_]\d{3})+")
+_TWO_READINGS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
+
+def fields_of(config: SolverConfig) -> dict[str, Parameter]:
+    return {"name": _NAME} | config.parameters
+
+
+def label_of(parameter: Parameter) -> str:
+    """With the unit, unless it is a count or is typed with the value."""
+    says_more = parameter.type == "number" and parameter.unit not in ("", "s", "bytes")
+    return f"{parameter.label} ({parameter.unit})" if says_more else parameter.label
+
+
+def written(name: str, value: Any, parameter: Parameter) -> str:
+    if parameter.type == "category":
+        return str(value)
+    if parameter.type == "flag":
+        return "yes" if value else "no"
+    if name.endswith("_s"):
+        return display.walltime(value) if value >= 60 else display.duration(value)
+    if name.endswith("_bytes"):
+        return display.size(value)
+    return f"{value:,.0f}" if parameter.type == "integer" else f"{value:.6g}"
+
+
+def parsed(name: str, text: str, parameter: Parameter) -> float | str:
+    """The value, or an InputError that is short enough to stand under its field."""
+    if parameter.type == "category":
+        return text
+    if parameter.type == "flag":
+        return float(text == "yes")
+    has_unit = name.endswith(("_s", "_bytes"))
+    return checked(name, _amount(name, text) if has_unit else _number(text, parameter), parameter)
+
+
+def checked(name: str, value: Any, parameter: Parameter) -> Any:
+    low, high = parameter.bounds
+    if parameter.is_numeric and not low <= value <= high:
+        if name.endswith(("_s", "_bytes")):
+            say = display.duration if name.endswith("_s") else display.size
+            raise InputError(f"At least {say(low)}." if value < low else f"At most {say(high)}.")
+        raise InputError(f"Must be {parameter.range_text}.")
+    return value
+
+
+def _amount(name: str, text: str) -> float:
+    is_time = name.endswith("_s")
+    if re.fullmatch(r"[\d.,]+", text):
+        raise InputError(f"Add a unit, such as {text} {'h' if is_time else 'GB'}.")
+    try:
+        amount = parse_duration(text) if is_time else parse_size(text)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return amount
+
+
+def _number(text: str, parameter: Parameter) -> float:
+    is_whole = parameter.type == "integer"
+    if is_whole and _GROUPED.fullmatch(text):
+        return float(re.sub(r"\D", "", text))
+    if _TWO_READINGS.fullmatch(text) and (is_whole or "," in text):
+        raise InputError("This could be thousands or decimals. Leave out the separator.")
+    if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", text):
+        raise InputError("Give a number, such as 250000 or 2.5e5.")
+    number = float(text.replace(",", "."))
+    if is_whole and not number.is_integer():
+        raise InputError("Give a whole number.")
+    return number

@@ -1,0 +1,201 @@
+"""The form for one job, made from its solver's config."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from hierrun.app import fields, show, uploads, visit
+from hierrun.app.draft import Draft
+from hierrun.app.job_files import UploadedJob, read_job
+from hierrun.app.limits import MAX_FIELD_CHARACTERS
+from hierrun.app.served import served
+from hierrun.bundle.explain import Profile, model_parameters
+from hierrun.bundle.model import Model
+from hierrun.errors import InputError
+from hierrun.features.facts import MEMORY, REQUEST
+from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
+from hierrun.jobs.recognise import solver_named
+
+_UP_FRONT = ("cpus", REQUEST, "queue", "name", "user")
+_SIZES_UP_FRONT = 3
+_EXAMPLES = {REQUEST: "such as 2h 30m", MEMORY: "such as 12 GB"}
+
+
+@dataclass(frozen=True)
+class Filled:
+    """`faults` has a sentence for each field that is wrong, by the field's label."""
+
+    job: dict[str, Any]
+    faults: dict[str, str]
+    config: SolverConfig
+    profile: Profile
+
+
+def job_form(model: Model) -> Filled:
+    about = model._contents.about
+    visit.remembered("form's model", about, lambda: _begin(model, _usual_solver(model)))
+    _take_uploads(model)
+    draft = _draft()
+    config, profile = _config(model, draft.solver), _profile(model, draft.solver)
+    parameters = fields.fields_of(config)
+    job, faults = draft.job(parameters)
+
+    def lay_out(names: Sequence[str]) -> None:
+        for first in range(0, len(names), 2):
+            for column, name in zip(st.columns(2), names[first : first + 2], strict=False):
+                with column:
+                    if name == "solver":
+                        _solver_field(model, draft)
+                    else:
+                        _field(name, parameters[name], draft, profile.typical.get(name))
+                    if name in faults:
+                        st.error(show.as_text(faults[name]))
+
+    own = model_parameters(config)
+    leading = ["analysis", *(profile.telling or own)[:_SIZES_UP_FRONT], *_UP_FRONT]
+    front = [name for name in dict.fromkeys(leading) if name in parameters]
+    lay_out(["solver", *front])
+    if more := [name for name in own if name not in front]:
+        with st.expander("More about the model"):
+            lay_out(more)
+    with st.expander("More about the request"):
+        lay_out([name for name in parameters if name not in (*front, *own)])
+    st.button("Start again", on_click=_start_again, args=(model,), type="tertiary")
+    wrong = {parameters[name].label: fault for name, fault in faults.items()}
+    return Filled(job, wrong, config, profile)
+
+
+def _draft() -> Draft:
+    draft: Draft = st.session_state["draft"]
+    return draft
+
+
+def _config(model: Model, solver: str) -> SolverConfig:
+    return model._solvers.get(solver, model._solvers[GENERIC])
+
+
+def _profile(model: Model, solver: str) -> Profile:
+    key = model._contents.about, solver
+    return visit.remembered("profile", key, lambda: Profile.of(model, _config(model, solver)))
+
+
+def _usual_solver(model: Model) -> str:
+    about = model._contents.about
+    counts = about.jobs_by_solver
+    return "nastran" if about.sample else max(counts, key=counts.__getitem__)
+
+
+def _begin(model: Model, solver: str, found: UploadedJob | None = None) -> None:
+    """A new draft. What the visitor typed of the request stays, unless the files say otherwise."""
+    given = found.job if found else _profile(model, solver).starting_job()
+    user = served().settings.user
+    draft = Draft(solver, ({"user": user} if user else {}) | given)
+    if found:
+        draft.sources, draft.warnings = found.sources, found.warnings
+    if earlier := st.session_state.get("draft"):
+        kept = fields.fields_of(model._solvers[GENERIC]).keys() - (found.job if found else ())
+        draft.typed = {name: text for name, text in earlier.typed.items() if name in kept}
+    st.session_state["draft"] = draft
+
+
+def _start_again(model: Model) -> None:
+    _begin(model, st.session_state.pop("draft").solver)
+    _empty_uploader()
+
+
+def _empty_uploader() -> None:
+    """Only a new key empties one."""
+    st.session_state["uploader"] = st.session_state.get("uploader", 0) + 1
+
+
+def _take_uploads(model: Model) -> None:
+    files = st.file_uploader(
+        "Drop in a deck or a job script, and the form fills itself",
+        accept_multiple_files=True,
+        key=f"job files {st.session_state.get('uploader', 0)}",
+        help="Give a deck with its includes, or as a zip. The files are read, and never run.",
+    )
+    with st.container():
+        refusal = visit.remembered(
+            "refusal", uploads.identities(files), lambda: _fill(model, files)
+        )
+        draft = _draft()
+        if refusal:
+            st.error(show.as_text(refusal))
+        elif draft.sources:
+            st.success(show.as_text(f"Filled in from {' and '.join(draft.sources)}."))
+            show.warnings(draft.warnings)
+        else:
+            st.caption("Or change this typical job. Leave empty what you do not know.")
+
+
+def _fill(model: Model, files: Sequence[uploads.Upload]) -> str | None:
+    """Returns why the files were refused, if they were."""
+    earlier = st.session_state.get("files read", ())
+    st.session_state["files read"] = uploads.identities(files)
+    if not files:
+        return None
+    added = [file for file in files if file.file_id not in earlier]
+    try:
+        with st.spinner("Reading"):
+            found = _read_latest(model, files, added)
+    except InputError as refusal:
+        return str(refusal)
+    _begin(model, found.job.pop("solver", GENERIC), found)
+    return None
+
+
+def _read_latest(
+    model: Model, files: Sequence[uploads.Upload], added: Sequence[uploads.Upload]
+) -> UploadedJob:
+    """Files that were just added join the earlier ones, or else take their place."""
+    try:
+        return read_job(files, model._solvers)
+    except InputError:
+        if len(added) in (0, len(files)):
+            raise
+        return read_job(added, model._solvers)
+
+
+def _solver_field(model: Model, draft: Draft) -> None:
+    def choose() -> None:
+        _begin(model, solver_named(st.session_state["solver"] or GENERIC, model._solvers))
+        _empty_uploader()
+
+    labels = {name: config.label for name, config in model._solvers.items()}
+    names = {*labels, *model._contents.about.jobs_by_solver, draft.solver}
+    _show_value("solver", labels.get(draft.solver, draft.solver))
+    options = [labels.get(name, name) for name in sorted(names, key=lambda n: (n == GENERIC, n))]
+    st.selectbox("Solver", options, key="solver", on_change=choose, accept_new_options=True)
+
+
+def _field(name: str, parameter: Parameter, draft: Draft, typical: float | str | None) -> None:
+    key, text = f"field {name}", draft.text(name, parameter)
+
+    def note() -> None:
+        _draft().typed[name] = st.session_state[key] or ""
+
+    label, hint = show.as_text(fields.label_of(parameter)), show.as_text(parameter.help) or None
+    choices = ("yes", "no") if parameter.type == "flag" else parameter.choices
+    if choices:
+        _show_value(key, text or None)
+        options = list(dict.fromkeys(filter(None, (*choices, text))))
+        st.selectbox(
+            label, options, None, lambda choice: choice.replace("_", " "), key, hint, note,
+            placeholder="unknown", accept_new_options=parameter.type == "category",
+        )  # fmt: skip
+        return
+    _show_value(key, text)
+    example = None if typical is None else f"often {fields.written(name, typical, parameter)}"
+    st.text_input(
+        label, max_chars=MAX_FIELD_CHARACTERS, key=key, help=hint, on_change=note,
+        placeholder=_EXAMPLES.get(name, example), autocomplete="off",
+    )  # fmt: skip
+
+
+def _show_value(key: str, value: str | None) -> None:
+    """Only when it differs: setting it on every run would wipe what is being typed."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value

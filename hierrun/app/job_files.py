@@ -1,0 +1,59 @@
+"""The job that an uploaded deck, script or both describe. No other file is opened."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hierrun.app.uploads import Upload, unpacked, without_folders
+from hierrun.bundle.jobs import declared
+from hierrun.decks import find_main_deck, read_deck
+from hierrun.errors import InputError
+from hierrun.jobs.solvers import Solvers
+from hierrun.readers.files import files_in
+from hierrun.readers.scripts import is_script, read_script
+
+
+@dataclass(frozen=True)
+class UploadedJob:
+    """`sources` are the names of the script and the main deck."""
+
+    job: dict[str, Any]
+    sources: list[str]
+    warnings: list[str]
+
+
+def read_job(uploads: Sequence[Upload], solvers: Solvers) -> UploadedJob:
+    with unpacked(uploads) as folder:
+        paths = files_in(folder)
+        script_path = _job_script([path for path in paths if is_script(path)], solvers)
+        job: dict[str, Any] = {}
+        warnings: list[str] = []
+        if script_path:
+            script = read_script(script_path, solvers, submit_folder=script_path.parent)
+            job, warnings = dict(script.fields), list(script.warnings)
+        named = Path(job.pop("deck", "")).name
+        deck_path = next((path for path in paths if path.name == named), None)
+        if deck_path is None and (script_path is None or len(paths) > 1):
+            deck_path = find_main_deck(folder)
+        if deck_path:
+            deck = read_deck(deck_path, confined_to=folder)
+            job |= {"solver": deck.solver, **deck.parameters}
+            warnings += deck.warnings
+        elif job.get("solver"):
+            warnings.append("The script came without its deck. Add the deck to narrow the range.")
+    if (workdir := job.get("workdir", "")) != without_folders(workdir):
+        del job["workdir"]
+    job.pop("command", None)
+    sources = [path.name for path in (script_path, deck_path) if path]
+    return UploadedJob(declared(job, solvers), sources, warnings)
+
+
+def _job_script(scripts: list[Path], solvers: Solvers) -> Path | None:
+    """A run's folder may hold other shell scripts beside the one that is submitted."""
+    if len(scripts) > 1:
+        scripts = [path for path in scripts if read_script(path, solvers).scheduler] or scripts
+    if len(scripts) > 1:
+        names = ", ".join(path.name for path in scripts[:5])
+        raise InputError(f"There are several job scripts: {names}. Give one.")
+    return scripts[0] if scripts else None

@@ -1,0 +1,54 @@
+"""The app's pages, and what they all have around them."""
+
+import importlib
+from collections.abc import Callable
+from pathlib import Path
+
+import streamlit as st
+
+from hierrun.app import show, visit
+from hierrun.app.served import served
+
+# Each is a module of hierrun.app.views, with a `render` in it.
+_PAGES = {
+    "estimate": ("Estimate a job", "timer"),
+    "score": ("Score a queue", "list"),
+    "accuracy": ("How good is it?", "target"),
+    "train": ("Train", "school"),
+    "workflow": ("Workflows", "account_tree"),
+    "traffic": ("Network traffic", "lan"),
+}
+_HERE = Path(__file__).parent
+
+
+def run() -> None:
+    logo = str(_HERE / "logo.svg")
+    st.set_page_config(page_icon=":material/timer:", layout="wide")
+    st.logo(logo)
+    st.html(_HERE / "style.css")
+    pages = [
+        st.Page(_view(name), title=title, icon=f":material/{icon}:", url_path=name)
+        for name, (title, icon) in _PAGES.items()
+    ]
+    page = st.navigation(pages, position="top")
+    st.set_page_config(page_title=f"{page.title} - hierrun")
+    # One container whatever it holds, so that the page below keeps its place and its state.
+    notices = st.container()
+    with show.refusals():
+        page.run()
+        with notices:
+            _notices()
+
+
+def _view(name: str) -> Callable[[], None]:
+    """Imported on first use, so that the first page does not wait for the others."""
+    return lambda: importlib.import_module(f"hierrun.app.views.{name}").render()
+
+
+def _notices() -> None:
+    if visit.has_own_model():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("You are using the model that you trained. Nobody else sees it.")
+            st.button("Back to the shared model", on_click=visit.use_model, args=(None,))
+    else:
+        show.warnings(served().troubles())

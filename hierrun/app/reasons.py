@@ -1,0 +1,112 @@
+"""The tabs under an estimate. Only the open one is worked out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from hierrun import display
+from hierrun.app import fields, show
+from hierrun.app.form import Filled
+from hierrun.app.served import served
+from hierrun.bundle import explain
+from hierrun.bundle.model import Model
+from hierrun.bundle.wording import Answer
+from hierrun.plots import estimate as plots
+from hierrun.readers.values import find_zone
+
+_MOST_INFLUENCES = 5
+_OUTCOMES: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "runtime_s": ("Took", display.duration),
+    "used_memory_bytes": ("Used", display.size),
+    "state": ("Ending", lambda state: state.replace("_", " ")),
+    "end_time": ("Ended on", lambda time: f"{time.astimezone(_zone()):%Y-%m-%d}"),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    model: Model
+    filled: Filled
+    answer: Answer
+    at: datetime | None
+
+
+def render(case: Case) -> None:
+    topics = {
+        "What mattered": _influences,
+        "Similar jobs": _similar_jobs,
+        "Cores": _cores,
+        "Step by step": _path,
+    }
+    tabs = st.tabs(list(topics), key="reasons", on_change="rerun")
+    for tab, draw in zip(tabs, topics.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw(case)
+
+
+def _influences(case: Case) -> None:
+    found = explain.influences(case.model, case.filled.job, case.filled.profile, case.at)
+    if not found:
+        st.write("No single input moves this estimate much. Fill in more to sharpen it.")
+        return
+    labels = {name: each.label for name, each in fields.fields_of(case.filled.config).items()}
+    show.figure(plots.influence_figure(found[:_MOST_INFLUENCES], labels | {"workdir": "Folder"}))
+    st.caption("What each input does to the estimate, compared with leaving it empty.")
+
+
+def _similar_jobs(case: Case) -> None:
+    job, config = case.filled.job, case.filled.config
+    similar = explain.similar_jobs(case.model, job, config, case.at)
+    if similar.empty:
+        st.write("No past job ran this solver.")
+        return
+    # What was asked about comes right after what the jobs took.
+    names = sorted(similar, key=lambda name: (name != "runtime_s", name not in job))
+    table = pd.DataFrame(dict(_described(similar[name], case.filled) for name in names))
+    st.dataframe(table.fillna(""), hide_index=True)
+    st.caption("The past jobs whose inputs are closest to yours. No job names are kept.")
+
+
+def _described(values: pd.Series, filled: Filled) -> tuple[str, pd.Series]:
+    name = str(values.name)
+    if name in _OUTCOMES:
+        heading, write = _OUTCOMES[name]
+        return heading, values.map(write, na_action="ignore")
+    parameter = fields.fields_of(filled.config).get(name)
+    if parameter is None:
+        return name, values.astype("str")
+    texts = values.map(lambda value: fields.written(name, value, parameter), na_action="ignore")
+    return parameter.label, texts
+
+
+def _zone() -> Any:
+    return find_zone(served().settings.reading.timezone)
+
+
+def _cores(case: Case) -> None:
+    scaling = explain.core_scaling(case.model, case.filled.job, case.filled.profile, case.at)
+    if scaling.empty:
+        st.write(
+            "The history cannot say how this job's time changes with its cores. That takes past "
+            "models of about this size, or your own jobs of this name, on two or more core counts."
+        )
+        return
+    show.figure(plots.cores_figure(scaling, case.filled.job.get("cpus")))
+    st.caption(
+        "The expected time, and the range for nine jobs in ten, on the core counts that "
+        "comparable jobs have used. It is a pattern in past jobs, not a scaling test."
+    )
+
+
+def _path(case: Case) -> None:
+    answer = case.answer
+    views = case.model._contents.runtime.views
+    hierarchy = views[answer.fields["model"]].hold.hierarchy
+    chances = list(answer.probabilities.values())
+    show.figure(plots.path_figure(hierarchy, chances, answer.fields["predicted_class"]))
+    st.caption("hierrun narrows the time down by asking questions. Bold is the likeliest path.")

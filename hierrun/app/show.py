@@ -1,0 +1,66 @@
+"""Put text, tables and figures on a page. Whatever came from a visitor stays text."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from hierrun.app.limits import MAX_WARNINGS_SHOWN
+from hierrun.app.uploads import without_folders
+from hierrun.display import Table
+from hierrun.errors import InputError
+from hierrun.plots.page import Headlines, Section
+
+
+def as_text(text: str) -> str:
+    """Streamlit reads Markdown in messages and labels."""
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", without_folders(text))
+
+
+@contextmanager
+def refusals() -> Iterator[None]:
+    """Bad input ends the block with a sentence."""
+    try:
+        yield
+    except InputError as error:
+        st.error(as_text(str(error)))
+
+
+def warnings(sentences: Sequence[str]) -> None:
+    shown = [as_text(sentence.strip()) for sentence in sentences[:MAX_WARNINGS_SHOWN]]
+    if len(sentences) > len(shown):
+        shown.append(f"And {len(sentences) - len(shown):,} more.")
+    if shown:
+        st.warning("  \n".join(shown))
+
+
+def table(content: Table) -> None:
+    frame = pd.DataFrame(list(content.rows), columns=list(content.headings))
+    st.dataframe(frame, hide_index=True)
+
+
+def figure(content: go.Figure) -> None:
+    """Without dragging, which on a phone would zoom the figure instead of scrolling the page."""
+    st.plotly_chart(content.update_layout(dragmode=False), config={"displayModeBar": False})
+
+
+def headlines(content: Headlines) -> None:
+    columns = st.columns(len(content.figures), border=True)
+    for column, (value, caption) in zip(columns, content.figures, strict=True):
+        column.metric(as_text(caption), value, label_visibility="collapsed")
+        column.caption(as_text(caption))
+
+
+def sections(report: Iterable[Section]) -> None:
+    for section in report:
+        st.subheader(as_text(section.title), anchor=False)
+        if isinstance(section.content, Headlines):
+            headlines(section.content)
+        st.write(as_text(section.explanation))
+        if isinstance(section.content, Table):
+            table(section.content)
+        elif isinstance(section.content, go.Figure):
+            figure(section.content)

@@ -1,0 +1,124 @@
+"""Score a queue: upload a listing, see which jobs are at risk, and download the estimates."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from hierrun import display
+from hierrun.app import show, uploads, visit
+from hierrun.app.limits import MAX_ROWS_SHOWN
+from hierrun.app.reading import read_options, read_uploads
+from hierrun.app.served import served
+from hierrun.bundle.caveats import DEMONSTRATION
+from hierrun.bundle.model import Model
+from hierrun.bundle.scoring import score_jobs
+from hierrun.plots.page import Headlines
+from hierrun.readers import ReadOptions
+from hierrun.storage.tables import table_bytes
+
+_LIKELY = 0.5
+_HEADINGS = {
+    "job_id": "Job",
+    "user": "User",
+    "name": "Name",
+    "state": "State",
+    "p_hit_limit": "Hits its limit",
+    "requested_walltime_s": "Limit",
+    "predicted_runtime_s": "Expect",
+    "runtime_high_s": "Up to",
+    "remaining_s": "Left",
+    "predicted_wait_s": "Wait",
+    "recommended_walltime_s": "Ask for",
+    "error": "Problem",
+    "notes": "Notes",
+}
+_ORDERS = {
+    "Likeliest to hit the limit": "p_hit_limit",
+    "Longest": "predicted_runtime_s",
+    "As listed": None,
+}
+_FORMATS = {"CSV": ".csv", "Excel": ".xlsx", "Parquet": ".parquet", "JSON": ".json"}
+
+
+def render() -> None:
+    st.title("Score a queue", anchor=False)
+    model = visit.model()
+    upload = st.file_uploader("A queue listing, or a table with a row for each job")
+    options = replace(read_options(), solvers=model._solvers, keep_bad_rows=True)
+    if upload is None:
+        st.session_state.pop("scored", None)
+        st.write("See how long each job has left, and which will hit their limit. For a listing:")
+        st.code(
+            "qstat -f > queue.txt          # PBS\nsqueue --json > queue.json    # Slurm", "bash"
+        )
+        return
+    key = upload.file_id, options, model._contents.about
+    scored, warnings = visit.remembered("scored", key, lambda: _score(model, upload, options))
+    show.warnings([DEMONSTRATION] * model._contents.about.sample + warnings)
+    show.headlines(_counts(scored))
+    chosen = _chosen(scored)
+    _table(chosen.head(MAX_ROWS_SHOWN))
+    if len(chosen) > MAX_ROWS_SHOWN:
+        st.caption(f"These are the first {MAX_ROWS_SHOWN:,}. A download has all {len(chosen):,}.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"Download {display.counted(len(chosen), 'job')}:", width="content")
+        for name, suffix in _FORMATS.items():
+            content = partial(table_bytes, chosen.sort_index(), suffix)
+            st.download_button(name, content, f"scored{suffix}", on_click="ignore")
+    st.caption(
+        "Decks stay on the cluster. `hierrun score` there reads them too, and is more exact."
+    )
+
+
+def _score(
+    model: Model, upload: uploads.Upload, options: ReadOptions
+) -> tuple[pd.DataFrame, list[str]]:
+    reading, settings = read_uploads([upload], options), served().settings
+    with st.spinner(f"Scoring {display.counted(len(reading.jobs), 'job')}"):
+        scored = score_jobs(model, reading.jobs, user=settings.user, at=settings.at)
+    return scored, reading.warnings()
+
+
+def _counts(scored: pd.DataFrame) -> Headlines:
+    failed = scored["error"].notna().sum()
+    return Headlines(
+        [
+            (f"{len(scored) - failed:,}", "scored"),
+            (f"{(scored['p_hit_limit'] >= _LIKELY).sum():,}", "likely to hit their limit"),
+            (f"{failed:,}", "could not be scored"),
+        ]
+    )
+
+
+def _chosen(scored: pd.DataFrame) -> pd.DataFrame:
+    left, middle, right = st.columns([2, 2, 2], vertical_alignment="bottom")
+    words = left.text_input("Filter", placeholder="job, user, name, queue, solver or state")
+    order = _ORDERS[middle.selectbox("First", list(_ORDERS))]
+    if right.toggle("Only those likely to hit their limit"):
+        scored = scored[scored["p_hit_limit"] >= _LIKELY]
+    for word in words.split():
+        texts = scored[["job_id", "user", "name", "queue", "solver", "state"]]
+        hits = [texts[name].str.contains(word, case=False, regex=False) for name in texts]
+        scored = scored[pd.concat(hits, axis=1).any(axis=1)]
+    return scored.sort_values(order, ascending=False, kind="stable") if order else scored
+
+
+def _table(jobs: pd.DataFrame) -> None:
+    """Durations are shown in words, but stay numbers, so that a click on a heading sorts them."""
+    if jobs.empty:
+        st.info("No job matches.")
+        return
+    shown = jobs.reindex(columns=list(_HEADINGS)).dropna(axis=1, how="all")
+    formats: dict[Any, Any] = {name: display.duration for name in shown if name.endswith("_s")}
+    formats["recommended_walltime_s"] = display.walltime
+    columns: dict[str, Any] = dict(_HEADINGS)
+    columns["p_hit_limit"] = st.column_config.ProgressColumn(
+        _HEADINGS["p_hit_limit"], min_value=0, max_value=100, format="%.0f%%", width=130
+    )
+    if "p_hit_limit" in shown:
+        shown["p_hit_limit"] *= 100
+    styled = shown.style.format(formats, na_rep="")
+    st.dataframe(styled, column_config=columns, hide_index=True, placeholder="")

@@ -1,0 +1,114 @@
+"""Train: upload a history, see what was read, and get a model of one's own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+import streamlit as st
+
+from hierrun import display
+from hierrun.app import show, uploads, visit
+from hierrun.app.reading import read_options, read_uploads
+from hierrun.bundle import summary
+from hierrun.bundle.model import Model
+from hierrun.bundle.training import train_model
+from hierrun.jobs.selection import admissible
+from hierrun.jobs.table import has_finished
+from hierrun.models.workers import Workers
+from hierrun.plots.backtest_report import score_sections
+from hierrun.readers import ReadOptions
+
+_FILE_NAME = "site.hierrun"
+
+
+@dataclass(frozen=True)
+class _History:
+    jobs: pd.DataFrame
+    contents: list[str]
+    removals: list[str]
+
+
+@dataclass(frozen=True)
+class _Trained:
+    model: Model
+    bundle: bytes
+
+
+class _Progress:
+    """Training has several rounds, and does not say how many. Each fills half of what is left."""
+
+    def __init__(self) -> None:
+        self.bar = st.progress(0.0, "Preparing the jobs")
+        self._start = self._share = 0.0
+
+    def __call__(self, done: int, total: int) -> None:
+        if total:
+            self._start = self._share if done == 0 else self._start
+            self._share = self._start + (1 - self._start) / 2 * done / total
+            self.bar.progress(self._share, "Learning and testing. Keep this page open.")
+
+
+def render() -> None:
+    st.title("Train", anchor=False)
+    st.write("Teach hierrun your cluster. Your files and your model reach no other visitor.")
+    files = st.file_uploader(
+        "Accounting logs of PBS, Slurm, LSF or Grid Engine, or a table of past jobs",
+        accept_multiple_files=True,
+    )
+    options = read_options()
+    with st.container():
+        if files:
+            key = uploads.identities(files), options
+            _offer(visit.remembered("history", key, lambda: _read(files, options)), options)
+        else:
+            st.session_state.pop("history", None)
+    if trained := st.session_state.get("trained"):
+        _result(trained)
+
+
+def _read(files: list[uploads.Upload], options: ReadOptions) -> _History:
+    st.session_state.pop("trained", None)
+    reading = read_uploads(files, options)
+    kept, removals = admissible(reading.jobs, options.solvers)
+    if idle := int((~has_finished(kept) | (kept["runtime_s"] <= 0)).sum()):
+        removals.append(f"No runtime to learn from in {display.counted(idle, 'job')}.")
+    return _History(reading.jobs, reading.contents(), [*reading.warnings(), *removals])
+
+
+def _offer(history: _History, options: ReadOptions) -> None:
+    st.subheader("What was read", anchor=False)
+    st.write("  \n".join(show.as_text(line.strip()) for line in history.contents))
+    show.warnings(history.removals)
+    if not history.removals:
+        st.caption("Nothing was removed.")
+    button = st.empty()
+    if "trained" not in st.session_state and button.button("Train a model", type="primary"):
+        button.empty()
+        progress = _Progress()
+        try:
+            model = train_model(history.jobs, options.solvers, Workers(progress=progress))
+        finally:
+            progress.bar.empty()
+        st.session_state["trained"] = _Trained(model, _bundle(model))
+
+
+def _bundle(model: Model) -> bytes:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, _FILE_NAME)
+        model.save(path)
+        return path.read_bytes()
+
+
+def _result(trained: _Trained) -> None:
+    contents = trained.model._contents
+    st.success(show.as_text(f"Your model is ready. {' '.join(summary.sentences(contents.about))}"))
+    with st.container(horizontal=True):
+        st.download_button("Download the model", trained.bundle, _FILE_NAME, type="primary")
+        st.button("Use it on the other pages", on_click=visit.use_model, args=(trained.model,))
+    st.caption(
+        f"It is gone when you close or reload this tab. To keep it, download it and run "
+        f"`hierrun app --model {_FILE_NAME}`."
+    )
+    if scores := contents.about.scores:
+        show.sections([next(score_sections(scores))])

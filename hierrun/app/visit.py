@@ -1,0 +1,34 @@
+"""What belongs to one visitor. It lives in their session, so nobody else can be served it."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import streamlit as st
+
+from hierrun.app.served import served
+from hierrun.bundle.model import Model
+
+_Result = TypeVar("_Result")
+_OWN_MODEL = "own model"
+
+
+def model() -> Model:
+    """The one that the visitor has trained and chosen, or else the one that all share."""
+    own: Model | None = st.session_state.get(_OWN_MODEL)
+    return own or served().model()
+
+
+def has_own_model() -> bool:
+    return st.session_state.get(_OWN_MODEL) is not None
+
+
+def use_model(own: Model | None) -> None:
+    st.session_state[_OWN_MODEL] = own
+
+
+def remembered(name: str, key: object, work: Callable[[], _Result]) -> _Result:
+    """The result of `work`, which is done again only when `key` changes."""
+    if name not in st.session_state or st.session_state[name][0] != key:
+        st.session_state[name] = key, work()
+    result: _Result = st.session_state[name][1]
+    return result
