@@ -23,6 +23,10 @@ def even_series(name: str, times_s: Values, readings: Values, *, counter: bool |
     notes: list[str] = []
     known = ~np.isnan(readings)
     _check_length(name, int(known.sum()))
+    if outside := int(np.sum((times_s < times_s[known].min()) | (times_s > times_s[known].max()))):
+        notes.append(
+            f"Left out at the start or end, for having no value: {counted(outside, 'row')}."
+        )
     times_s, readings = _in_order(times_s[known], readings[known], notes)
 
     if _looks_like_counter(times_s, readings) if counter is None else counter:
@@ -142,4 +146,4 @@ def _resampled(widths: Values, rates: Values) -> Values:
         return np.diff(np.interp(grid, edges, running)).clip(0)
 
     covered = within_cells(np.ones(len(widths)))
-    return within_cells(rates) / np.where(covered > 0.5, covered, np.nan)
+    return np.asarray(within_cells(rates) / np.where(covered > 0.5, covered, np.nan))

@@ -87,7 +87,7 @@ def _tamed(values: Values) -> Values:
     known = roots[~np.isnan(roots)]
     if not len(known) or np.ptp(known) <= 1e-9 * known.max():
         return np.zeros(len(values))
-    return np.nan_to_num((roots - known.mean()) / known.std())
+    return np.asarray(np.nan_to_num((roots - known.mean()) / known.std()))
 
 
 def _best_match(wave: Values, blur: int = 1) -> _Match | None:
@@ -120,7 +120,7 @@ def _candidates(wave: Values) -> NDArray[np.intp]:
     lags = lags[(np.abs(turns - turns.round().clip(1)) <= 0.25).any(axis=1)]
 
     heights = correlation[lags] - np.cumsum(correlation)[lags] / (lags + 1)
-    return lags[np.argsort(-heights)[:_CANDIDATES]]
+    return np.asarray(lags[np.argsort(-heights)[:_CANDIDATES]])
 
 
 def _match(wave: Values, lag: int, blur: int = 1) -> _Match:

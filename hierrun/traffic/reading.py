@@ -12,6 +12,7 @@ from hierrun.readers import files
 from hierrun.readers.options import ReadOptions
 from hierrun.readers.report import describe_faults
 from hierrun.readers.source import FAULT, Source, as_utf8
+from hierrun.readers.tables.dates import SERIAL_DAYS
 from hierrun.readers.tables.numbers import Numbers
 from hierrun.readers.tables.times import read_times
 from hierrun.readers.values import SECONDS_IN
@@ -154,13 +155,17 @@ def _seconds(cells: pd.Series, numbers: Numbers, source: Source, notes: list[str
         instants = read_times({"start_time": cells}, None, source)[0]["start_time"]
         if instants.notna().any():
             notes.append(f"Times are seconds from the earliest, {instants.min():%Y-%m-%d %X}.")
-        return (instants - instants.min()).dt.total_seconds().to_numpy(float)
+        return np.asarray((instants - instants.min()).dt.total_seconds(), float)
     counts = numbers.counts(cells, ["s"], whole=False)[0]
     _check_size(counts, source)
     heading = TIME_HEADING.fullmatch(str(cells.name))
-    unit_s = _TIME_UNITS_S.get(((heading and heading["unit"]) or "").lower())
-    unit_s = unit_s or next((unit for least, unit in _UNIX_UNITS_S if counts.median() >= least), 1)
-    return counts.to_numpy(float) * unit_s
+    if unit_s := _TIME_UNITS_S.get((heading["unit"] or "").lower() if heading else ""):
+        return np.asarray(counts * unit_s, float)
+    if counts.dropna().between(*SERIAL_DAYS).all() and counts.diff().abs().median() < 1 / 24:
+        notes.append(f"{cells.name} was read as a spreadsheet's days. For seconds, name it t_s.")
+        return np.asarray(((counts - counts.min()) * 86_400).round(3), float)
+    unit_s = next((unit for least, unit in _UNIX_UNITS_S if counts.median() >= least), 1)
+    return np.asarray(counts * unit_s, float)
 
 
 def _report_skipped(faults: pd.Series, rows: int, source: Source, notes: list[str]) -> None:

@@ -78,7 +78,7 @@ class OnlineSeq2Seq:
     def _one_pass(self, windows: Tensor, steps: int) -> float:
         total = 0.0
         order = torch.randperm(len(windows), generator=self._shuffler)
-        for batch in windows[order].split(_BATCH_WINDOWS):
+        for batch in torch.split(windows[order], _BATCH_WINDOWS):
             past, future = batch[:, :steps], batch[:, steps:]
             loss = nn.functional.mse_loss(self._network(past), future)
             self._optimiser.zero_grad()

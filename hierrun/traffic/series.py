@@ -34,4 +34,4 @@ def stretched(values: Values, length: int) -> Values:
     """The same curve in `length` samples, each the mean of the stretch that it covers."""
     running = np.concatenate([[0], np.cumsum(values)])
     edges = np.interp(np.linspace(0, len(values), length + 1), np.arange(len(running)), running)
-    return np.diff(edges) * length / len(values)
+    return np.asarray(np.diff(edges) * length / len(values))

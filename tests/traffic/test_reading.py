@@ -47,6 +47,7 @@ SAME_SERIES = {
     "milliseconds": csv_text([t * 1000 for t in TIMES], header="Time (ms),sent"),
     "unix milliseconds": csv_text([1_700_000_000_000 + 500 * n for n in range(40)], VALUES, "ts,x"),
     "dates": csv_text([f"2025-03-25 14:30:{t:06.3f}" for t in TIMES], header="timestamp,sent"),
+    "spreadsheet days": csv_text([45_741.5 + t / 86_400 for t in TIMES], header="time,sent"),
     "clock": csv_text([f"14:30:{t:04.1f}" for t in TIMES], header="time,sent"),
     "newest first": csv_text(TIMES[::-1], VALUES[::-1]),
     "host column": CLEAN.replace("\n", ",node7\n"),
@@ -86,6 +87,12 @@ def test_gaps_bad_cells_and_bad_rows_are_missing_and_reported(read):
     assert series.values[12:].tolist() == VALUES[12:]
     notes = " ".join(series.notes)
     assert all(part in notes for part in ("line 5", "line 6", "line 7", "6 samples of 40"))
+
+
+def test_empty_cells_at_the_ends_are_reported(read):
+    series = read(csv_text(values=["", *VALUES[1:-1], ""]))
+    assert (series.start_s, series.values.tolist()) == (0.5, VALUES[1:-1])
+    assert series.notes == ["Left out at the start or end, for having no value: 2 rows."]
 
 
 def test_a_timers_jitter_is_not_uneven_sampling(read):
