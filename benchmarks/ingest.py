@@ -1,36 +1,48 @@
-"""How `hierrun ingest` compares with `pandas.read_csv` on a generated sacct export.
+"""How reading a generated sacct export compares with `pandas.read_csv` on the same file.
 
-Each is run in a process of its own, and timed in CPU seconds once its libraries are imported.
+Everything runs in a process of its own and is timed in CPU seconds, the best of a few runs.
+"Reading" compares the two calls alone. "Command" compares `hierrun ingest`, from start-up to the
+Parquet file that it writes, with a Python process that only calls `read_csv`.
 """
 
 import argparse
-import contextlib
-import io
-import multiprocessing
-import re
+import os
+import subprocess
+import sys
 import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-import hierrun.readers  # noqa: F401 (imported here, so that importing it is not timed)
-from hierrun.cli.main import main as hierrun_main
 from hierrun.cli.output import show, table
+from hierrun.storage.tables import table_bytes
 
 _BLOCK = 100_000
+_ZONE = "Europe/Rome"
+_TIMED = "import sys, time; {}; t = time.process_time(); x = {}; print(time.process_time() - t)"
+_READ_CSV = _TIMED.format("import pandas", "pandas.read_csv(sys.argv[1], sep='|')")
+_READ_HISTORY = _TIMED.format(
+    "from hierrun.readers import *", f"read_history(sys.argv[1:], ReadOptions({_ZONE!r}))"
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    process_s: float
+    peak_gb: float
+    output: str
 
 
 def write_export(path: Path, jobs: int, *, steps: bool) -> None:
     """Every job has its own id, name and times, which is the hardest case for the reader."""
     random = np.random.default_rng(0)
-    with path.open("w") as file:
+    with path.open("wb") as file:
         for first in range(0, jobs, _BLOCK):
             rows = _rows(np.arange(first, min(first + _BLOCK, jobs)), random, steps)
-            rows.to_csv(file, sep="|", index=False, header=first == 0)
+            text = table_bytes(rows, ".tsv").replace(b"\t", b"|")
+            file.write(text.partition(b"\n")[2] if first else text)
 
 
 def _rows(number: np.ndarray, random: np.random.Generator, steps: bool) -> pd.DataFrame:
@@ -74,60 +86,56 @@ def _rows(number: np.ndarray, random: np.random.Generator, steps: bool) -> pd.Da
     return pd.concat([jobs, batch, extern]).sort_index(kind="stable")
 
 
-def _read_csv(path: Path) -> None:
-    pd.read_csv(path, sep="|")
+def _run(*arguments: object) -> Run:
+    command = [sys.executable, *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{command} failed.")
+    return Run(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20, output)
 
 
-def _ingest(path: Path) -> None:
-    arguments = [str(path), "--timezone", "Europe/Rome", "--out", str(path.with_suffix(".parquet"))]
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            hierrun_main(["ingest", *arguments])
-    except SystemExit as stop:
-        if stop.code:
-            raise
-
-
-def _timed(work: Callable[[Path], None], path: Path) -> tuple[float, float]:
-    started = time.process_time()
-    work(path)
-    seconds = time.process_time() - started
-    # Unlike getrusage, this does not count what the parent process held.
-    peak_kb = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    return seconds, int(peak_kb) / 2**20
-
-
-def measure(work: Callable[[Path], None], path: Path) -> tuple[float, float]:
-    """CPU seconds, and peak memory in GB."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_timed, work, path).result()
+def measure(path: Path, repeats: int) -> tuple[float, float, float, float]:
+    """Seconds to read, the two ratios, and the command's peak memory in GB."""
+    ingest = ["ingest", path, "--timezone", _ZONE, "--out", path.with_suffix(".parquet")]
+    rounds = [
+        (
+            _run("-c", _READ_CSV, path),
+            _run("-c", _READ_HISTORY, path),
+            _run("-m", "hierrun", *ingest),
+        )
+        for _ in range(repeats)
+    ]
+    pandas, reading, command = zip(*rounds, strict=True)
+    reading_s = min(float(run.output) for run in reading)
+    return (
+        reading_s,
+        reading_s / min(float(run.output) for run in pandas),
+        min(run.process_s for run in command) / min(run.process_s for run in pandas),
+        max(run.peak_gb for run in command),
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=1_000_000)
-    most = parser.parse_args().jobs
+    parser.add_argument("--repeats", type=int, default=2)
+    given = parser.parse_args()
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sacct.txt")
         for steps in (False, True):
             tenth_s = None
-            for jobs in (most // 10, most):
+            for jobs in (given.jobs // 10, given.jobs):
                 write_export(path, jobs, steps=steps)
-                pandas_s, _ = measure(_read_csv, path)
-                ingest_s, peak_gb = measure(_ingest, path)
-                rows.append(
-                    [
-                        "two steps a job" if steps else "no steps",
-                        f"{jobs:,}",
-                        f"{path.stat().st_size / 2**20:.0f}",
-                        f"{ingest_s / pandas_s:.1f}",
-                        f"{ingest_s / tenth_s:.1f}" if tenth_s else "",
-                        f"{peak_gb:.2f}",
-                    ]
-                )
-                tenth_s = ingest_s
-    show(table(["Export", "Jobs", "MB", "Time / read_csv", "Time / a tenth", "Peak GB"], rows))
+                seconds, reading, command, peak_gb = measure(path, given.repeats)
+                growth = f"{seconds / tenth_s:.1f}" if tenth_s else ""
+                figures = [f"{reading:.1f}", f"{command:.1f}", growth, f"{peak_gb:.2f}"]
+                rows.append(["two steps a job" if steps else "no steps", f"{jobs:,}", *figures])
+                tenth_s = seconds
+    show(table(["Export", "Jobs", "Reading", "Command", "Against a tenth", "Peak GB"], rows))
 
 
 if __name__ == "__main__":

@@ -50,7 +50,9 @@ def complete(jobs: pd.DataFrame) -> pd.DataFrame:
 
 
 def derive(jobs: pd.DataFrame) -> pd.DataFrame:
-    is_waiting, is_live = (jobs["state"].isin(each).to_numpy() for each in (WAITING_STATES, LIVE_STATES))
+    is_waiting, is_live = (
+        jobs["state"].isin(each).to_numpy() for each in (WAITING_STATES, LIVE_STATES)
+    )
     # In microseconds, which floats hold exactly.
     submit, eligible, start, end = (_microseconds(jobs[name]) for name in TIMES)
     runtime, wait = (np.where(is_waiting, np.nan, jobs[name]) for name in ("runtime_s", "wait_s"))

@@ -13,7 +13,7 @@ _RECORD = re.compile(r"^(?:[^:\n]*:){5}\d+:[^:\n]*:-?\d+:\d+:\d+:\d+:\d+:", re.M
 _FIELDS = 43
 _CATEGORY, _UNIVA_FIELDS = 39, 52
 # After the category, which may itself hold colons: iow, pe_taskid and maxvmem.
-_AFTER_CATEGORY = re.compile(r":-?[\d.]+:([^:]+):(-?[\d.]+)(?::|$)")
+_AFTER_CATEGORY = re.compile(r":-?[\d.]+:(NONE|\d+\.[^:\s]+):(-?[\d.]+)(?::|$)")
 _DURATION = re.compile(r"(?:(\d{0,12}):(\d{0,12}):)?(\d{0,12}(?:\.\d+)?)")
 _SIZE = re.compile(r"(\d{1,20}(?:\.\d*)?)([kmgtKMGT]?)[bB]?")
 _MEMORY_KEYS = ("h_vmem", "m_mem_free", "mem_free", "h_rss", "h_data", "virtual_free", "vf", "mem")

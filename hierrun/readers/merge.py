@@ -22,8 +22,7 @@ def merge(jobs: pd.DataFrame, files: Codes) -> pd.DataFrame:
     """`files` numbers the file that each row came from. The order of the rows is kept."""
     has_id = jobs["job_id"].notna().to_numpy()
     groups = np.arange(len(jobs))
-    ids = _codes(jobs["job_id"]) + 1
-    repeated = has_id & (np.bincount(ids)[ids] > 1)
+    repeated = has_id & _is_repeated(jobs["job_id"])
     if repeated.any():
         groups[repeated] = len(jobs) + _by_id(jobs[repeated], files[repeated])
     nameless = ~has_id & (jobs["runtime_s"].notna() | jobs["submit_time"].notna()).to_numpy()
@@ -32,6 +31,15 @@ def merge(jobs: pd.DataFrame, files: Codes) -> pd.DataFrame:
     if not (repeated.any() or nameless.any()):
         return jobs
     return _combined(jobs, pd.factorize(groups)[0])
+
+
+def _is_repeated(ids: pd.Series) -> NDArray[np.bool_]:
+    """Most exports are in the order of their ids, which is quicker to see than to hash them."""
+    growth = np.diff(ids.str.len())
+    if ((growth > 0) | ((growth == 0) & np.asarray(ids.array[1:] > ids.array[:-1]))).all():
+        return np.zeros(len(ids), dtype=bool)
+    codes = _codes(ids) + 1
+    return np.bincount(codes)[codes] > 1
 
 
 def _by_id(jobs: pd.DataFrame, files: Codes) -> Codes:

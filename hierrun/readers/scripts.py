@@ -24,9 +24,54 @@ _NAME_VARIABLES = ("SLURM_JOB_NAME", "PBS_JOBNAME", "LSB_JOBNAME", "JOB_NAME")
 _MODULES = {"module", "ml", "source", ".", "spack"}
 # These may name a solver or a deck, but do not run it.
 _CHORES = _MODULES | set(
-    "echo printf cp mv rm mkdir ln ls cat tar gzip zip unzip rsync scp grep sed awk tail head "
-    "touch chmod which type test [ [[ for case unset mail find tee date ulimit cd exit trap "
-    "sleep wait set fi done esac } function".split()
+    [
+        "echo",
+        "printf",
+        "cp",
+        "mv",
+        "rm",
+        "mkdir",
+        "ln",
+        "ls",
+        "cat",
+        "tar",
+        "gzip",
+        "zip",
+        "unzip",
+        "rsync",
+        "scp",
+        "grep",
+        "sed",
+        "awk",
+        "tail",
+        "head",
+        "touch",
+        "chmod",
+        "which",
+        "type",
+        "test",
+        "[",
+        "[[",
+        "for",
+        "case",
+        "unset",
+        "mail",
+        "find",
+        "tee",
+        "date",
+        "ulimit",
+        "cd",
+        "exit",
+        "trap",
+        "sleep",
+        "wait",
+        "set",
+        "fi",
+        "done",
+        "esac",
+        "}",
+        "function",
+    ]
 )
 _DECK_KEYS = ("input=", "inp=", "jid=", "job=", "j=")
 _DECK_FLAGS = ("-i", "-input", "-inp", "-job", "-j")

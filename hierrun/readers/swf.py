@@ -15,10 +15,24 @@ from hierrun.readers.source import FAULT, Source
 from hierrun.readers.tables.dates import parse_date
 from hierrun.readers.values import find_zone
 
-_FIELDS = (
-    "job_id submit wait runtime allocated cpu_time used_kb cpus limit requested_kb "
-    "status user group application queue partition"
-).split()
+_FIELDS = [
+    "job_id",
+    "submit",
+    "wait",
+    "runtime",
+    "allocated",
+    "cpu_time",
+    "used_kb",
+    "cpus",
+    "limit",
+    "requested_kb",
+    "status",
+    "user",
+    "group",
+    "application",
+    "queue",
+    "partition",
+]
 _NUMBER = r"[-+]?(?:\d{1,18}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?"
 _RECORD = rf"^[ \t]*{_NUMBER}(?:[ \t]+{_NUMBER}){{17}}(?:\s|$)"
 _STATES = {0: "failed", 1: "completed", 5: "cancelled", 2: "cancelled", 3: "completed", 4: "failed"}

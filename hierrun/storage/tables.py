@@ -81,20 +81,29 @@ def _as_arrow(frame: pd.DataFrame) -> pa.Table:
 
 
 def _write_parquet(table: pa.Table, file: IO[bytes]) -> None:
-    # Ids and times never repeat, and a small limit stops the attempt to list their values early.
-    pq.write_table(table, file, dictionary_pagesize_limit=2**16, write_statistics=False)
+    # Ids and names seldom repeat, and a small limit ends the attempt to list their values early.
+    listed = [field.name for field in table.schema if not pa.types.is_timestamp(field.type)]
+    pq.write_table(
+        table, file, use_dictionary=listed, dictionary_pagesize_limit=2**16, write_statistics=False
+    )
 
 
 def _write_delimited(table: pa.Table, file: IO[bytes], delimiter: str) -> None:
     # Arrow's own writer would put every text cell in quotes, and pandas' is ten times slower.
     header = _as_cells(pa.array(table.column_names, pa.string()), delimiter)
     file.write(f"{delimiter.join(header.to_pylist())}\n".encode())
-    for batch in table.to_batches(_BATCH_ROWS):
+    for batch in _batches(table):
         cells = [_as_cells(column, delimiter) for column in batch.columns]
         lines = pc.binary_join_element_wise(*cells, delimiter, null_handling="replace")
         text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
         file.write(text[0].as_buffer())
         file.write(b"\n")
+
+
+def _batches(table: pa.Table) -> Iterator[pa.RecordBatch]:
+    """Cut at fixed rows, so that equal tables give equal bytes however they were put together."""
+    for first in range(0, len(table), _BATCH_ROWS):
+        yield from table.slice(first, _BATCH_ROWS).combine_chunks().to_batches()
 
 
 def _as_cells(column: pa.Array, delimiter: str) -> pa.Array:
@@ -133,7 +142,7 @@ def _plain(column: pa.Array) -> pa.Array:
 
 
 def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    for batch in table.to_batches(_BATCH_ROWS):
+    for batch in _batches(table):
         yield from zip(*(_plain(column).to_pylist() for column in batch.columns), strict=True)
 
 

@@ -12,15 +12,38 @@ from hierrun.readers.names import STATE_CALLED, squeezed
 from hierrun.readers.slurm import ids, values
 from hierrun.readers.source import FAULT, Source
 from hierrun.readers.tables import interpret
-from hierrun.readers.tables.cells import Bulk, as_arrow, clocks, each_distinct, faults_of, kilobytes, mark, plain_numbers, renamed
+from hierrun.readers.tables.cells import (
+    Bulk,
+    as_arrow,
+    clocks,
+    each_distinct,
+    faults_of,
+    kilobytes,
+    mark,
+    plain_numbers,
+    renamed,
+)
 from hierrun.readers.tables.grid import Grid
 from hierrun.readers.tables.headings import Vocabulary
 from hierrun.readers.values import BYTES_IN, parse_duration, parse_size
 
 _IDS = ("jobid", "jobidraw")
 _OWN_HEADINGS = set(
-    "elapsed elapsedraw timelimit timelimitraw time_limit reqmem ncpus alloccpus nnodes maxrss "
-    "reqtres alloctres partition".split()
+    [
+        "elapsed",
+        "elapsedraw",
+        "timelimit",
+        "timelimitraw",
+        "time_limit",
+        "reqmem",
+        "ncpus",
+        "alloccpus",
+        "nnodes",
+        "maxrss",
+        "reqtres",
+        "alloctres",
+        "partition",
+    ]
 )
 _TEXTS = {
     "name": "jobname name",
@@ -61,7 +84,9 @@ class _Table:
     def fold_steps(self) -> None:
         """Steps are not jobs, but only they record the memory used."""
         job_ids = self._take(" ".join(_IDS), mask=False)
-        is_strange = job_ids.notna() & ~job_ids.between("0", ":", inclusive="left")  # No digit first.
+        is_strange = job_ids.notna() & ~job_ids.between(
+            "0", ":", inclusive="left"
+        )  # No digit first.
         mark(self.cells, faults_of(job_ids[is_strange], "is not a job's id"))
         used = self._used_memory()
         is_step = (job_ids.str.contains(".", regex=False) & self.cells[FAULT].isna()).to_numpy()
@@ -188,7 +213,9 @@ class _Table:
         def total(cells: pd.Series, unmarked: pd.Series | int) -> pd.Series:
             amount = self._parsed(cells, lambda text: values.memory(text)[0], "is not a size")
             scope, _ = each_distinct(cells, lambda text: ord(values.memory(text)[1] or " "), "")
-            return amount * np.select([scope == ord("c"), scope == ord("n")], [cpus, nodes], unmarked)
+            return amount * np.select(
+                [scope == ord("c"), scope == ord("n")], [cpus, nodes], unmarked
+            )
 
         if self.source.options.unit_of("requested_memory_bytes"):
             return pd.Series(np.nan, self.cells.index)

@@ -16,8 +16,20 @@ _CLOCK = re.compile(
 _MONTHS = {
     name: number
     for number, names in enumerate(
-        "jan gen ene|feb fev fév|mar mär mrz|apr avr abr|may mai mag|jun giu|jul lug|aug ago aoû|"
-        "sep set|oct okt ott|nov|dec dez dic déc".split("|"),
+        [
+            "jan gen ene",
+            "feb fev fév",
+            "mar mär mrz",
+            "apr avr abr",
+            "may mai mag",
+            "jun giu",
+            "jul lug",
+            "aug ago aoû",
+            "sep set",
+            "oct okt ott",
+            "nov",
+            "dec dez dic déc",
+        ],
         start=1,
     )
     for name in names.split()

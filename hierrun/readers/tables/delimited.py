@@ -107,7 +107,9 @@ def _blocks(
             block = np.arange(number, number + count), pc.split_pattern(lines, header.delimiter)
             if is_quoted:
                 block = _with_quotes(block, text.decode().split("\n"), header)
-            yield rejoin_free_text(block, header.headings, header.delimiter) if from_slurm else block
+            yield (
+                rejoin_free_text(block, header.headings, header.delimiter) if from_slurm else block
+            )
         start, number = end, number + count
 
 
@@ -117,8 +119,12 @@ def _even_columns(text: memoryview, header: Header) -> list[pa.Array] | None:
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(text),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
-            pyarrow.csv.ParseOptions(delimiter=header.delimiter, quote_char=False, ignore_empty_lines=False),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=len(text) + 1
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=header.delimiter, quote_char=False, ignore_empty_lines=False
+            ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.large_string()),
                 null_values=[""],

@@ -34,12 +34,16 @@ class Grid:
         return [heading for heading in self.cells.columns if heading != FAULT]
 
 
-def from_blocks(blocks: Iterable[Block | EvenBlock], header: Sequence[str], source: Source) -> pd.DataFrame:
+def from_blocks(
+    blocks: Iterable[Block | EvenBlock], header: Sequence[str], source: Source
+) -> pd.DataFrame:
     """A grid's cells. A row with too few or too many is damaged."""
     check_width(len(header), source)
     header = [heading.strip() for heading in header]
     parts = [
-        _even_table(lines, cells, header) if isinstance(cells, list) else _table(lines, cells, header)
+        _even_table(lines, cells, header)
+        if isinstance(cells, list)
+        else _table(lines, cells, header)
         for lines, cells in blocks
     ]
     table = pa.concat_tables(parts or [_table(np.empty(0, np.int64), pa.array([], ROWS), header)])

@@ -26,8 +26,12 @@ _SHOWS_POINT = r"\d\.(\d\d?|\d{4,})([^\d.,]|$)|(^0|\d{4})\.\d|\d,\d{3}[.,]\d"
 _COUNT = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) ?([kKM%]?)(?:\b ?([A-Za-z]+))?")
 _MULTIPLES = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "%": 0.01}
 _NO_LIMIT = ("unlimited", "infinite", "infinity", "inf", "partitionlimit", "nolimit")
-_FLAGS = dict.fromkeys("1 true t yes y on x si ja oui wahr vero vrai".split(), 1.0)
-_FLAGS |= dict.fromkeys("0 false f no n off nein non falsch falso faux".split(), 0.0)
+_FLAGS = dict.fromkeys(
+    ["1", "true", "t", "yes", "y", "on", "x", "si", "ja", "oui", "wahr", "vero", "vrai"], 1.0
+)
+_FLAGS |= dict.fromkeys(
+    ["0", "false", "f", "no", "n", "off", "nein", "non", "falsch", "falso", "faux"], 0.0
+)
 _NEEDS_UNIT = "[0-9.,' \xa0\u202f]*[1-9][0-9.,' \xa0\u202f]*([eE][-+]?[0-9]+)?"
 _CLOCK_PAIR = r"\d+:\d\d?"
 

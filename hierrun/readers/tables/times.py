@@ -27,7 +27,7 @@ Instants = NDArray[np.datetime64]
 _ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?Z?$"
 _UNIX = r"^1\d{9}$"
 _NEVER = np.datetime64("NaT", "us")
-_FIRST, _LAST = np.datetime64(86_400, "s"), np.datetime64(LAST_TIME_S, "s")
+_ZERO, _SECOND_DAY, _LAST = (np.datetime64(second, "s") for second in (0, 86_400, LAST_TIME_S))
 _QUARTER_HOUR_US = 900_000_000
 
 
@@ -69,7 +69,8 @@ class _Column:
         else:
             cells = as_text(cells)
             self._read_in_bulk(pa.chunked_array(pa.array(cells)))
-        self.times[(self.times < _FIRST) | (self.times > _LAST)] = _NEVER
+        is_early = (self.times < _ZERO) | ((self.times < _SECOND_DAY) & self.is_local)
+        self.times[is_early | (self.times > _LAST)] = _NEVER
         self._is_other = np.isnat(self.times) & cells.notna().to_numpy()
         self.others = as_text(cells[self._is_other])
 
@@ -115,7 +116,13 @@ class _Column:
 def _in_utc(times: Instants, is_local: NDArray[np.bool_], zone: tzinfo) -> list[Instants]:
     """The earlier and the later reading, which differ in the hour that clocks repeat."""
     # Clocks change on a quarter of an hour, so each quarter is looked up only once.
-    codes, quarters = pd.factorize(times.view(np.int64).clip(0) // _QUARTER_HOUR_US)
+    ticks = times.view(np.int64)
+    codes = ticks.clip(ticks[~np.isnat(times)].min()) // _QUARTER_HOUR_US
+    first, last = codes.min(), codes.max()
+    if last - first < len(codes):
+        codes, quarters = codes - first, np.arange(first, last + 1)
+    else:
+        codes, quarters = pd.factorize(codes)
     local = pd.DatetimeIndex((quarters * _QUARTER_HOUR_US).astype("datetime64[us]"))
     shifts = [
         local.tz_localize(zone, np.full(len(local), is_summer), pd.Timedelta(hours=1))
