@@ -20,12 +20,12 @@ POINTS_EXPLAINED = (
 _MOST_POINTS = 1500
 
 
-def predicted_against_actual(trial: Trial, method: str | None = None) -> go.Figure:
+def predicted_against_actual(trial: Trial) -> go.Figure:
     resource = trial.resource
     shown = np.linspace(0, len(trial.actual) - 1, min(len(trial.actual), _MOST_POINTS)).astype(int)
     # Logarithmic axes have no zero.
     actual = np.maximum(trial.actual[shown], resource.resolution)
-    interval = trial.intervals[method or trial.method][:, shown]
+    interval = trial.intervals[trial.method][:, shown]
     low, predicted, high = np.maximum(interval, resource.resolution)
     ends = np.array([min(actual.min(), predicted.min()) / 1.3, max(actual.max(), high.max()) * 1.3])
     figure = go.Figure()
@@ -69,7 +69,7 @@ def waste_by_method(trials: Sequence[Trial]) -> go.Figure:
             x=[each[method].waste for each in scores],
             y=list(range(len(trials))),
             mode="markers",
-            marker={"color": colour, "size": 10},
+            marker={"color": colour, "size": 10, "opacity": 0.75},
             hovertemplate="%{x:,.0%}",
         )
     styled(

@@ -44,10 +44,11 @@ class Config:
         return path
 
     def usage(self, path: Path) -> str:
-        if self.engine == "nextflow":
-            return f"nextflow run PIPELINE -c {shlex.quote(str(path))}"
-        folder = path if path.is_dir() else path.parent
-        return f"snakemake --workflow-profile {shlex.quote(str(folder))}"
+        commands = {
+            "nextflow": "nextflow run PIPELINE -c",
+            "snakemake": "snakemake --workflow-profile",
+        }
+        return f"{commands[self.engine]} {shlex.quote(str(path))}"
 
 
 def configure(model: WorkflowModel, given: Inputs, engine: str | None = None) -> Config:

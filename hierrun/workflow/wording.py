@@ -29,7 +29,7 @@ class Rows(NamedTuple):
 def percent(share: float) -> str:
     if not math.isfinite(share):
         return "-"
-    return f"{share:.1%}" if share < 1 else f"{share:,.0%}" if share < 100 else "over 10,000%"
+    return f"{share:.1%}" if share < 1 else f"{share:,.0%}" if share < 100 else ">9,999%"
 
 
 def verdict(evaluation: Evaluation) -> str:

@@ -111,7 +111,7 @@ def _requests(study: _Study) -> None:
 
 
 def _predict(study: _Study) -> None:
-    process = st.selectbox("Process", study.model.processes, format_func=str)
+    process = st.selectbox("Process", study.model.processes)
     targets = [target for target in study.model.targets if target.process == process]
     names = dict.fromkeys(name for target in targets for name in target.input_names)
     levels = {
@@ -142,11 +142,11 @@ def _accuracy(study: _Study) -> None:
     evaluation = study.evaluation
     st.write(_as_text(wording.verdict(evaluation)))
     if trials := {f"{each.process}: {each.resource.name}": each for each in evaluation.trials}:
-        st.plotly_chart(
-            plots.predicted_against_actual(trials[st.selectbox("Target", list(trials))])
-        )
+        trial = trials[st.selectbox("Target", list(trials))]
+        st.plotly_chart(plots.predicted_against_actual(trial))
         st.caption(plots.POINTS_EXPLAINED)
-        st.dataframe(_frame(wording.score_rows(evaluation)), hide_index=True)
+        scores = _frame(wording.score_rows(replace(evaluation, trials=[trial])))
+        st.dataframe(scores.drop(columns=["Process", "Resource"]), hide_index=True)
         st.caption(wording.SCORES_EXPLAINED)
     if evaluation.bounds:
         st.subheader("Simple bounds")
