@@ -89,7 +89,7 @@ def _jobs(found: pd.DataFrame | Grid, source: Source) -> pd.DataFrame:
 def _workbook(source: Source) -> pd.DataFrame:
     grids = excel.read(source)
     if len(grids) == 1:
-        return _jobs(*grids.values(), source)
+        return _jobs(grids.popitem()[1], source)
     frames, refusals = [], []
     for sheet, grid in grids.items():
         grid.cells.index = f"{sheet}!" + grid.cells.index.astype("str")

@@ -68,7 +68,8 @@ def _job(line: str, source: Source) -> Job | None:
     if len(fields) <= _CATEGORY or not rest:
         raise ValueError(f"the record has fewer than {_FIELDS} fields")
     if rest[1] != "NONE":
-        return source.leave_out("tasks of parallel jobs")
+        source.leave_out("tasks of parallel jobs")
+        return None
     category, extras = fields[-1][: rest.start()], fields[-1][rest.end() :].split(":")
     asked = ",".join(re.findall(r"(?:^| )-l (\S+)", category))
     slots, task = count(fields[34], "slots"), fields[35]

@@ -1,5 +1,6 @@
 """JSON as schedulers and people write it."""
 
+import contextlib
 import json
 import re
 from collections.abc import Iterator
@@ -28,7 +29,7 @@ def documents(source: Source) -> list[Any]:
     problem = ""
     for attempt in _attempts(text):
         try:
-            return list(values(attempt))
+            return list(_values(attempt))
         except json.JSONDecodeError as error:
             problem = problem or f"line {error.lineno}: {error.msg}"
         except (ValueError, RecursionError):
@@ -36,7 +37,15 @@ def documents(source: Source) -> list[Any]:
     raise source.unreadable(f"the JSON is damaged or cut short ({problem}). Export it again.")
 
 
-def values(text: str) -> Iterator[Any]:
+def line_values(line: str) -> list[Any]:
+    """What a line of JSON Lines holds, or its text if it is damaged."""
+    for attempt in _attempts(line):
+        with contextlib.suppress(ValueError, RecursionError):
+            return list(_values(attempt))
+    return [line]
+
+
+def _values(text: str) -> Iterator[Any]:
     decoder = json.JSONDecoder(object_pairs_hook=_joined, strict=False)
     position = 0
     while (blanks := _BLANKS.match(text, position)) and blanks.end() < len(text):

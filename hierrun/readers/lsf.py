@@ -56,7 +56,8 @@ def _job(line: str, source: Source) -> Job | None:
     if not re.match(r'"[A-Z_0-9]+" "', line):
         raise damage("not an lsb.acct record", line)
     if not line.startswith('"JOB_FINISH" '):
-        return source.leave_out("records of events other than a job's end")
+        source.leave_out("records of events other than a job's end")
+        return None
     try:
         fields = next(csv.reader([line], delimiter=" "))
         position = _ASKED_HOSTS + 1 + count(fields[_ASKED_HOSTS], "the number of hosts")

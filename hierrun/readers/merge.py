@@ -59,7 +59,7 @@ def _by_id(jobs: pd.DataFrame, files: Codes) -> Codes:
         inputs = [name for name in jobs.columns if name not in OUTCOMES]
         attempt = _split(attempt, (np.where(no_times, _codes(jobs[name]), -1) for name in inputs))
 
-    # A job that waits again, below an attempt that was cut short in the same file, is a new attempt.
+    # A job that waits, below its attempt that was cut short in the same file, is a new attempt.
     here = _paired(job, files)
     was_requeued = jobs["state"].isin(_REQUEUED_STATES).to_numpy() & jobs["runtime_s"].notna()
     first_requeue = _least(here, np.where(was_requeued, np.arange(len(jobs)), len(jobs)))
@@ -88,7 +88,9 @@ def _by_content(jobs: pd.DataFrame, files: Codes) -> Codes:
     alike = np.zeros(len(jobs), dtype=np.int64)
     for name in jobs.columns:
         alike = _paired(alike, _codes(jobs[name]) + 1)
-    return _paired(alike, pd.Series(alike).groupby(_paired(alike, files)).cumcount().to_numpy())
+    return _paired(
+        alike, pd.Series(alike).groupby(_paired(alike, files)).cumcount().to_numpy(np.int64)
+    )
 
 
 def _combined(jobs: pd.DataFrame, groups: Codes) -> pd.DataFrame:
@@ -137,4 +139,4 @@ def _least(groups: Codes, values: Codes) -> Codes:
     """For each row, the least value in its group."""
     least = np.full(groups.max() + 1, values.max())
     np.minimum.at(least, groups, values)
-    return least[groups]
+    return least.take(groups)

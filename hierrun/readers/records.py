@@ -66,7 +66,7 @@ def unix_time(text: str, what: str) -> float | None:
 
 def as_times(seconds: pd.Series) -> pd.Series:
     microseconds = (seconds.astype(float) * 1e6).round().to_numpy()
-    return pd.Series(microseconds.astype("datetime64[us]"), seconds.index).dt.tz_localize("UTC")
+    return pd.Series(pd.DatetimeIndex(microseconds.astype("M8[us]"), tz="UTC"), seconds.index)
 
 
 def reached(runtime_s: float | None, limit_s: float | None) -> bool:

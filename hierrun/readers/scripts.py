@@ -1,6 +1,7 @@
 """A job script: its request, and the solver and deck that it names. It is never run."""
 
-import os.path
+import itertools
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,56 +24,12 @@ _SUBMIT_FOLDER_VARIABLES = ("SLURM_SUBMIT_DIR", "PBS_O_WORKDIR", "LS_SUBCWD", "S
 _NAME_VARIABLES = ("SLURM_JOB_NAME", "PBS_JOBNAME", "LSB_JOBNAME", "JOB_NAME")
 _MODULES = {"module", "ml", "source", ".", "spack"}
 # These may name a solver or a deck, but do not run it.
-_CHORES = _MODULES | set(
-    [
-        "echo",
-        "printf",
-        "cp",
-        "mv",
-        "rm",
-        "mkdir",
-        "ln",
-        "ls",
-        "cat",
-        "tar",
-        "gzip",
-        "zip",
-        "unzip",
-        "rsync",
-        "scp",
-        "grep",
-        "sed",
-        "awk",
-        "tail",
-        "head",
-        "touch",
-        "chmod",
-        "which",
-        "type",
-        "test",
-        "[",
-        "[[",
-        "for",
-        "case",
-        "unset",
-        "mail",
-        "find",
-        "tee",
-        "date",
-        "ulimit",
-        "cd",
-        "exit",
-        "trap",
-        "sleep",
-        "wait",
-        "set",
-        "fi",
-        "done",
-        "esac",
-        "}",
-        "function",
-    ]
+_CHORE_WORDS = (
+    "echo printf cp mv rm mkdir ln ls cat tar gzip zip unzip rsync scp grep sed awk tail head "
+    "touch chmod which type test [ [[ for case unset mail find tee date ulimit cd exit trap "
+    "sleep wait set fi done esac } function"
 )
+_CHORES = {*_MODULES, *_CHORE_WORDS.split()}
 _DECK_KEYS = ("input=", "inp=", "jid=", "job=", "j=")
 _DECK_FLAGS = ("-i", "-input", "-inp", "-job", "-j")
 _SNIFFED_BYTES = 2**16
@@ -140,7 +97,7 @@ def _read(
     job.setdefault("name", path.name)
     folders = [submit_folder] if submit_folder else [path.parent, Path.cwd()]
     runs = [_run(text, job, folder.absolute(), source.options.solvers) for folder in folders]
-    job |= next((run for run in runs if os.path.isfile(run["deck"] or "")), runs[0])
+    job |= next((run for run in runs if _is_file(run["deck"] or "")), runs[0])
     job.pop("variables", None)
     known = {name: value for name, value in job.items() if value and value == value}
     warnings = tuple(f"{source.name}: {what}" for what in source.report.assumed)
@@ -201,7 +158,8 @@ def _directives(text: str, scheduler: str, source: Source) -> Iterator[tuple[str
 def _run(text: str, job: Job, submit_folder: Path, solvers: Solvers) -> Job:
     """The command that runs the solver, or else the last that does any work."""
     variables = dict.fromkeys(_SUBMIT_FOLDER_VARIABLES, str(submit_folder))
-    variables |= dict.fromkeys(_NAME_VARIABLES, job["name"]) | {"HOME": os.path.expanduser("~")}
+    variables |= dict.fromkeys(_NAME_VARIABLES, str(job["name"]))
+    variables["HOME"] = os.environ.get("HOME", "~")
     variables |= dict(re.findall(r"(\w+)=([^,]*)", job.get("variables", "")))
     start = os.path.normpath(submit_folder / job.get("workdir", ""))
     commands = list(shell.commands(text, variables, start))
@@ -231,7 +189,7 @@ def _deck(command: shell.Command, solver: str | None, start: str, solvers: Solve
     suffixes = tuple(suffix for config in configs for suffix in config.recognise.deck_suffixes)
     words = command.words
     named = [w[len(key) :] for key in _DECK_KEYS for w in words if w.lower().startswith(key)]
-    named += [after for word, after in zip(words, words[1:], strict=False) if word in _DECK_FLAGS]
+    named += [after for word, after in itertools.pairwise(words) if word in _DECK_FLAGS]
     plain = [word for word in words[1:] if not re.search(r"^-|[=<>]", word)]
 
     def places(name: str) -> list[str]:
@@ -246,6 +204,10 @@ def _deck(command: shell.Command, solver: str | None, start: str, solvers: Solve
     whole = [name for name in (*named, *plain) if name.lower().endswith(suffixes)]
     likely = [each for name in named for each in spellings(name)] + whole if solver else whole
     possible = [each for name in plain for each in spellings(name)] if solver else []
-    existing = (at for name in (*likely, *possible) for at in places(name) if os.path.isfile(at))
+    existing = (at for name in (*likely, *possible) for at in places(name) if _is_file(at))
     missing = (at for name in likely if solver for at in places(name))
     return next(existing, None) or next(missing, None)
+
+
+def _is_file(path: str) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 (pathlib raises on a name that is too long)

@@ -27,7 +27,7 @@ VALID = [
             'Job;Start;End;Runtime;Elements\n"a";25/03/25 8:00;25/03/25 9:00;1,5 h;1.500\n',
             '{"jobs":[{"job_id":1,"state":{"current":["FAILED"]},"time":{"elapsed":4,"limit":2}}]}',
             '{"pbs_version":"1","Jobs":{"1":{"job_state":"Q","ctime":"Sun Jul 20 11:46:27 2025"}}}',
-            "Job Id: 1\n    job_state = F\n    Exit_status = 0\n    Resource_List.select = 2:ncpus=4\n",
+            "Job Id: 1\n    job_state = F\n  Exit_status = 0\n  Resource_List.select = 2:ncpus=4\n",
             "; UnixStartTime: 9\n1 10 5 60 4 -1 1 -1 60 2 0 7 8 9 -1 3 -1 -1\n",
             "#!/bin/sh\n#SBATCH -t 5 -N2 --mem=1G\nA=${B:-x.inp}\nabaqus job=${A%.*}\n",
             "#BSUB -W 1:00 -n 2 -M 4 -R span[ptile=1]\n#$ -pe smp 2\nnastran `basename a`\n",

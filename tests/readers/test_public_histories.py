@@ -7,35 +7,10 @@ import pytest
 from hierrun.jobs.table import epoch_seconds
 from tests.readers.helpers import read
 
-XDMOD_FIELDS = tuple(
-    [
-        "jobid",
-        "jobidraw",
-        "cluster",
-        "partition",
-        "qos",
-        "account",
-        "group",
-        "gid",
-        "user",
-        "uid",
-        "submit",
-        "eligible",
-        "start",
-        "end",
-        "elapsed",
-        "exitcode",
-        "state",
-        "nnodes",
-        "ncpus",
-        "reqcpus",
-        "reqmem",
-        "reqtres",
-        "alloctres",
-        "timelimit",
-        "nodelist",
-        "jobname",
-    ]
+XDMOD_FIELDS = (
+    "jobid jobidraw cluster partition qos account group gid user uid submit eligible start end "
+    "elapsed exitcode state nnodes ncpus reqcpus reqmem reqtres alloctres timelimit nodelist "
+    "jobname"
 )
 
 
@@ -92,7 +67,9 @@ THEIR_NAMES = {
 @pytest.mark.parametrize("name", THEIR_NAMES)
 def test_agreement_with_xdmod(public_data, name):
     path = public_data / "scheduler-samples" / name
-    jobs = read(path.with_suffix(".log"), fields=XDMOD_FIELDS if "slurm" in name else ()).jobs
+    jobs = read(
+        path.with_suffix(".log"), fields=tuple(XDMOD_FIELDS.split()) if "slurm" in name else ()
+    ).jobs
     parsed = json.loads(path.with_suffix(".expected.json").read_text())
     parsed = list(parsed.values()) if isinstance(parsed, dict) else parsed
     jobs["job_id"] = jobs["job_id"].str.extract(r"(\d+)")[0].astype(float)

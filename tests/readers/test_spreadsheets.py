@@ -186,6 +186,6 @@ def test_json_and_parquet(saved):
 
 
 def test_a_damaged_json_line():
-    reading = read('{"runtime_s": 1\n{"runtime_s": 2}\n{"runtime_s": 3}\n')
+    reading = read('{"runtime_s": 1\n{"runtime_s": 2}\n{"runtime_s": 3,}\n')
     assert values(reading, "runtime_s") == [2, 3]
     assert "line 1: not a JSON object" in warned(reading)

@@ -38,14 +38,17 @@ def read(source: Source) -> pd.DataFrame:
         if kind in "DA":
             deleted.add(job_id)
         if kind not in "ER":
-            return source.leave_out("records of events other than a job's end")
+            source.leave_out("records of events other than a job's end")
+            return None
         if "[]" in job_id:
-            return source.leave_out("array parents")
+            source.leave_out("array parents")
+            return None
         job = _job(job_id, _attributes(line[record.end() :]), job_id in deleted)
         if kind == "E":
             return job
         if not (job["start_time"] and job["runtime_s"]):
-            return source.leave_out("attempts that never ran")
+            source.leave_out("attempts that never ran")
+            return None
         cut_short = job["state"] in ("node_failure", "timeout", "out_of_memory")
         return job if cut_short else job | {"state": "cancelled"}
 

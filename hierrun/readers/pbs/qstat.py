@@ -46,7 +46,8 @@ def read_json(source: Source) -> pd.DataFrame:
 
 
 def _text_records(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
-    first_line, attributes, key = 0, {}, ""
+    first_line, key = 0, ""
+    attributes: dict[str, str] = {}
     for number, line in enumerate(source.data.decode().split("\n"), start=1):
         if job := _JOB.match(line):
             if attributes:
@@ -71,7 +72,7 @@ def _json_records(source: Source) -> Iterator[dict[str, str]]:
 
 
 def _flattened(attributes: dict[str, Any]) -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in attributes.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{name}": str(item) for name, item in value.items() if item is not None}
@@ -83,9 +84,11 @@ def _flattened(attributes: dict[str, Any]) -> dict[str, str]:
 def _read(source: Source, records: Iterator[tuple[int, dict[str, str]]]) -> pd.DataFrame:
     def parse(attributes: dict[str, str]) -> Job | None:
         if "[]" in attributes["id"] and not source.options.keep_bad_rows:
-            return source.leave_out("array parents")
+            source.leave_out("array parents")
+            return None
         if attributes.get("job_state") == "M" and not source.options.keep_bad_rows:
-            return source.leave_out("jobs moved to another server")
+            source.leave_out("jobs moved to another server")
+            return None
         return _job({key: value.strip() for key, value in attributes.items()})
 
     jobs = collect(records, parse)

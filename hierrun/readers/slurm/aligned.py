@@ -8,7 +8,7 @@ from hierrun.readers.limits import MAX_LINES_ABOVE_HEADER
 from hierrun.readers.source import Source
 from hierrun.readers.tables.grid import Grid, from_blocks, in_blocks
 
-_RULE = re.compile(r"^([^\n]*\w[^\n]*)\n( *-{2,}(?: +-+)+) *$", re.M)
+_RULE = re.compile(r"^([^\n]+)\n( *-{2,}(?: +-+)+) *$", re.M)
 _SQUEUE_HEADER = re.compile(r"^(?=.*\bJOBID\b)[ ]*[A-Z_():]+(?: +[A-Z_():]+)+ *$", re.M)
 _WORD = re.compile(r"\(.*\)|\S+")
 

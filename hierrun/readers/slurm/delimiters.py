@@ -41,7 +41,7 @@ def rejoin_free_text(block: Block, header: Sequence[str], delimiter: str) -> Blo
 
 
 def _mended(cells: list[str], names: list[str], free: list[int], delimiter: str) -> list[str]:
-    """Give the surplus to the free text that leaves the other fields looking most like themselves."""
+    """Give the surplus to the free text that leaves the other fields in their usual shapes."""
     surplus = len(cells) - len(names)
     # Two lines that have run together are damage, not one job with a long name.
     shapes = [_SHAPES["state"], re.compile(r"\d+:\d\d:\d\d|\d{4}-\d\d-\d\dT.*")]

@@ -25,26 +25,10 @@ from hierrun.readers.tables.cells import (
 )
 from hierrun.readers.tables.grid import Grid
 from hierrun.readers.tables.headings import Vocabulary
-from hierrun.readers.values import BYTES_IN, parse_duration, parse_size
 
 _IDS = ("jobid", "jobidraw")
-_OWN_HEADINGS = set(
-    [
-        "elapsed",
-        "elapsedraw",
-        "timelimit",
-        "timelimitraw",
-        "time_limit",
-        "reqmem",
-        "ncpus",
-        "alloccpus",
-        "nnodes",
-        "maxrss",
-        "reqtres",
-        "alloctres",
-        "partition",
-    ]
-)
+_OWN_HEADINGS = {"elapsed", "elapsedraw", "timelimit", "timelimitraw", "time_limit", "partition"}
+_OWN_HEADINGS |= {"ncpus", "alloccpus", "nnodes", "reqmem", "maxrss", "reqtres", "alloctres"}
 _TEXTS = {
     "name": "jobname name",
     "user": "user username uid",
@@ -55,7 +39,6 @@ _TEXTS = {
 _REASONS = "reason nodelistreason"
 _LEAST_MEMORY = "minmemory minmemor"
 _TRES = "alloctres tresalloc reqtres"
-_BARE = r"\d+(\.\d+)?"
 
 
 def is_slurm(headings: Sequence[str], delimiter: str | None) -> bool:
@@ -102,7 +85,7 @@ class _Table:
         if is_step.any():
             self.source.leave_out("steps", is_step.sum())
             # Column by column, so that the file is never in memory twice.
-            kept = {name: self.cells.pop(name).array[~is_step] for name in list(self.cells)}
+            kept = {name: self.cells.pop(name).array[~is_step] for name in list(self.cells.columns)}
             self.cells = pd.DataFrame(kept, job_ids.index[~is_step], copy=False)
 
     def read(self) -> dict[str, pd.Series]:
@@ -174,25 +157,27 @@ class _Table:
         if self._find(raw):
             cells = self._take(raw)
             self._take(names)
-            seconds = self._parsed(cells, _no_number, "is not a number", plain_numbers(raw_unit))
+            seconds = self._parsed(
+                cells, values.raw_number, "is not a number", plain_numbers(raw_unit)
+            )
             return seconds.mask(seconds >= values.SENTINEL)
         heading = self._find(names)
         if heading is None or self.source.options.unit_of(column, heading):
             return unknown
         if column != "runtime_s":
-            return self._parsed(self._take(names), _limit, "is not a duration")
+            return self._parsed(self._take(names), values.limit, "is not a duration")
         # Slurm writes Elapsed as a clock, so bare numbers are somebody's own, in some unit.
         if self.cells[heading].dropna().head(1000).str.fullmatch(r"[\d.,]+").mean() > 0.5:
             return unknown
-        return self._parsed(self._take(names), _elapsed, "is not a duration", clocks)
+        return self._parsed(self._take(names), values.elapsed, "is not a duration", clocks)
 
     def _count(self, names: str, resource: str, tres: list[pd.Series]) -> pd.Series:
         """What was allocated, or what was requested while nothing is."""
         counts = pd.Series(np.nan, self.cells.index)
         while self._find(names):
-            given = self._parsed(self._take(names), _count, "is not a number")
+            given = self._parsed(self._take(names), values.count, "is not a number")
             counts = counts.fillna(given.where(given > 0))
-        return self._from_tres(counts, tres, resource, _count)
+        return self._from_tres(counts, tres, resource, values.count)
 
     def _from_tres(
         self, known: pd.Series, tres: list[pd.Series], resource: str, parse: Callable[[str], float]
@@ -219,7 +204,9 @@ class _Table:
 
         if self.source.options.unit_of("requested_memory_bytes"):
             return pd.Series(np.nan, self.cells.index)
-        memory = self._from_tres(total(self._take("reqmem"), 1), tres[::-1], "mem", _tres_size)
+        memory = self._from_tres(
+            total(self._take("reqmem"), 1), tres[::-1], "mem", values.tres_size
+        )
         if not self._find(_LEAST_MEMORY):
             return memory
         least = total(self._take(_LEAST_MEMORY), nodes.fillna(1))
@@ -245,7 +232,7 @@ class _Table:
         return used
 
     def _sizes(self, cells: pd.Series) -> pd.Series:
-        return self._parsed(cells, _used_size, "is not a size", kilobytes)
+        return self._parsed(cells, values.used_size, "is not a size", kilobytes)
 
 
 def _settle_attempts(jobs: pd.DataFrame, had_nodes: np.ndarray | bool) -> pd.DataFrame:
@@ -262,36 +249,3 @@ def _settle_attempts(jobs: pd.DataFrame, had_nodes: np.ndarray | bool) -> pd.Dat
     return jobs.assign(
         state=state, start_time=start.mask(never_started), runtime_s=runtime.mask(never_started)
     )
-
-
-def _no_number(text: str) -> float:
-    return values.seconds(text) if not text[0].isdigit() else float(text.replace(",", "x"))
-
-
-def _limit(text: str) -> float:
-    try:
-        return values.seconds(text)
-    except ValueError:
-        return parse_duration(text)
-
-
-def _elapsed(text: str) -> float:
-    if re.fullmatch(_BARE, text) and float(text):
-        raise ValueError
-    return _limit(text)
-
-
-def _count(text: str) -> float:
-    """`2K` is 2,048, and a waiting job may ask for `2-4` nodes."""
-    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?)([KM]?)(?:-\d+K?)?", text)):
-        raise ValueError
-    return round(float(found[1]) * BYTES_IN.get(found[2].lower(), 1))
-
-
-def _used_size(text: str) -> float:
-    """sacct prints `16?` for a step that it could not measure."""
-    return math.nan if text.endswith("?") else parse_size(text)
-
-
-def _tres_size(text: str) -> float:
-    return values.memory(text)[0]

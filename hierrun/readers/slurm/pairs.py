@@ -52,7 +52,8 @@ def read(source: Source) -> Grid:
 
 def _records(source: Source) -> Iterator[tuple[int, str]]:
     """A record is one line, with the indented lines that follow it."""
-    first, lines = 0, []
+    first = 0
+    lines: list[str] = []
     for number, line in source.lines():
         if lines and (_START.match(line) or not line[0].isspace()):
             yield first, "\n".join(lines)

@@ -3,7 +3,7 @@
 import math
 import re
 
-from hierrun.readers.values import BYTES_IN
+from hierrun.readers.values import BYTES_IN, parse_duration, parse_size
 
 # Slurm's "infinite" and "unset" are the two largest unsigned numbers; other tools use this one.
 SENTINEL = 2**31 - 1
@@ -66,3 +66,38 @@ def state(text: str) -> str | None:
     cut = word.removesuffix("+")
     states = {state for name, state in STATE_OF.items() if name.startswith(cut)}
     return STATE_OF.get(cut) or (states.pop() if len(states) == 1 else None)
+
+
+def raw_number(text: str) -> float:
+    """ElapsedRaw and TimelimitRaw hold a number, or one of the words for none."""
+    return math.nan if text.lower() in _NO_LIMIT else float(text)
+
+
+def limit(text: str) -> float:
+    """An export that has been through a spreadsheet may hold `2h 30m` too."""
+    try:
+        return seconds(text)
+    except ValueError:
+        return parse_duration(text)
+
+
+def elapsed(text: str) -> float:
+    if re.fullmatch(r"[\d.]+", text) and float(text):
+        raise ValueError
+    return limit(text)
+
+
+def count(text: str) -> float:
+    """`2K` is 2,048, and a waiting job may ask for `2-4` nodes."""
+    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?)([KM]?)(?:-\d+K?)?", text)):
+        raise ValueError
+    return round(float(found[1]) * BYTES_IN.get(found[2].lower(), 1))
+
+
+def used_size(text: str) -> float:
+    """sacct prints `16?` for a step that it could not measure."""
+    return math.nan if text.endswith("?") else parse_size(text)
+
+
+def tres_size(text: str) -> float:
+    return memory(text)[0]

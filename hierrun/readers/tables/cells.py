@@ -1,4 +1,4 @@
-"""Parse a column of text quickly: histories repeat themselves, so each distinct value is read once."""
+"""Parse a column quickly: histories repeat themselves, so each distinct value is read once."""
 
 import math
 from collections.abc import Callable
@@ -31,7 +31,7 @@ def each_distinct(
     numbers = np.full(len(distinct) + 1, np.nan)
     is_bad = np.zeros(len(distinct) + 1, dtype=bool)
     if bulk and len(distinct):
-        numbers[:-1] = bulk(as_arrow(distinct))
+        numbers[:-1] = bulk(as_arrow(pd.Index(distinct)))
     is_plain = ~np.isnan(numbers[:-1])
     for at, text in zip(np.flatnonzero(~is_plain), distinct[~is_plain].tolist(), strict=True):
         try:
@@ -80,7 +80,7 @@ def as_arrow(cells: pd.Series | pd.Index) -> pa.Array:
 
 def renamed(cells: pd.Series, rename: Callable[[str], str | None]) -> pd.Series:
     codes, distinct = cells.factorize()
-    names = pa.array([rename(text) for text in distinct.tolist()], pa.large_string())
+    names = pa.array([rename(str(text)) for text in distinct.tolist()], pa.large_string())
     return pd.Series(pd.array(names.take(pa.array(codes, mask=codes < 0)), "str"), cells.index)
 
 

@@ -151,7 +151,8 @@ def _block_end(data: bytes, start: int) -> int:
 
 def _with_quotes(block: Block, lines: list[str], header: Header) -> Block:
     numbers, rows = block
-    kept, taken, records = [], [], []
+    kept, taken = [], []
+    records: list[list[str]] = []
     position = 0
     while position < len(lines):
         kept.append(position)

@@ -79,10 +79,7 @@ def _series(column: pa.ChunkedArray) -> pd.Series:
 def _json_lines(source: Source) -> Iterator[tuple[int, Any]]:
     count = 0
     for number, line in source.lines():
-        try:
-            values = [] if line.startswith("//") else list(lenient_json.values(line))
-        except (ValueError, RecursionError):
-            values = [line]
+        values = lenient_json.line_values(line)
         for record in (each for value in values for each in _records(value)):
             # A line may hold a whole document, whose records still need a number each.
             count = max(count + 1, number)

@@ -178,10 +178,8 @@ def _with_mesh_nodes(
         text = as_text(cells[headings[name]].dropna()).str.replace(r"\.0$|\D", "", regex=True)
         return float(np.median(text.str.len())) if len(text) else 0
 
-    if "elements" in headings and "mesh_nodes" in words.parameters:
-        if digits("nodes") > max(digits("cpus") if "cpus" in headings else 0, 2):
-            source.assume(
-                f"{heading!r} was read as mesh_nodes. If not, give --map nodes={heading}."
-            )
-            return meanings | {heading: Meaning("mesh_nodes")}
+    is_mesh = "elements" in headings and "mesh_nodes" in words.parameters
+    if is_mesh and digits("nodes") > max(digits("cpus") if "cpus" in headings else 0, 2):
+        source.assume(f"{heading!r} was read as mesh_nodes. If not, give --map nodes={heading}.")
+        return meanings | {heading: Meaning("mesh_nodes")}
     return meanings

@@ -69,7 +69,7 @@ def read_quantities(
 
 def _given_unit(name: str, cells: pd.Series, headed: str | None, source: Source) -> str | None:
     known = BYTES_IN if name in SIZES else SECONDS_IN
-    # hierrun's own headings end in their unit, which an option meant for another file must not undo.
+    # hierrun's own headings end in their unit, which an option for another file must not undo.
     given = None if cells.name == name else source.options.unit_of(name, str(cells.name))
     if given and given not in known:
         kind = "B, KB, MB, GB or TB" if name in SIZES else "ms, s, min, h or d"

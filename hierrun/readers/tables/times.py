@@ -110,7 +110,8 @@ class _Column:
         known = seconds.where((seconds >= 86_400) & ~absurd).to_numpy()
         self.times[self._is_other] = (known * 1e6).round().astype("datetime64[us]")
         self.is_local[self._is_other] = is_local == 1
-        return pd.concat([faults, faults_of(self.others[absurd], "is not a time")])
+        both: list[pd.Series] = [faults, faults_of(self.others[absurd], "is not a time")]
+        return pd.Series(pd.concat(both))
 
 
 def _in_utc(times: Instants, is_local: NDArray[np.bool_], zone: tzinfo) -> list[Instants]:
