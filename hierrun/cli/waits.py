@@ -1,0 +1,113 @@
+"""`hierrun waits`: the queue wait methods of Vercellino et al. (2023), beside hierrun's own."""
+
+import importlib.util
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hierrun.cli import options, output
+from hierrun.cli.reading import read_jobs, reading_options
+from hierrun.errors import InputError, import_extra, unknown_name
+from hierrun.wait import paper
+
+if TYPE_CHECKING:
+    from hierrun.readers import ReadOptions
+
+
+def _several(flag: str, name: str, choices: Sequence[Any], default: str) -> Callable[[Any], Any]:
+    def chosen(ctx: click.Context, param: click.Parameter, given: Sequence[Any]) -> list[Any]:
+        return [each for each in choices if each in given or "all" in given]
+
+    kind, text = click.Choice([*choices, "all"]), f"Repeatable.  [default: {default}]"
+    return click.option(flag, name, multiple=True, type=kind, callback=chosen, help=text)
+
+
+@click.command("waits")
+@click.argument("files", nargs=-1, required=True, type=options.EXISTING_PATH)
+@_several("--split", "splits", paper.SPLITS, "all")
+@_several("--binning", "binnings", paper.BINNINGS, "log-kmeans")
+@_several("--classes", "class_counts", paper.CLASS_COUNTS, "4")
+@_several("--method", "methods", paper.METHODS, "all")
+@click.option(
+    "--reduction",
+    type=click.Choice(paper.REDUCTIONS),
+    default="both",
+    show_default=True,
+    help="Aggregate the features by PCA, select them by Lasso, both or neither.",
+)
+@click.option(
+    "--days",
+    type=click.IntRange(1, 36_500),
+    default=34,
+    show_default=True,
+    help="How much of the history's end to use.",
+)
+@click.option("--only-queue", metavar="NAME", help="Learn and test on one queue's jobs.")
+@click.option(
+    "--epochs",
+    type=click.IntRange(1, 10_000),
+    default=100,
+    show_default=True,
+    help="How long the networks train.",
+)
+@options.workers
+@options.seed
+@options.as_json
+@reading_options
+def command(
+    files: tuple[Path, ...],
+    splits: list[str],
+    binnings: list[str],
+    class_counts: list[int],
+    methods: list[str],
+    reduction: str,
+    days: int,
+    only_queue: str | None,
+    epochs: int,
+    workers: int | None,
+    seed: int,
+    as_json: bool,
+    read_options: "ReadOptions",
+) -> None:
+    """Compare published ways to predict queue waits, and hierrun's, on a history."""
+    from hierrun.evaluation import wait_text
+    from hierrun.evaluation.wait_study import Plan, compare, studied_rows
+    from hierrun.features.facts import Facts
+    from hierrun.jobs.selection import in_submission_order
+    from hierrun.wait.census import Census
+
+    choices = splits or paper.SPLITS, binnings or ["log-kmeans"], class_counts or [4]
+    plan = Plan(*choices, _available(methods), reduction, epochs, seed)
+    jobs = in_submission_order(read_jobs(files, read_options))
+    history = Facts.of(jobs, {})
+    census, queues = Census.of(jobs, history), jobs["queue"].dropna().unique()
+    if reason := census.shortfall():
+        raise InputError(f"There is nothing to compare: {reason}.")
+    if only_queue is not None and only_queue not in queues:
+        raise unknown_name("queue", only_queue, queues)
+    for sentence in census.sentences():
+        output.warn(sentence)
+    with output.working("Comparing", workers) as pool:
+        found = compare(history, studied_rows(history, days, only_queue), plan, pool)
+    if as_json:
+        output.print_json({"jobs": found.jobs, "reduction": reduction, "results": found.results})
+        return
+    output.show(f"Compared on the {found.jobs:,} jobs of the last {days} days.", "")
+    output.show(wait_text.comparison_table(found.results))
+    if "random" in plan.splits:
+        output.show("", "A random split flatters: a tested job's neighbours in time are learnt.")
+    if (uncertainties := wait_text.uncertainty_table(found.results)).rows:
+        explained = "variance of the class's chance, and standard deviation of the wait"
+        output.show("", f"The dropout network's uncertainty ({explained}):", uncertainties)
+
+
+def _available(chosen: list[str]) -> Sequence[str]:
+    """Networks need PyTorch. They are left out without it, unless they were asked for."""
+    if set(chosen) & set(paper.NETWORKS):
+        import_extra("torch", "neural")
+    if chosen or importlib.util.find_spec("torch"):
+        return chosen or paper.METHODS
+    output.warn("The networks were left out. For them, run: pip install '.[neural]'")
+    return [name for name in paper.METHODS if name not in paper.NETWORKS]

@@ -1,0 +1,102 @@
+"""Stretches of time that jobs spent in one phase, such as the queue, and who was in it when.
+
+A job is in a span at the moments after its beginning, up to and including its end. So only
+events strictly before a moment decide what is seen at that moment.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hierrun.models.arrays import Floats, Integers
+
+Amounts = NDArray[np.int64]
+
+_MOMENTS_AT_ONCE = 128
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Sorted by `begin`. `rows` says whose they are; an open span ends at infinity."""
+
+    rows: Integers
+    begin: Floats
+    end: Floats
+
+    @classmethod
+    def of(cls, begin: Floats, end: Floats, ties: list[Floats]) -> "Spans":
+        """`ties` order equal beginnings, so that the order of a file's lines changes nothing."""
+        rows = np.flatnonzero(begin < end)
+        rows = rows[np.lexsort([column[rows] for column in (*ties, begin)])]
+        return cls(rows, begin[rows], end[rows])
+
+    def members(
+        self,
+        moments: Floats,
+        most: int,
+        *,
+        keys: tuple[Floats, Floats] | None = None,
+        order: Floats | None = None,
+    ) -> Integers:
+        """For each moment, the rows inside, padded with -1: the latest first, or else by `order`.
+
+        `keys` has a value for each moment and one for each row, and these must be equal.
+        """
+        found = np.full((len(moments), most), -1)
+        for asked, places in self._neighbourhoods(moments):
+            if order is not None:
+                places = places[np.argsort(order[self.rows[places]], kind="stable")]
+            now, rows = moments[asked, None], self.rows[places]
+            inside = (self.begin[places] < now) & (now <= self.end[places])
+            if keys:
+                inside &= keys[0][asked, None] == keys[1][rows]
+            hits, counts = np.flatnonzero(inside), np.count_nonzero(inside, axis=1)
+            which, rank = np.nonzero(np.arange(most) < counts[:, None])
+            first = counts.cumsum() - counts
+            found[asked[which], rank] = rows[hits[first[which] + rank] - which * len(rows)]
+        return found
+
+    @cached_property
+    def _reach(self) -> Floats:
+        return np.maximum.accumulate(self.end)
+
+    def _neighbourhoods(self, moments: Floats) -> Iterator[tuple[Integers, Integers]]:
+        """Moments that lie close together, and the spans that hold any of them, latest first."""
+        by_time = np.argsort(moments, kind="stable")
+        for first in range(0, len(moments), _MOMENTS_AT_ONCE):
+            asked = by_time[first : first + _MOMENTS_AT_ONCE]
+            times = moments[asked]
+            near = slice(self._reach.searchsorted(times[0]), self.begin.searchsorted(times[-1]))
+            entered, left = (times.searchsorted(x[near], "right") for x in (self.begin, self.end))
+            yield asked, near.start + np.flatnonzero(entered < left)[::-1]
+
+
+class Ledger:
+    """Running totals of the amounts that the spans of each key carry.
+
+    Whole numbers keep the totals exact, even where the running sum overflows on the way.
+    """
+
+    def __init__(self, spans: Spans, keys: Floats, amounts: Amounts) -> None:
+        keyed = ~np.isnan(keys[spans.rows])
+        rows = np.tile(spans.rows[keyed], 2)
+        times = np.concatenate([spans.begin[keyed], spans.end[keyed]])
+        order = np.lexsort((times, keys[rows]))
+        signs = np.where(order < keyed.sum(), 1, -1)[:, None]
+        self._events = _pairs(keys[rows[order]], times[order])
+        # Each key's entries cancel out, so one running sum serves them all.
+        self._totals = np.zeros((len(order) + 1, amounts.shape[1]), dtype=np.int64)
+        np.cumsum(signs * amounts[rows[order]], axis=0, out=self._totals[1:])
+
+    def at(self, keys: Floats, moments: Floats) -> Amounts:
+        return self._totals[self._events.searchsorted(_pairs(keys, moments))]
+
+
+def _pairs(first: Floats, second: Floats) -> NDArray[np.complex128]:
+    """NumPy orders complex numbers by their real part, and then by their imaginary part."""
+    pairs = np.empty(len(first), dtype=np.complex128)
+    pairs.real, pairs.imag = first, second
+    return pairs

@@ -1,0 +1,116 @@
+"""Fit the wait predictor, and calibrate the range of wait plus runtime."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hierrun.features.cluster import ready_times, waits
+from hierrun.features.facts import REQUEST, Facts
+from hierrun.features.sampling import with_gaps
+from hierrun.features.waiting import HISTORY_ENDS, QUEUED_SINCE, Sources, WaitEncoder
+from hierrun.models.arrays import Floats, Integers
+from hierrun.models.calibration import HIGH, LOW, Calibration
+from hierrun.models.forecaster import Effort, Examples, fit_forecaster
+from hierrun.models.hierarchy import Hierarchy
+from hierrun.wait.lesson import WaitLesson
+from hierrun.wait.predictor import WaitPredictor, WaitView
+from hierrun.wait.total import added
+
+_FULL_EFFORT, _LIGHT_EFFORT = Effort(40_000, 70), Effort(30_000, 40)
+# How old a model's history may be by the time that it is asked, and for which share of the jobs.
+_HISTORY_AGES_S = (1800, 30 * 86_400)
+_INFORMED_OLD_SHARE, _BLIND_OLD_SHARE = 0.12, 0.9
+_VAGUE_SHARE = 0.03
+
+
+@dataclass(frozen=True)
+class _Questions:
+    """`jobs` as they were asked about, which are these `rows` of the sample, and the answers."""
+
+    jobs: Facts
+    rows: Integers
+    seconds: Floats
+
+
+def fit_waits(lesson: WaitLesson, hierarchy: Hierarchy) -> WaitPredictor:
+    views = fit_informed(lesson, hierarchy), fit_blind(lesson, hierarchy), fit_queued(lesson)
+    return WaitPredictor(*views)
+
+
+def fit_informed(lesson: WaitLesson, hierarchy: Hierarchy) -> WaitView:
+    questions = _at_submission(lesson, np.where(lesson.sample.held_out, 0, _INFORMED_OLD_SHARE))
+    sources = Sources(lesson.past, lesson.cluster)
+    return _fit(lesson, lesson.encoder, questions, sources, hierarchy, _FULL_EFFORT)
+
+
+def fit_blind(lesson: WaitLesson, hierarchy: Hierarchy) -> WaitView:
+    questions, sources = _at_submission(lesson, _BLIND_OLD_SHARE), Sources(lesson.past, None)
+    return _fit(lesson, lesson.encoder, questions, sources, hierarchy, _LIGHT_EFFORT)
+
+
+def fit_queued(lesson: WaitLesson) -> WaitView | None:
+    """None if hardly any job waited."""
+    questions = _while_queued(lesson)
+    if len(np.unique(lesson.sample.held_out[questions.rows])) < 2:
+        return None
+    encoder = replace(lesson.encoder, already_queued=True)
+    sources = Sources(lesson.past, lesson.cluster)
+    return _fit(lesson, encoder, questions, sources, Hierarchy.from_edges([]), _LIGHT_EFFORT)
+
+
+def _at_submission(lesson: WaitLesson, old_share: Floats | float) -> _Questions:
+    """As jobs come to a model in use: with gaps, and some time after its history was exported."""
+    rng, count = np.random.default_rng(lesson.seed), len(lesson.sample.jobs)
+    jobs, learnt = with_gaps(lesson.sample, (), lesson.seed).jobs, ~lesson.sample.held_out
+    columns = {
+        name: np.where((rng.random(count) < _VAGUE_SHARE) & learnt, np.nan, jobs[name])
+        for name in (REQUEST, "user")
+    }
+    ages = np.exp(rng.uniform(*np.log(_HISTORY_AGES_S), count)) * (rng.random(count) < old_share)
+    columns[HISTORY_ENDS] = jobs["submit_time"] - ages
+    return _Questions(jobs.having(**columns), np.arange(count), waits(jobs))
+
+
+def _while_queued(lesson: WaitLesson) -> _Questions:
+    """As listings at random moments would show the jobs: the longer a wait, the more often."""
+    new, rng = _at_submission(lesson, 2 * _INFORMED_OLD_SHARE), np.random.default_rng(lesson.seed)
+    count, spans = len(new.rows) // 2, new.seconds.cumsum()
+    moments = np.sort(rng.random(count)) * spans[-1]
+    rows = spans.searchsorted(moments[moments > 0])
+    left, jobs = spans[rows] - moments[moments > 0], new.jobs.take(rows)
+    now = jobs["start_time"] - left
+    columns = {
+        "submit_time": now,
+        HISTORY_ENDS: now - (jobs["submit_time"] - jobs[HISTORY_ENDS]),
+        QUEUED_SINCE: ready_times(jobs),
+    }
+    return _Questions(jobs.having(**columns), rows, left)
+
+
+def _fit(
+    lesson: WaitLesson,
+    encoder: WaitEncoder,
+    questions: _Questions,
+    sources: Sources,
+    hierarchy: Hierarchy,
+    effort: Effort,
+) -> WaitView:
+    rows, seconds = questions.rows, questions.seconds
+    weight, held_out = lesson.sample.weight[rows], lesson.sample.held_out[rows]
+    # Many waits tie, above all at 0. Spread within their second, they have ranks to calibrate on.
+    jitter = 0.7 * np.random.default_rng(lesson.seed).random(len(rows)) * (seconds % 1 == 0)
+    y = np.maximum(seconds, 1) - jitter
+    examples = Examples(encoder.evidence(questions.jobs, sources), y, weight, held_out)
+    wait, trial = fit_forecaster(examples, hierarchy, effort, lesson.seed)
+    total = Calibration()
+    if (runtime := lesson.runtime) and (ended := runtime.places[rows[held_out]] >= 0).any():
+        sums = added(trial.take(ended), runtime.trial.take(runtime.places[rows[held_out]][ended]))
+        total = Calibration.fit(sums, (seconds + questions.jobs["runtime_s"])[held_out][ended])
+    counts = np.bincount(hierarchy.classify(seconds), weight, hierarchy.class_count) + 1
+    wait = replace(wait, calibration=_cautious(wait.calibration))
+    return WaitView(encoder, wait, _cautious(total), (counts / counts.sum()).tolist())
+
+
+def _cautious(calibration: Calibration) -> Calibration:
+    """Waits come in spells, so one calm spell is no reason to trim a tail."""
+    return replace(calibration, low=min(calibration.low, LOW), high=max(calibration.high, HIGH))
