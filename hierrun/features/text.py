@@ -1,0 +1,157 @@
+"""Text fields as numbers, and Pearson selection among fields (Bhardwaj, Wagner and León).
+
+Whatever is fitted here is fitted on the training jobs alone.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import OrdinalEncoder
+
+from hierrun.display import printable
+from hierrun.errors import InputError, import_extra
+from hierrun.models.arrays import Floats, Mask
+
+SBERT_VARIANTS = (
+    "all-MiniLM-L6-v2",
+    "all-MiniLM-L12-v1",
+    "all-mpnet-base-v2",
+    "xlm-r-base-en-ko-nli-ststb",
+)
+COMPONENTS = 32
+LEAST_CORRELATION = 0.1
+
+_MOST_CATEGORIES = 500
+_MOST_NGRAMS = 2000
+_MOST_CHARACTERS = 1000
+
+
+class Encoding(Protocol):
+    def encode(self, texts: pd.Series, train: Mask) -> Floats:
+        """A row of numbers for each text. Only those marked `train` are learnt from."""
+
+
+@dataclass(frozen=True)
+class Label:
+    """A text's place in the alphabet among those seen in training; -1 for any other."""
+
+    def encode(self, texts: pd.Series, train: Mask) -> Floats:
+        column = texts.to_frame()
+        encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
+        codes: Floats = encoder.fit(column[train]).transform(column)
+        return codes
+
+
+@dataclass(frozen=True)
+class OneHot:
+    """A column for each of the commonest texts seen in training."""
+
+    def encode(self, texts: pd.Series, train: Mask) -> Floats:
+        commonest = texts[train].value_counts().index[:_MOST_CATEGORIES]
+        codes = commonest.get_indexer(pd.Index(texts))
+        return (codes[:, None] == np.arange(len(commonest))).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Ngrams:
+    """Runs of two to four characters, so that `door_v12` lies near `Door_v13`."""
+
+    def encode(self, texts: pd.Series, train: Mask) -> Floats:
+        if not texts[train].str.strip().any():
+            return np.zeros((len(texts), 1))
+        counter = TfidfVectorizer(
+            analyzer="char_wb", ngram_range=(2, 4), max_features=_MOST_NGRAMS, dtype=np.float32
+        )
+        positions, distinct = pd.factorize(texts)
+        vectors = counter.fit(texts[train].unique()).transform(distinct).toarray()
+        return principal_components(vectors[positions], train, COMPONENTS)
+
+
+@dataclass(frozen=True)
+class SentenceBert:
+    """Embeddings made beforehand, which every fold shares: the model learns nothing from jobs.
+
+    `components` of None keeps the model's full width.
+    """
+
+    texts: pd.Index
+    vectors: Floats
+    components: int | None
+
+    @classmethod
+    def of(cls, model: Any, texts: Iterable[str], components: int | None = COMPONENTS) -> Self:
+        distinct = sorted(set(texts))
+        return cls(pd.Index(distinct), model.encode(distinct, show_progress_bar=False), components)
+
+    def encode(self, texts: pd.Series, train: Mask) -> Floats:
+        vectors = pd.DataFrame(self.vectors, self.texts).loc[texts].to_numpy()
+        return principal_components(vectors, train, self.components) if self.components else vectors
+
+
+PLAIN_ENCODINGS: dict[str, Encoding] = {"label": Label(), "one-hot": OneHot(), "ngrams": Ngrams()}
+
+
+def load_sentence_bert(name: str) -> Any:
+    """One of `SBERT_VARIANTS`, from Hugging Face or its cache, or else the model in that folder."""
+    library = import_extra("sentence_transformers", "text")
+    import_extra("transformers.utils.logging", "text").disable_progress_bar()
+    by_name = name in SBERT_VARIANTS
+    source = f"sentence-transformers/{name}" if by_name else str(Path(name).resolve())
+    try:
+        return library.SentenceTransformer(source, device="cpu")
+    # The hub's client, the tokenizer and the readers of weights share no class of error.
+    except Exception as error:
+        reason = printable(str(error).strip().partition("\n")[0][:200]).rstrip(". ")
+        problem = (
+            f"Could not fetch the model {source} from Hugging Face ({reason}). On a machine "
+            "without internet access, copy the model into a folder and give --encoding FOLDER."
+            if by_name
+            else f"{name} holds no Sentence-BERT model that can be loaded ({reason}). "
+            "Give the folder that has the model's config.json."
+        )
+        raise InputError(problem) from error
+
+
+def as_texts(column: pd.Series) -> pd.Series:
+    """A missing value becomes the empty text, and a very long one is cut."""
+    return column.astype("str").fillna("").str[:_MOST_CHARACTERS]
+
+
+def principal_components(vectors: Floats, train: Mask, most: int) -> Floats:
+    """Up to `most` directions in which the training rows vary."""
+    learnt = vectors[train]
+    if (learnt == learnt[0]).all():
+        return np.zeros((len(vectors), 1))
+    analysis = PCA(min(most, *learnt.shape), svd_solver="randomized", random_state=0).fit(learnt)
+    # The other directions hold only rounding errors, which scaling would blow up.
+    real = analysis.explained_variance_ratio_ > 1e-7
+    components: Floats = analysis.transform(vectors)[:, real]
+    return components
+
+
+def correlations(encoded: Mapping[str, Floats], runtimes: Floats, train: Mask) -> dict[str, float]:
+    """Each field's Pearson r with runtime. A wide field is judged by its first component."""
+    return {
+        name: _pearson(_one_column(columns, train)[train], runtimes[train])
+        for name, columns in encoded.items()
+    }
+
+
+def correlated_fields(encoded: Mapping[str, Floats], runtimes: Floats, train: Mask) -> list[str]:
+    """The sign of r does not count, since that of a label or a component is arbitrary."""
+    found = correlations(encoded, runtimes, train)
+    return [name for name, r in found.items() if abs(r) > LEAST_CORRELATION]
+
+
+def _one_column(columns: Floats, train: Mask) -> Floats:
+    return (columns if columns.shape[1] == 1 else principal_components(columns, train, 1))[:, 0]
+
+
+def _pearson(x: Floats, y: Floats) -> float:
+    return float(np.corrcoef(x, y)[0, 1]) if np.ptp(x) > 0 and np.ptp(y) > 0 else 0.0
