@@ -9,13 +9,14 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
 
+from hierrun.display import printable
 from hierrun.errors import InputError, unknown_name
 from hierrun.storage.archive import Archive, ArchiveFormat
 from hierrun.workflow.inputs import Encoding, as_number
 from hierrun.workflow.methods import METHODS
 from hierrun.workflow.resources import RESOURCES
 from hierrun.workflow.target import Regression, Settings, Target, TargetModel, Usage, targets_of
-from hierrun.workflow.tasks import History, Inputs, Lookup, looked_up, printable
+from hierrun.workflow.tasks import History, Inputs, Lookup, looked_up
 
 FORMAT = ArchiveFormat("workflow model", 1)
 

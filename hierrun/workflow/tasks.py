@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hierrun.display import counted
+from hierrun.display import counted, printable
 from hierrun.errors import unknown_name
 from hierrun.readers.report import listed
 from hierrun.workflow.resources import RESOURCES, Resource
@@ -129,8 +129,3 @@ def looked_up(inputs: Inputs, lookups: Iterable[Lookup]) -> Inputs:
     for lookup in lookups:
         inputs = lookup.completed(inputs)
     return inputs
-
-
-def printable(text: str) -> str:
-    """Text from a file must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

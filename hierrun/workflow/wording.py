@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from hierrun.display import counted
+from hierrun.display import counted, printable
 from hierrun.readers.report import listed
 from hierrun.workflow.evaluation import Evaluation
 from hierrun.workflow.methods import METHODS
 from hierrun.workflow.resources import RESOURCES
 from hierrun.workflow.target import NO_INPUTS, TargetModel
-from hierrun.workflow.tasks import printable
 
 SCORES_EXPLAINED = (
     "Errors are relative to what a task used. Under is the share of tasks that needed more than "
