@@ -88,9 +88,8 @@ def _by_content(jobs: pd.DataFrame, files: Codes) -> Codes:
     alike = np.zeros(len(jobs), dtype=np.int64)
     for name in jobs.columns:
         alike = _paired(alike, _codes(jobs[name]) + 1)
-    return _paired(
-        alike, pd.Series(alike).groupby(_paired(alike, files)).cumcount().to_numpy(np.int64)
-    )
+    twin = pd.Series(alike).groupby(_paired(alike, files)).cumcount()
+    return _paired(alike, np.asarray(twin, dtype=np.int64))
 
 
 def _combined(jobs: pd.DataFrame, groups: Codes) -> pd.DataFrame:
@@ -139,4 +138,4 @@ def _least(groups: Codes, values: Codes) -> Codes:
     """For each row, the least value in its group."""
     least = np.full(groups.max() + 1, values.max())
     np.minimum.at(least, groups, values)
-    return least.take(groups)
+    return np.asarray(least[groups])

@@ -85,6 +85,7 @@ def test_compressed(pack):
     ("content", "reason"),
     [
         (lambda: b"", "empty"),
+        (lambda: pd.DataFrame({"end": [2**62]}, dtype="M8[us]").to_parquet(), "damaged"),
         (lambda: bytes(range(256)) + bytes(99), "not text"),
         (lambda: b"name,price\nbolt,3\n", "no column gives a runtime"),
         (lambda: b"runtime_s\n" + b"1" * (MAX_LINE_BYTES + 1), "line 2 is longer than the limit"),

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from hierrun.display import size
@@ -69,6 +70,8 @@ def _series(column: pa.ChunkedArray) -> pd.Series:
         column = pa.array(rows, pa.string())
     elif pa.types.is_binary(column.type):
         column = column.cast(pa.string())
+    elif pa.types.is_timestamp(column.type):
+        pc.min_max(column).as_py()  # Raises OverflowError at a time that no calendar has.
     cells: pd.Series = column.to_pandas()
     if cells.dtype.kind in "iufbmM":
         return cells
