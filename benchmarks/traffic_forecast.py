@@ -133,10 +133,14 @@ def main(folder: Path, every: int) -> None:
     ]
     for name, column in _OTHER_SERIES.items():
         series = read_table(folder / name).series(Selection(column))
-        rows.append(_summary(name, [forecast_series(series)]))
-    headings = ["Series", "Period, s", "/ arima", "/ last_period", "Quiet windows"]
-    headings += ["Quiet throughout", "Their time quiet", "All time quiet"]
-    show("", "The default on each series", Table(headings, rows, 2))
+        rows.append(_summary(name.removesuffix(".csv"), [forecast_series(series)]))
+    headings = ["Series", "Period, s", "/ arima", "/ last_period", "Windows"]
+    headings += ["Held", "Their time", "All time"]
+    show(
+        "",
+        "The default on each series, and how much of its quiet windows was quiet",
+        Table(headings, rows, 2),
+    )
 
     choices: list[list[str]] = [[]]
     if every:

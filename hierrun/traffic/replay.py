@@ -18,7 +18,7 @@ from hierrun.traffic.series import Values
 
 _HISTORY_PERIODS = 40
 # Until a period has been seen, a forecast reaches a tenth of the past, within these bounds.
-_MIN_HORIZON, _MAX_HORIZON = 10, 60
+_MIN_HORIZON, _MAX_HORIZON = 10, 20
 
 Progress = Callable[[int, int], None]
 
