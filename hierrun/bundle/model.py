@@ -27,7 +27,12 @@ from hierrun.runtime.predictor import Forecast, gathered
 
 Answers = dict[str, NDArray[Any]]
 
-_ADVICE = ("recommended_walltime_s", "recommended_memory_bytes")
+_ADVICE = (
+    "recommended_walltime_s",
+    "recommended_memory_bytes",
+    "p_hit_limit",
+    "p_hit_advised_limit",
+)
 
 
 @dataclass(frozen=True)
@@ -125,7 +130,7 @@ class Model:
         if about.sample:
             outside = np.any([~jobs.known("solver"), *(rows for _, rows in unlike)], axis=0)
             remarks.append(("The sample is no basis for a request for this job.", outside))
-            for name in (*_ADVICE, "p_hit_limit"):
+            for name in _ADVICE:
                 answers[name][outside] = np.nan
         answers["sample"] = np.full(len(jobs), about.sample, dtype=object)
         return answers | {"notes": np.array(caveats.joined(remarks, len(jobs)), dtype=object)}

@@ -10,6 +10,8 @@ from hierrun import display
 
 # A second class within this much probability of the first is named too.
 _CLOSE = 0.15
+# A walltime that is this likely to be hit is given as a floor.
+_DOUBTFUL = 0.2
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Answer:
         return lines
 
     def _named_classes(self) -> list[int]:
-        """The likeliest, any close second, and that of the expected time, which the details give."""
+        """The likeliest, any close second, and the class of the expected time."""
         chances = list(self.probabilities.values())
         ranked = sorted(range(len(chances)), key=lambda k: -chances[k])
         close = {k for k in ranked[:2] if chances[ranked[0]] - chances[k] <= _CLOSE}
@@ -67,8 +69,9 @@ class Answer:
 
     def _advice(self) -> str:
         walltime, memory = (self.fields[f"recommended_{n}"] for n in ("walltime_s", "memory_bytes"))
+        floor = "at least " if (self.fields["p_hit_advised_limit"] or 0) > _DOUBTFUL else ""
         parts = [
-            *([display.walltime(walltime)] if walltime else []),
+            *([floor + display.walltime(walltime)] if walltime else []),
             *([display.size(memory, round_up=True)] if memory else []),
         ]
         return f"Ask for {' and '.join(parts)}." if parts else ""

@@ -83,7 +83,7 @@ def command(
         with output.working(f"Evaluating {study.config.label}", workers) as pool:
             evaluation = evaluate(study, recipe, pool, baselines=not no_baselines)
             tables = paper_tables(study, recipe, pool) if grid else None
-        notice = None if history else samples.notice([study.config.name])
+        notice = None if history else samples.notice(study.config.name)
         chapters.append(Chapter(evaluation, tables, notice))
         if not as_json:
             show_evaluation(chapters[-1])

@@ -34,15 +34,15 @@ class Encoder:
         timed = "submit_time" in self.fields
         plain = _PLAIN if timed else _PLAIN_WITHOUT_TIMES
         context = {name: jobs[name] for name in plain if name in self.fields}
-        marks, votes, probes = {}, {}, []
+        marks, votes, probes, excess = {}, {}, [], None
         if self.quantity.request in self.fields:
             marks["request"] = log(jobs[self.quantity.request])
             probes.append(marks["request"][:, None] + _SHARES_OF_REQUEST)
         if self.size:
-            columns = self.size.columns(jobs)
-            context |= columns
-            context["unknown parameters"] = np.isnan(list(columns.values())).sum(axis=0) * 1.0
-            marks["size"] = self.size.capped(jobs)
+            reach = self.size.within_reach(jobs)
+            context |= {f"parameter {n}": column for n, column in enumerate(reach.parameters.T)}
+            context["unknown parameters"] = np.isnan(reach.parameters).sum(axis=1) * 1.0
+            marks["size"], excess = reach.size, reach.excess
             probes.append(marks["size"][:, None] + _AROUND_SIZE)
         if timed:
             recent = self._recent(jobs, past, marks.get("size"))
@@ -52,14 +52,10 @@ class Encoder:
             probes.append(similar + _SIMILAR_OFFSETS)
         if not probes:
             probes.append(np.full((len(jobs), _SPARE_PROBES), np.nan))
-        return Evidence(np.hstack(probes), context, marks, votes, frozenset({"size"}))
-
-    def excess(self, jobs: Facts) -> Floats:
-        """The log factor for models larger than any in training, which the evidence leaves out."""
-        return self.size.excess(jobs) if self.size else np.zeros(len(jobs))
+        return Evidence(np.hstack(probes), context, marks, votes, frozenset({"size"}), excess)
 
     def _recent(self, jobs: Facts, past: Past, sizes: Floats | None) -> Recent:
         if self.size is None or sizes is None:
             return Recent(jobs, past, self.quantity, self.fields, None).collect()
-        past_sizes = past.derived(("size", *self.size.trend.mean), self.size.uncapped)
+        past_sizes = past.derived(("size", *self.size.trend.mean), self.size.of)
         return Recent(jobs, past, self.quantity, self.fields, (sizes, past_sizes)).collect()

@@ -60,11 +60,14 @@ class Recent:
     votes: dict[str, Votes] = field(default_factory=dict)
 
     def collect(self) -> "Recent":
-        self._peers()
+        self._same_request()
         self._own_finished()
         self._same_job()
+        # Memory is far steadier than runtime, and needs no more.
         if self.quantity == RUNTIME:
-            self._in_flight()
+            self._peers()
+            if "start_time" in self.fields:
+                self._in_flight()
         return self
 
     @cached_property
@@ -109,13 +112,14 @@ class Recent:
         likeness: Floats = np.exp(-penalty.clip(max=30))
         return likeness
 
-    def _peers(self) -> None:
-        """Anybody's jobs with the same request, application or name, and the same group's."""
-        request = self._key(self.quantity.request)
-        rows = self._finished((*request, *self._key("solver")), 32).rows
+    def _same_request(self) -> None:
+        rows = self._finished(self._key(self.quantity.request, "solver"), 32).rows
         self.votes["same request"] = Votes.of(self._values(rows), np.ones(32))
+
+    def _peers(self) -> None:
+        """Anybody's jobs with the same application, name or shape, and the same group's."""
         keys = {name: (name,) for name in self._key("application", "stem")}
-        keys["shape"] = (*request, *self._key("cpus"))
+        keys["shape"] = self._key(REQUEST, "cpus")
         keys["own cores"] = (*self.owner, *self._key("cpus"))
         for name, key in keys.items():
             votes = Votes.of(self._values(self._finished(key, 12).rows), 0.85 ** np.arange(12))

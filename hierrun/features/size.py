@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +14,15 @@ from hierrun.models.trend import Trend
 
 _MOST_CHOICES = 12
 _LEAST_JOBS = 3
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The parameters and size of the nearest model in training's range, and the log factor left."""
+
+    parameters: Floats
+    size: Floats
+    excess: Floats
 
 
 @dataclass(frozen=True)
@@ -45,38 +55,50 @@ class ModelSize:
         if not ranges and not choices:
             return None
         size = cls(ranges, choices, Trend([], []))
-        size = replace(size, trend=Trend.fit(size._design(jobs, capped=True), log(y)))
-        return replace(size, largest=float(np.nanmax(size.uncapped(jobs))))
+        size = replace(size, trend=Trend.fit(_with_cores(size._scaled(jobs), jobs), log(y)))
+        return replace(size, largest=float(np.nanmax(size.of(jobs), initial=-np.inf)))
 
     @property
     def names(self) -> list[str]:
         return [*self.ranges, *self.choices]
 
-    def columns(self, jobs: Facts, *, capped: bool = True) -> dict[str, Floats]:
-        """Numbers on a logarithmic scale, and a column of 0 or 1 for each choice."""
-        columns = {}
-        for name, (low, high) in self.ranges.items():
-            values = jobs[name].clip(low, high if capped else 1e30)
-            columns[name] = np.log(values) if low > 0 else np.arcsinh(values)
+    def of(self, jobs: Facts) -> Floats:
+        return self.trend.predict(_with_cores(self._scaled(jobs), jobs))
+
+    def within_reach(self, jobs: Facts) -> Reach:
+        """Trees can judge only models like those that they saw, so larger ones are scaled back."""
+        scaled = self._scaled(jobs)
+        size = nearest = self.trend.predict(_with_cores(scaled, jobs))
+        if (scaled > self._greatest).any():
+            scaled = np.minimum(scaled, self._greatest)
+            nearest = self.trend.predict(_with_cores(scaled, jobs))
+        nearest = np.minimum(nearest, self.largest)
+        return Reach(scaled, nearest, np.fmax(size - nearest, 0))
+
+    def _scaled(self, jobs: Facts) -> Floats:
+        """Numbers on a logarithmic scale, then a column of 0 or 1 for each choice."""
+        numbers = (
+            np.array([jobs[name] for name in self.ranges]).reshape(len(self.ranges), len(jobs)).T
+        )
+        blocks = [self._logarithmic(numbers)]
         for name, codes in self.choices.items():
-            matches = jobs[name] == np.array(codes)[:, None]
-            one_hot = np.where(matches.any(axis=0), matches, np.nan)
-            columns |= {f"{name} {number}": column for number, column in enumerate(one_hot)}
-        return columns
+            matches = jobs[name][:, None] == codes
+            blocks.append(np.where(matches.any(axis=1, keepdims=True), matches, np.nan))
+        return np.hstack(blocks)
 
-    def capped(self, jobs: Facts) -> Floats:
-        """The size of the nearest model within what training saw. Trees can judge that one."""
-        return np.minimum(self.trend.predict(self._design(jobs, capped=True)), self.largest)
+    def _logarithmic(self, numbers: Floats) -> Floats:
+        """A number that can be zero gets the inverse hyperbolic sine, which is linear there."""
+        lows = np.array([low for low, _ in self.ranges.values()])
+        numbers = np.maximum(numbers, lows)
+        return np.where(lows > 0, np.log(np.maximum(numbers, 1e-300)), np.arcsinh(numbers))
 
-    def uncapped(self, jobs: Facts) -> Floats:
-        return self.trend.predict(self._design(jobs, capped=False))
+    @cached_property
+    def _greatest(self) -> Floats:
+        highs = self._logarithmic(np.array([high for _, high in self.ranges.values()]))
+        return np.append(highs, np.ones(sum(map(len, self.choices.values()))))
 
-    def excess(self, jobs: Facts) -> Floats:
-        """The log factor by which each model outgrows what training saw."""
-        return np.fmax(self.uncapped(jobs) - self.capped(jobs), 0)
 
-    def _design(self, jobs: Facts, *, capped: bool) -> Floats:
-        """Cores change the time that a model takes, but alone they say nothing of its size."""
-        X = np.array(list(self.columns(jobs, capped=capped).values())).T
-        cores = np.where(np.isnan(X).all(axis=1), np.nan, log(jobs["cpus"]))
-        return np.column_stack([X, cores])
+def _with_cores(scaled: Floats, jobs: Facts) -> Floats:
+    """Cores change the time that a model takes, but alone they say nothing of its size."""
+    cores = np.where(np.isnan(scaled).all(axis=1), np.nan, log(jobs["cpus"]))
+    return np.column_stack([scaled, cores])

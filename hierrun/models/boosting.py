@@ -60,7 +60,9 @@ class Booster:
 
     def margins(self, X: Floats) -> Floats:
         """Predictions before the link function: log-odds, for a binary classifier."""
-        margins = self.model.inplace_predict(as_float32(X), predict_type="margin")
+        margins = self.model.inplace_predict(
+            as_float32(X), predict_type="margin", validate_features=False
+        )
         return np.asarray(margins, dtype=float)
 
     def gains(self, feature_count: int) -> Floats:

@@ -74,8 +74,8 @@ class Distribution:
 
 def _interpolated(x: float | Floats, xs: Floats, ys: Floats) -> Floats:
     """`np.interp` with other points in each row."""
-    x, rows = np.broadcast_to(x, len(xs)), np.arange(len(xs))
-    right = (xs <= x[:, None]).sum(axis=1).clip(1, xs.shape[1] - 1)
-    x0, x1, y0, y1 = xs[rows, right - 1], xs[rows, right], ys[rows, right - 1], ys[rows, right]
-    result: Floats = y0 + (y1 - y0) * ((x - x0) / np.maximum(x1 - x0, _TINY)).clip(0, 1)
+    rows, left = np.arange(len(xs)), (x >= xs[:, 1:-1].T).sum(axis=0)
+    x0, x1, y0, y1 = xs[rows, left], xs[rows, left + 1], ys[rows, left], ys[rows, left + 1]
+    share = np.minimum(np.maximum(x - x0, 0) / np.maximum(x1 - x0, _TINY), 1)
+    result: Floats = y0 + (y1 - y0) * share
     return result

@@ -33,6 +33,15 @@ class Votes:
         counted = np.where(np.isnan(values), 0, weights).astype(np.float32)
         return cls(values.astype(np.float32), counted, at_least)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Votes"]) -> "Votes":
+        bounds = [part.at_least for part in parts if part.at_least is not None]
+        return cls(
+            np.concatenate([part.values for part in parts]),
+            np.concatenate([part.weights for part in parts]),
+            np.concatenate(bounds) if bounds else None,
+        )
+
     def take(self, rows: Integers | slice) -> "Votes":
         at_least = None if self.at_least is None else self.at_least[rows]
         return Votes(self.values[rows], self.weights[rows], at_least)
@@ -46,7 +55,7 @@ class Votes:
         return _ratio(ayes, ayes + np.einsum("ntk,nk->nt", ~above, self.weights * ~self.at_least))
 
     def mean(self) -> Floats:
-        total = (np.nan_to_num(self.values) * self.weights).sum(axis=1)
+        total = np.where(self.weights > 0, self.values * self.weights, 0).sum(axis=1)
         return _ratio(total, self.weights.sum(axis=1))
 
     def quantiles(self, levels: Sequence[float]) -> Floats:
@@ -62,7 +71,8 @@ class Evidence:
     """`context` goes to the models as it is; `marks` and `votes` are compared with the threshold.
 
     `probes` are each row's thresholds worth asking about, where its distribution is likely to
-    bend. `rising` names the context and marks that can only raise the value.
+    bend. `rising` names the context and marks that can only raise the value. `excess` is added
+    to what the models say, for rows beyond anything that they could have learnt.
     """
 
     probes: Floats
@@ -70,6 +80,19 @@ class Evidence:
     marks: Mapping[str, Floats] = field(default_factory=dict)
     votes: Mapping[str, Votes] = field(default_factory=dict)
     rising: frozenset[str] = frozenset()
+    excess: Floats | None = None
+
+    @classmethod
+    def joined(cls, parts: Sequence["Evidence"]) -> "Evidence":
+        """For learning from, so without `excess`."""
+        first = parts[0]
+        return cls(
+            np.concatenate([part.probes for part in parts]),
+            {name: np.concatenate([p.context[name] for p in parts]) for name in first.context},
+            {name: np.concatenate([p.marks[name] for p in parts]) for name in first.marks},
+            {name: Votes.joined([p.votes[name] for p in parts]) for name in first.votes},
+            first.rising,
+        )
 
     def __len__(self) -> int:
         return len(self.probes)
@@ -81,6 +104,7 @@ class Evidence:
             {name: values[rows] for name, values in self.marks.items()},
             {name: votes.take(rows) for name, votes in self.votes.items()},
             self.rising,
+            None if self.excess is None else self.excess[rows],
         )
 
     def directions(self) -> tuple[int, ...]:

@@ -24,8 +24,6 @@ _SHARED = {
     "max_bin": 64,
     "colsample_bytree": 0.5,
 }
-# The learning rate times the rounds.
-_TOTAL_STEP = 11
 _TRIAL_EFFORT = 0.5
 _ROWS_AT_ONCE = 2000
 # Errors in long jobs cost more, so high thresholds weigh more, by this power.
@@ -46,8 +44,11 @@ class Examples:
             self.evidence.take(rows), self.y[rows], self.weight[rows], self.held_out[rows]
         )
 
-    def learning(self, y: Floats) -> "Examples":
-        return replace(self, y=y)
+    @classmethod
+    def joined(cls, *parts: "Examples") -> "Examples":
+        columns = zip(*((part.y, part.weight, part.held_out) for part in parts), strict=True)
+        evidence = Evidence.joined([part.evidence for part in parts])
+        return cls(evidence, *map(np.concatenate, columns))
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,8 @@ class Forecaster:
         if self.nodes:
             probabilities = self.hierarchy.probabilities(self._p_longer(evidence, shape))
             shape = shape.with_classes(self.hierarchy.edges, probabilities)
-        return self.calibration.apply(shape)
+        shape = self.calibration.apply(shape)
+        return shape if evidence.excess is None else shape.scaled(evidence.excess)
 
     def _p_longer(self, evidence: Evidence, shape: Distribution) -> Floats:
         """For each split, the mean of the node's log-odds and the curve's."""
@@ -103,11 +105,12 @@ def fit_forecaster(
 def _fit(examples: Examples, hierarchy: Hierarchy, effort: Effort, seed: int) -> Forecaster:
     spread = np.quantile(examples.y, [0.01, 0.99, 1] if hierarchy.edges else [0.01, 0.5, 0.9, 1])
     landmarks = sorted(log(np.array([*hierarchy.edges, *spread])).tolist())
-    # Little data gets shallow trees.
+    # Little data gets shallow trees, and less learning in all.
+    total_step = float(np.clip(len(examples.y) / 2600, 7, 11))
     depth = int(np.clip(np.log2(len(examples.y)) / 2 - 0.5, 2, 6))
     settings = {"max_depth": depth, "seed": seed, "min_child_weight": 2 * depth - 2, **_SHARED}
     settings["monotone_constraints"] = examples.evidence.directions()
-    boosting = Boosting(effort.rounds, {"learning_rate": _TOTAL_STEP / effort.rounds, **settings})
+    boosting = Boosting(effort.rounds, {"learning_rate": total_step / effort.rounds, **settings})
     curve = _fit_curve(examples, landmarks, boosting, effort.questions, seed)
     node_boosting = Boosting(round(0.8 * effort.rounds), boosting.parameters)
     nodes = [_fit_node(examples, hierarchy, split, node_boosting) for split in hierarchy.splits]
@@ -150,6 +153,7 @@ def _margins(curve: Booster, evidence: Evidence, knots: Floats) -> Floats:
     margins = np.empty(knots.shape)
     for first in range(0, len(knots), _ROWS_AT_ONCE):
         rows = slice(first, first + _ROWS_AT_ONCE)
-        X = evidence.take(rows).questions(knots[rows])
+        batch = evidence if len(knots) <= _ROWS_AT_ONCE else evidence.take(rows)
+        X = batch.questions(knots[rows])
         margins[rows] = curve.margins(X).reshape(-1, knots.shape[1])
     return margins

@@ -4,10 +4,11 @@ On logarithms it is a power law, so it keeps rising where trees level off.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from hierrun.models.arrays import Floats
+from hierrun.models.arrays import Floats, Integers, Mask
 
 # In rows' worth of evidence, so that it matters only while there are few.
 _RIDGE = 2.0
@@ -32,19 +33,22 @@ class Trend:
 
     def predict(self, X: Floats) -> Floats:
         """Each set of known columns gets the regression on just those. None at all gives NaN."""
-        known, predictions = ~np.isnan(X), np.full(len(X), np.nan)
-        if not known.any():
-            return predictions
-        mean, covariance = np.array(self.mean), np.array(self.covariance)
-        packed = np.ascontiguousarray(np.packbits(known, axis=1))
-        _, firsts, patterns = np.unique(
-            packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
-        )
-        for pattern, first in enumerate(firsts):
-            columns, rows = np.flatnonzero(known[first]), np.flatnonzero(patterns == pattern)
-            if len(columns):
-                among = covariance[np.ix_(columns, columns)]
-                slopes = np.linalg.solve(among, covariance[columns, -1])
-                centred = X[np.ix_(rows, columns)] - mean[columns]
-                predictions[rows] = mean[-1] + (centred * slopes).sum(axis=1)
+        known, (mean, covariance) = ~np.isnan(X), self._arrays
+        centred, predictions = X - mean[:-1], np.full(len(X), np.nan)
+        for rows in _equal_rows(known):
+            if len(columns := np.flatnonzero(known[rows[0]])):
+                slopes = np.linalg.solve(covariance[columns][:, columns], covariance[columns, -1])
+                predictions[rows] = mean[-1] + (centred[rows][:, columns] * slopes).sum(axis=1)
         return predictions
+
+    @cached_property
+    def _arrays(self) -> tuple[Floats, Floats]:
+        return np.array(self.mean), np.array(self.covariance)
+
+
+def _equal_rows(flags: Mask) -> list[Integers]:
+    if (flags == flags[:1]).all():
+        return [np.arange(len(flags))] if len(flags) else []
+    packed = np.packbits(flags, axis=1)
+    order = np.lexsort(packed.T)
+    return np.split(order, 1 + np.flatnonzero(np.diff(packed[order], axis=0).any(axis=1)))

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 MAIN, SECOND, GOOD, BAD, MUTED = "#2f7ed8", "#e08a1e", "#2e9e6b", "#d1495b", "#8a94a3"
 SERIES = [MAIN, SECOND, GOOD, BAD, "#8e6bbf", MUTED]
-SHADES = [[0, "rgba(47,126,216,0.04)"], [1, "rgba(47,126,216,0.75)"]]
+SHADES = [[0, "rgba(47,126,216,0.04)"], [1, "rgba(47,126,216,0.55)"]]
 
 _TIME_TICKS = {
     0.01: "0.01 s", 0.1: "0.1 s", 1: "1 s", 10: "10 s", 60: "1 min", 600: "10 min",
@@ -27,7 +27,7 @@ def styled(figure: go.Figure, *, height: int = 360, x: str = "", y: str = "") ->
     )
     grid = {"gridcolor": "rgba(138,148,163,0.2)", "zeroline": False, "automargin": True}
     figure.update_xaxes(title_text=x or None, **grid)
-    figure.update_yaxes(title_text=y or None, **grid)
+    figure.update_yaxes(title_text=y or None, ticklabelstandoff=6, **grid)
     return figure
 
 

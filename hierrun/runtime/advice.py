@@ -1,6 +1,5 @@
 """From a distribution of need to a request, at a risk that the user sets."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,13 +8,16 @@ import numpy as np
 from hierrun.models.arrays import Floats, Mask
 from hierrun.models.distribution import Distribution
 
+# No history says how much more a killed job needed. Assume a multiple in this range.
+KILLED_NEEDED = (1.1, 2.0)
+
 _TAILS = np.geomspace(0.0005, 0.6, 40)
 # However low the rate over all jobs, no single job carries more than this many times the risk.
-_MOST_FOR_ONE_JOB = 4
+_MOST_FOR_ONE_JOB = 6
 # A request stays as it is unless a cut would save this share of it, and this much time.
-_WORTHWHILE_SHARE, _WORTHWHILE_S = 0.15, 900
-# A request is doubled at most, and only when the job is this likely to hit it.
-_LIKELY_HIT = float(os.environ.get("LH", 0.33))
+_WORTHWHILE_SHARE, _WORTHWHILE_S = 0.1, 1200
+# A memory request stays as it is when the advice would be within these multiples of it.
+_NEAR_REQUEST = (0.9, 1.06)
 _MEGABYTE = 2**20
 
 
@@ -50,17 +52,38 @@ def chance_of_limit(need: Distribution, request: Floats) -> Floats:
 
 
 def walltime(need: Distribution, request: Floats, tail: float) -> Floats:
-    wanted = 60 * _rounded_up(need.quantile(1 - tail) / 60, np.array([1, 5, 15, 60]))
-    saving = request - wanted
-    cut = (saving >= _WORTHWHILE_SHARE * request) & (saving >= _WORTHWHILE_S)
-    raise_it = (wanted > request) & (chance_of_limit(need, request) > _LIKELY_HIT)
-    kept = np.where(raise_it, np.minimum(wanted, 2 * request), request)
-    return np.where(np.isnan(request) | cut, wanted, kept)
+    """Cut a request that is clearly too long, and raise one that is more likely hit than not.
+
+    Many jobs run to their limit on purpose, so a raise is modest unless past jobs show what is
+    needed: more than the kills alone would suggest.
+    """
+    wanted = _whole_minutes(need.quantile(1 - tail))
+    hit = np.nan_to_num(chance_of_limit(need, request))
+    modest = np.minimum(_whole_minutes(np.nan_to_num(request) * (0.5 + hit)), wanted)
+    raised = np.where(need.quantile(0.5) > KILLED_NEEDED[1] * request, wanted, modest)
+    kept = np.where(hit > 0.5, np.maximum(raised, request), request)
+    return np.where(np.isnan(request) | is_worthwhile_cut(request, wanted), wanted, kept)
 
 
-def memory(need: Distribution, tail: float) -> Floats:
-    steps = np.array([1, 10, 64, 512, 1024])
-    return _MEGABYTE * _rounded_up(need.quantile(1 - tail) / _MEGABYTE, steps)
+def is_worthwhile_cut(request: Floats, wanted: Floats) -> Mask:
+    worthwhile: Mask = request - wanted >= np.maximum(_WORTHWHILE_SHARE * request, _WORTHWHILE_S)
+    return worthwhile
+
+
+def would_shrink(need: Distribution, request: Floats, tail: float) -> Mask:
+    """Whether the need is well below the request, even if the minutes saved are few."""
+    return _whole_minutes(need.quantile(1 - tail)) < (1 - _WORTHWHILE_SHARE) * request
+
+
+def memory(need: Distribution, request: Floats, tail: float) -> Floats:
+    wanted = need.quantile(1 - tail)
+    near = (wanted >= _NEAR_REQUEST[0] * request) & (wanted <= _NEAR_REQUEST[1] * request)
+    rounded = _MEGABYTE * _rounded_up(wanted / _MEGABYTE, np.array([1, 10, 64, 512, 1024]))
+    return np.where(near, request, rounded)
+
+
+def _whole_minutes(seconds: Floats) -> Floats:
+    return 60 * _rounded_up(seconds / 60, np.array([1, 5, 15, 60]))
 
 
 def _rounded_up(values: Floats, steps: Floats) -> Floats:

@@ -1,13 +1,12 @@
 """The one road to a runtime prediction, for backtests, the command line, the app and the server."""
 
 import itertools
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from hierrun.features.facts import REQUEST, Facts, label_code
+from hierrun.features.facts import MEMORY, REQUEST, Facts, label_code
 from hierrun.features.past import Past
 from hierrun.jobs.config import GENERIC
 from hierrun.models.arrays import Floats, Integers, Mask
@@ -22,7 +21,6 @@ POOLED = "pooled"
 Route = tuple[str, tuple[str, ...]]
 
 _JOBS_AT_ONCE = 5000
-_SETTLING_ROUNDS = int(os.environ.get("SR", 4))
 
 
 def view_name(scope: str, unknown: tuple[str, ...]) -> str:
@@ -99,36 +97,19 @@ class RuntimePredictor:
         self, route: Route, rows: Integers, jobs: Facts, past: Past, risk: float
     ) -> Forecast:
         view, jobs = self.views[view_name(*route)], jobs.take(rows)
-        evidence, excess = view.encoder.evidence(jobs, past), view.encoder.excess(jobs)
+        evidence = view.encoder.evidence(jobs, past)
         given, need = {}, None
         if view.walltime:
-            need = view.walltime.need.predict(evidence).scaled(excess)
-            first = advice.walltime(need, jobs[REQUEST], view.walltime.risks.tail_for(risk))
-            given["recommended_walltime_s"] = self._settled(route, jobs, first, past, risk)
+            need = view.walltime.need.predict(evidence)
+            walltime = _settled_walltime(view.walltime, need, jobs, past, risk)
+            given["recommended_walltime_s"] = walltime
             given["p_hit_limit"] = advice.chance_of_limit(need, jobs[REQUEST])
+            given["p_hit_advised_limit"] = advice.chance_of_limit(need, walltime)
         if view.memory:
-            memory, tail = _need(view.memory, jobs, past), view.memory.risks.tail_for(risk)
-            given["recommended_memory_bytes"] = advice.memory(memory, tail)
-        hold = view.hold.predict(evidence).scaled(excess)
+            memory, tail = view.memory.predict(jobs, past), view.memory.risks.tail_for(risk)
+            given["recommended_memory_bytes"] = advice.memory(memory, jobs[MEMORY], tail)
+        hold = view.hold.predict(evidence)
         return Forecast(rows, route[0], view, hold, need, given)
-
-    def _settled(
-        self, route: Route, jobs: Facts, walltime: Floats, past: Past, risk: float
-    ) -> Floats:
-        scope, unknown = route
-        adviser = self.views[view_name(scope, tuple(n for n in unknown if n != REQUEST))].walltime
-        rows = np.flatnonzero(walltime < jobs[REQUEST])
-        for _ in range(_SETTLING_ROUNDS):
-            if adviser is None or REQUEST not in self.optional or not len(rows):
-                break
-            asked = jobs.take(rows).having(**{REQUEST: walltime[rows]})
-            again = advice.walltime(
-                _need(adviser, asked, past), asked[REQUEST], adviser.risks.tail_for(risk)
-            )
-            shrunk = again < walltime[rows]
-            rows = rows[shrunk]
-            walltime[rows] = again[shrunk]
-        return walltime
 
 
 def gathered(forecasts: Sequence[Forecast], count: int) -> dict[str, Floats]:
@@ -143,6 +124,7 @@ def gathered(forecasts: Sequence[Forecast], count: int) -> dict[str, Floats]:
         "recommended_walltime_s",
         "recommended_memory_bytes",
         "p_hit_limit",
+        "p_hit_advised_limit",
     )
     columns: dict[str, Floats] = {name: np.full(count, np.nan) for name in names}
     for forecast in forecasts:
@@ -151,6 +133,23 @@ def gathered(forecasts: Sequence[Forecast], count: int) -> dict[str, Floats]:
     return columns
 
 
-def _need(adviser: Adviser, jobs: Facts, past: Past) -> Distribution:
-    need = adviser.need.predict(adviser.encoder.evidence(jobs, past))
-    return need.scaled(adviser.encoder.excess(jobs))
+def _settled_walltime(
+    adviser: Adviser, need: Distribution, jobs: Facts, past: Past, risk: float
+) -> Floats:
+    """Advice that does not keep shrinking when it is taken and the user asks again.
+
+    The request is evidence too, so one cut can seem to justify the next. Where it would, the
+    cut goes only as far as the job's other fields justify.
+    """
+    tail = adviser.risks.tail_for(risk)
+    walltime = advice.walltime(need, jobs[REQUEST], tail)
+    rows = np.flatnonzero(walltime < jobs[REQUEST])
+    if len(rows) and REQUEST in adviser.encoder.fields:
+        again = adviser.predict(jobs.take(rows).having(**{REQUEST: walltime[rows]}), past)
+        rows = rows[advice.would_shrink(again, walltime[rows], tail)]
+        if len(rows):
+            blind = adviser.predict(jobs.take(rows).without([REQUEST]), past)
+            wanted = advice.walltime(blind, np.full(len(rows), np.nan), min(tail, risk))
+            request = jobs[REQUEST][rows]
+            walltime[rows] = np.where(advice.is_worthwhile_cut(request, wanted), wanted, request)
+    return walltime

@@ -23,7 +23,7 @@ QUARTILES = "quartiles"
 _LEAST_OWN_JOBS = 40
 # A field that fewer of the jobs have is left out.
 _LEAST_KNOWN_SHARE = 0.05
-_FIELDS = (*SCHEDULER_NUMBERS, *SCHEDULER_LABELS, "stem", "submit_time")
+_FIELDS = (*SCHEDULER_NUMBERS, *SCHEDULER_LABELS, "stem", "submit_time", "start_time")
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def fit_runtime(
 
 
 def _solver_scopes(history: Facts, usable: Mask, settings: Settings) -> dict[str, Mask]:
-    """The jobs of each solver that has enough. Where one has them all, the pooled model is its own."""
+    """The jobs of each solver that has enough. A solver that has them all needs only the pool."""
     solvers = np.nan_to_num(history["solver"], nan=label_code(GENERIC))
     scopes = {name: usable & (solvers == label_code(name)) for name in settings.parameters}
     return {n: rows for n, rows in scopes.items() if _LEAST_OWN_JOBS <= rows.sum() < usable.sum()}

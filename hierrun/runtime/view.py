@@ -1,14 +1,13 @@
 """The models for one group of jobs and one choice of known fields."""
 
-import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hierrun.features import endings
 from hierrun.features.encoder import Encoder
-from hierrun.features.facts import REQUEST, Facts
+from hierrun.features.facts import MEMORY, REQUEST, Facts
 from hierrun.features.past import Past
 from hierrun.features.recent import RUNTIME, USED_MEMORY
 from hierrun.features.sampling import Sample, draw, with_gaps
@@ -24,7 +23,7 @@ from hierrun.runtime.advice import RiskTable
 
 LEAST_JOBS = 10
 
-_MOST_JOBS = int(os.environ.get("MJ", 30_000))
+_MOST_JOBS, _MOST_WITHOUT_REQUEST = 30_000, 6000
 _HOLD_EFFORT, _ADVICE_EFFORT = Effort(100_000, 100), Effort(50_000, 50)
 _NO_CLASSES = Hierarchy.from_edges([])
 _SCORED_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -37,6 +36,9 @@ class Adviser:
     encoder: Encoder
     need: Forecaster
     risks: RiskTable
+
+    def predict(self, jobs: Facts, past: Past) -> Distribution:
+        return self.need.predict(self.encoder.evidence(jobs, past))
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def fit_view(lesson: Lesson) -> tuple[View, dict[int, float]]:
     view = View(
         encoder,
         hold,
-        _fit_walltime(encoder, sample.jobs, examples, lesson.seed),
+        _fit_walltime(lesson, encoder, sample.jobs, examples),
         _fit_memory(lesson),
         int(lesson.usable.sum()),
     )
@@ -98,23 +100,35 @@ def _examples(lesson: Lesson, encoder: Encoder, sample: Sample) -> tuple[Sample,
     return sample, Examples(evidence, y, sample.weight, sample.held_out)
 
 
-def _fit_walltime(encoder: Encoder, jobs: Facts, examples: Examples, seed: int) -> Adviser | None:
+def _fit_walltime(
+    lesson: Lesson, encoder: Encoder, jobs: Facts, examples: Examples
+) -> Adviser | None:
     telling = np.flatnonzero(~endings.crashed(jobs))
     jobs, examples = jobs.take(telling), examples.take(telling)
     if examples.held_out.all() or not examples.held_out.any():
         return None
-    killed = endings.hit_limit(jobs)
-    reached = np.where(killed, np.fmax(examples.y, jobs[REQUEST]), examples.y)
-    needed = _stretched(reached, endings.cut_off(jobs), seed)
-    need, trial = fit_forecaster(examples.learning(needed), _NO_CLASSES, _ADVICE_EFFORT, seed)
-    request = jobs[REQUEST] if REQUEST in encoder.fields else np.full(len(jobs), np.nan)
-    request, needed = request[examples.held_out], needed[examples.held_out]
+    reached = np.where(endings.hit_limit(jobs), np.fmax(examples.y, jobs[REQUEST]), examples.y)
+    examples = replace(examples, y=_stretched(reached, endings.cut_off(jobs), lesson.seed))
+    request, needed = jobs[REQUEST][examples.held_out], examples.y[examples.held_out]
+    if REQUEST in encoder.fields:
+        examples = Examples.joined(examples, _without_requests(lesson, encoder, jobs, examples))
+    else:
+        request = np.full(len(needed), np.nan)
+    need, trial = fit_forecaster(examples, _NO_CLASSES, _ADVICE_EFFORT, lesson.seed)
     # The risk is that of the advice, so a job that outran its own request does not count.
-    fair = ~(needed > request)
-    if not fair.any():
-        fair = ~fair
+    fair = ~(needed > request) | (needed > request).all()
     risks = RiskTable.measure(lambda tail: (advice.walltime(trial, request, tail) < needed)[fair])
     return Adviser(encoder, need, risks)
+
+
+def _without_requests(
+    lesson: Lesson, encoder: Encoder, jobs: Facts, examples: Examples
+) -> Examples:
+    """Copies of some jobs, so that the adviser can also judge with the request set aside."""
+    rows = np.flatnonzero(~examples.held_out)
+    rows = rows[:: 1 + len(rows) // _MOST_WITHOUT_REQUEST]
+    evidence = encoder.evidence(jobs.take(rows).without([REQUEST]), lesson.past)
+    return replace(examples.take(rows), evidence=evidence)
 
 
 def _fit_memory(lesson: Lesson) -> Adviser | None:
@@ -128,18 +142,20 @@ def _fit_memory(lesson: Lesson) -> Adviser | None:
     encoder = Encoder(USED_MEMORY, lesson.fields, size)
     sample, examples = _examples(lesson, encoder, sample)
     killed = sample.jobs.in_state("out_of_memory")
-    reached = np.where(killed, np.fmax(examples.y, sample.jobs[USED_MEMORY.request]), examples.y)
+    reached = np.where(killed, np.fmax(examples.y, sample.jobs[MEMORY]), examples.y)
     needed = _stretched(reached, killed, lesson.seed)
     need, trial = fit_forecaster(
-        examples.learning(needed), _NO_CLASSES, _ADVICE_EFFORT, lesson.seed
+        replace(examples, y=needed), _NO_CLASSES, _ADVICE_EFFORT, lesson.seed
     )
-    risks = RiskTable.measure(lambda tail: advice.memory(trial, tail) < needed[sample.held_out])
+    request, needed = sample.jobs[MEMORY][sample.held_out], needed[sample.held_out]
+    risks = RiskTable.measure(lambda tail: advice.memory(trial, request, tail) < needed)
     return Adviser(encoder, need, risks)
 
 
 def _stretched(values: Floats, lower_bound: Mask, seed: int) -> Floats:
-    """No history says how much more a killed job needed. Assume 1.1 to 3 times as much."""
-    factors = np.exp(np.random.default_rng(seed).uniform(np.log(1.1), np.log(3), len(values)))
+    factors = np.exp(
+        np.random.default_rng(seed).uniform(*np.log(advice.KILLED_NEEDED), len(values))
+    )
     return np.where(lower_bound, values * factors, values)
 
 

@@ -17,7 +17,7 @@ Row = dict[str, Any]
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.sample", description=__doc__)
-    parser.add_argument("--runs", type=int, default=320, help="runs for each solver")
+    parser.add_argument("--runs", type=int, default=325, help="runs for each solver")
     parser.add_argument("--solver", action="append", choices=list(MAKERS), help="default: all")
     parser.add_argument("--journal", type=Path, default=Path("build/sample-journal.jsonl"))
     parser.add_argument("--out", type=Path, default=Path("hierrun/samples/history.csv"))

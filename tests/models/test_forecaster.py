@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import norm
+
+from hierrun.models.calibration import HIGH, LOW, Calibration
+from hierrun.models.distribution import Distribution
+from hierrun.models.evidence import Votes
+from hierrun.models.trend import Trend
+
+KNOTS = np.linspace(-6, 6, 61)
+
+
+def lognormal(count, spread):
+    return Distribution.through(
+        np.tile(KNOTS, (count, 1)), np.tile(norm.cdf(KNOTS, scale=spread), (count, 1))
+    )
+
+
+@given(st.integers(0, 10**6))
+def test_classes_quantiles_and_chances_are_one_distribution(seed):
+    rng, edges = np.random.default_rng(seed), [1.0, 10.0, 50.0]
+    knots = np.sort(np.hstack([rng.normal(2, 3, (4, 8)), np.tile(np.log(edges), (4, 1))]), axis=1)
+    wanted = rng.dirichlet(np.ones(4), 4)
+    shaped = Distribution.through(knots, rng.random(knots.shape)).with_classes(edges, wanted)
+    assert shaped.class_probabilities(edges) == pytest.approx(wanted, abs=1e-6)
+    calibrated = Calibration(0.8, 0.02, 0.99).apply(shaped)
+    levels = np.sort(rng.uniform(0.01, 0.99, 3))
+    quantiles = np.array([calibrated.quantile(level) for level in levels])
+    assert (np.diff(quantiles, axis=0) >= 0).all()
+    assert calibrated.at_most(quantiles[1]) == pytest.approx(levels[1], abs=1e-6)
+
+
+@pytest.mark.parametrize("claimed_spread", [0.6, 1.0, 1.3])
+def test_calibration_restores_coverage(claimed_spread):
+    seen, unseen = np.random.default_rng(0).lognormal(0, 1, (2, 3000))
+    predicted = lognormal(3000, claimed_spread)
+    calibrated = Calibration.fit(predicted, seen).apply(predicted)
+    inside = (unseen >= calibrated.quantile(LOW)) & (unseen <= calibrated.quantile(HIGH))
+    assert inside.mean() == pytest.approx(0.9, abs=0.025)
+
+
+def test_a_lower_bound_votes_only_once_it_has_passed_the_threshold():
+    votes = Votes.of(np.array([[1.0, 3, 5, np.nan]]), np.ones(4), np.array([[0, 1, 0, 0]], bool))
+    assert votes.share_above(np.array([[2.0, 4.0]]))[0] == pytest.approx([2 / 3, 1 / 2])
+
+
+def test_weighted_quantiles_skip_the_unknown():
+    votes = Votes.of(np.array([[9.0, np.nan, 1, 5], [np.nan] * 4]), np.array([6, 9, 1, 3]))
+    quantiles = votes.quantiles([0.05, 0.3, 0.5])
+    assert quantiles[0].tolist() == [1, 5, 9]
+    assert np.isnan(quantiles[1]).all()
+
+
+def test_a_trend_answers_from_whichever_columns_are_known():
+    size = np.random.default_rng(0).normal(0, 1, 2000)
+    trend = Trend.fit(np.column_stack([size, size]), 2 * size + 1)
+    asked = np.array([[10, 10], [10, np.nan], [np.nan, np.nan]])
+    assert trend.predict(asked) == pytest.approx([21, 21, np.nan], rel=0.01, nan_ok=True)
