@@ -19,7 +19,7 @@ from hierrun.models.workers import Workers
 from hierrun.runtime.predictor import POOLED
 from hierrun.runtime.training import Settings, class_hierarchy
 from hierrun.wait.lesson import WaitLesson
-from hierrun.wait.training import fit_blind, fit_informed
+from hierrun.wait.training import fit_informed
 
 Columns = dict[str, Floats]
 
@@ -41,9 +41,7 @@ def backtest_waits(
     workers: Workers,
     *,
     windows: int = WINDOWS,
-    listing: bool = True,
 ) -> WaitBacktest:
-    """Without `listing`, each job is predicted as if the state of the queue were not known."""
     facts, truth = replay.facts, waits(replay.facts)
     earlier = truth[replay.earlier][~np.isnan(truth[replay.earlier])]
     if not len(earlier) or np.isnan(truth[replay.tested]).all():
@@ -52,7 +50,7 @@ def backtest_waits(
             "Give a history with submit and start times throughout."
         )
     hierarchy = class_hierarchy(earlier, settings.thresholds)
-    calls = [(facts, rows, settings, hierarchy, listing) for rows in replay.windows(windows)]
+    calls = [(facts, rows, settings, hierarchy) for rows in replay.windows(windows)]
     own, jobs = _joined(workers.map(predict_window, calls)), facts.take(replay.tested)
     scores = score_waits(jobs, own, {"recent_waits": recent_waits(jobs, facts)}, hierarchy)
     tested = replay.jobs.iloc[replay.tested].reset_index(drop=True)
@@ -71,7 +69,7 @@ def held_out_wait_scores(
     if not len(rows):
         return None
     try:
-        own = predict_window(facts, rows, settings, hierarchy, True)
+        own = predict_window(facts, rows, settings, hierarchy)
     except InputError:
         return None
     jobs = facts.take(rows)
@@ -79,7 +77,7 @@ def held_out_wait_scores(
 
 
 def predict_window(
-    history: Facts, rows: Integers, settings: Settings, hierarchy: Hierarchy, listing: bool
+    history: Facts, rows: Integers, settings: Settings, hierarchy: Hierarchy
 ) -> Columns:
     until = history["submit_time"][rows].min()
     lesson = WaitLesson.of(history, until, settings.parameters_of(POOLED), settings.seed)
@@ -87,8 +85,8 @@ def predict_window(
         raise InputError(
             "Too few jobs had ended before the first tested one. Give a longer history."
         )
-    view = (fit_informed if listing else fit_blind)(lesson, hierarchy)
-    sources, parts = Sources(lesson.past, lesson.cluster if listing else None), []
+    view = fit_informed(lesson, hierarchy)
+    sources, parts = Sources(lesson.past, lesson.cluster), []
     for first in range(0, len(rows), _JOBS_AT_ONCE):
         jobs = history.take(rows[first : first + _JOBS_AT_ONCE])
         wait = view.distribution(jobs, sources)

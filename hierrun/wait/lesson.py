@@ -40,7 +40,7 @@ class RoughRuntime:
 
     def distribution(self, jobs: Facts, past: Past) -> Distribution:
         hold = self.hold.predict(self.encoder.evidence(jobs, past))
-        return hold.scaled(self.encoder.excess(jobs))
+        return hold
 
 
 @dataclass(frozen=True)
