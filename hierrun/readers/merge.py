@@ -131,7 +131,7 @@ def _split(groups: Codes, columns: Iterable[Codes]) -> Codes:
 
 
 def _paired(first: Codes, second: Codes) -> Codes:
-    return pd.factorize(first * (second.max() + 1) + second)[0]
+    return np.asarray(pd.factorize(first * (second.max() + 1) + second)[0], dtype=np.int64)
 
 
 def _least(groups: Codes, values: Codes) -> Codes:
