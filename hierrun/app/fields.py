@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from hierrun import display
+from hierrun.app.limits import MAX_FIELD_CHARACTERS
 from hierrun.errors import InputError
 from hierrun.jobs.config import Parameter, SolverConfig
 from hierrun.readers.values import parse_duration, parse_size
@@ -41,6 +42,8 @@ def written(name: str, value: Any, parameter: Parameter) -> str:
 
 def parsed(name: str, text: str, parameter: Parameter) -> float | str:
     """The value, or an InputError that is short enough to stand under its field."""
+    if len(text) > MAX_FIELD_CHARACTERS:
+        raise InputError(f"At most {MAX_FIELD_CHARACTERS} characters.")
     if parameter.type == "category":
         return text
     if parameter.type == "flag":

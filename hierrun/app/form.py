@@ -9,7 +9,6 @@ import streamlit as st
 from hierrun.app import fields, show, uploads, visit
 from hierrun.app.draft import Draft
 from hierrun.app.job_files import UploadedJob, read_job
-from hierrun.app.limits import MAX_FIELD_CHARACTERS
 from hierrun.app.served import served
 from hierrun.bundle.explain import Profile, model_parameters
 from hierrun.bundle.model import Model
@@ -190,7 +189,7 @@ def _field(name: str, parameter: Parameter, draft: Draft, typical: float | str |
     _show_value(key, text)
     example = None if typical is None else f"often {fields.written(name, typical, parameter)}"
     st.text_input(
-        label, max_chars=MAX_FIELD_CHARACTERS, key=key, help=hint, on_change=note,
+        label, key=key, help=hint, on_change=note,
         placeholder=_EXAMPLES.get(name, example), autocomplete="off",
     )  # fmt: skip
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import streamlit as st
 
 from hierrun.app import show, visit
-from hierrun.app.served import served
 
 # Each is a module of hierrun.app.views, with a `render` in it.
 _PAGES = {
@@ -22,9 +21,9 @@ _HERE = Path(__file__).parent
 
 
 def run() -> None:
-    logo = str(_HERE / "logo.svg")
-    st.set_page_config(page_icon=":material/timer:", layout="wide")
-    st.logo(logo)
+    # The browser would fetch one of Streamlit's own icons from the internet.
+    st.set_page_config(page_icon=str(_HERE / "icon.svg"), layout="wide")
+    st.logo(str(_HERE / "logo.svg"))
     st.html(_HERE / "style.css")
     pages = [
         st.Page(_view(name), title=title, icon=f":material/{icon}:", url_path=name)
@@ -33,11 +32,10 @@ def run() -> None:
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} - hierrun")
     # One container whatever it holds, so that the page below keeps its place and its state.
-    notices = st.container()
+    with st.container():
+        _notices()
     with show.refusals():
         page.run()
-        with notices:
-            _notices()
 
 
 def _view(name: str) -> Callable[[], None]:
@@ -50,5 +48,3 @@ def _notices() -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("You are using the model that you trained. Nobody else sees it.")
             st.button("Back to the shared model", on_click=visit.use_model, args=(None,))
-    else:
-        show.warnings(served().troubles())

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from html import escape
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -44,14 +45,14 @@ def table(content: Table) -> None:
 
 def figure(content: go.Figure) -> None:
     """Without dragging, which on a phone would zoom the figure instead of scrolling the page."""
+    if st.context.theme.type == "dark":
+        content.update_traces(textfont_color="white", selector={"type": "heatmap"})
     st.plotly_chart(content.update_layout(dragmode=False), config={"displayModeBar": False})
 
 
 def headlines(content: Headlines) -> None:
-    columns = st.columns(len(content.figures), border=True)
-    for column, (value, caption) in zip(columns, content.figures, strict=True):
-        column.metric(as_text(caption), value, label_visibility="collapsed")
-        column.caption(as_text(caption))
+    cards = (f"<div><b>{escape(big)}</b> {escape(small)}</div>" for big, small in content.figures)
+    st.html(f'<div class="headlines">{"".join(cards)}</div>')
 
 
 def sections(report: Iterable[Section]) -> None:

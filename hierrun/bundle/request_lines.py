@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _MEGABYTE = 2**20
 
@@ -22,8 +22,17 @@ class Request:
         return "{}:{:02}".format(*divmod(math.ceil((self.walltime_s or 0) / 60), 60))
 
     @property
+    def is_placed(self) -> bool:
+        return self.cpus is not None or self.nodes > 1
+
+    @property
+    def tasks(self) -> int:
+        """Each node needs a core."""
+        return max(self.cpus or 1, self.nodes)
+
+    @property
     def cpus_per_node(self) -> int:
-        return math.ceil((self.cpus or 1) / self.nodes)
+        return math.ceil(self.tasks / self.nodes)
 
     @property
     def memory_per_node(self) -> str:
@@ -38,7 +47,7 @@ def request_lines(request: Request, scheduler: str) -> str:
 
 def _pbs(request: Request) -> list[str]:
     chunk = _wanted(
-        (request.cpus, f":ncpus={request.cpus_per_node}"),
+        (request.is_placed, f":ncpus={request.cpus_per_node}"),
         (request.memory_bytes, f":mem={request.memory_per_node.lower()}b"),
     )
     return _wanted(
@@ -50,16 +59,18 @@ def _pbs(request: Request) -> list[str]:
 def _slurm(request: Request) -> list[str]:
     return _wanted(
         (request.walltime_s, f"#SBATCH --time={request.clock:0>5}:00"),
-        (request.cpus, f"#SBATCH --nodes={request.nodes} --ntasks={request.cpus}"),
+        (request.is_placed, f"#SBATCH --nodes={request.nodes} --ntasks={request.tasks}"),
         (request.memory_bytes, f"#SBATCH --mem={request.memory_per_node}"),
     )
 
 
 def _lsf(request: Request) -> list[str]:
+    # LSF fills each host before it takes the next, so it may need fewer, with more memory each.
+    request = replace(request, nodes=math.ceil(request.tasks / request.cpus_per_node))
     # Without a unit and a scope, each site reads the amount in its own way.
     return _wanted(
         (request.walltime_s, f"#BSUB -W {request.clock}"),
-        (request.cpus, f'#BSUB -n {request.cpus} -R "span[ptile={request.cpus_per_node}]"'),
+        (request.is_placed, f'#BSUB -n {request.tasks} -R "span[ptile={request.cpus_per_node}]"'),
         (request.memory_bytes, f'#BSUB -R "rusage[mem={request.memory_per_node}B/host]"'),
     )
 

@@ -13,8 +13,8 @@ def render() -> None:
     about = contents.about
     if about.scores:
         st.write(
-            f"hierrun was tested on {about.scores.tested:,} jobs that it had not learnt from "
-            f"({show.as_text(about.test or '')})."
+            f"hierrun was tested on {about.scores.tested:,} jobs that it had not learnt from, "
+            f"chosen by {show.as_text(about.test or '')}."
         )
         if about.sample:
             st.warning("Demonstration only: these figures are for the sample, not your cluster.")

@@ -16,6 +16,8 @@ from hierrun.runtime import DEFAULT_RISK
 
 
 def render() -> None:
+    # Written back, it is kept even while its widget is off the page.
+    st.session_state["scheduler"] = st.session_state.get("scheduler", next(iter(SCHEDULERS)))
     card = st.container(key="answer").empty()
     left, right = st.columns([5, 6], gap="large")
     with left, st.container(key="form"):
@@ -31,6 +33,8 @@ def render() -> None:
     card.html(_card(answer))
     case = reasons.Case(model, filled, answer, at)
     with right:
+        with st.container():
+            show.warnings(served().troubles())
         st.subheader("How long it may run", anchor=False)
         show.figure(chances_figure(answer.probabilities, answer.fields["class_name"]))
         with st.container():

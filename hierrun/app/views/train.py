@@ -10,8 +10,8 @@ import streamlit as st
 from hierrun import display
 from hierrun.app import show, uploads, visit
 from hierrun.app.reading import read_options, read_uploads
-from hierrun.bundle import summary
 from hierrun.bundle.model import Model
+from hierrun.bundle.summary import solver_table
 from hierrun.bundle.training import train_model
 from hierrun.jobs.selection import admissible
 from hierrun.jobs.table import has_finished
@@ -102,7 +102,8 @@ def _bundle(model: Model) -> bytes:
 
 def _result(trained: _Trained) -> None:
     contents = trained.model._contents
-    st.success(show.as_text(f"Your model is ready. {' '.join(summary.sentences(contents.about))}"))
+    jobs = display.counted(sum(contents.about.jobs_by_solver.values()), "finished job")
+    st.success(f"Your model is ready. It has learnt from {jobs}.")
     with st.container(horizontal=True):
         st.download_button("Download the model", trained.bundle, _FILE_NAME, type="primary")
         st.button("Use it on the other pages", on_click=visit.use_model, args=(trained.model,))
@@ -112,3 +113,4 @@ def _result(trained: _Trained) -> None:
     )
     if scores := contents.about.scores:
         show.sections([next(score_sections(scores))])
+    show.table(solver_table(contents))

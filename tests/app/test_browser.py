@@ -1,0 +1,167 @@
+"""The real command, in real Chromium."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from hierrun import load
+from hierrun.storage.tables import write_table
+from tests import needs
+from tests.app.visitors import AT, DECKS, LISTING, USER
+from tests.histories import site_history
+
+CHECKOUT = Path(__file__).parents[2]
+PATIENCE_S = 180
+LAPTOP, PHONE = {"width": 1366, "height": 700}, {"width": 390, "height": 700}
+
+expect.set_options(timeout=PATIENCE_S * 1000)
+
+
+@contextmanager
+def running(*command, port_flag):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    arguments = [sys.executable, "-m", *map(str, command), port_flag, str(port)]
+    server = subprocess.Popen(arguments, cwd=CHECKOUT, env=os.environ | {"OMP_NUM_THREADS": "1"})
+    try:
+        wait_for_port(port, server)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.kill()
+        server.wait()
+
+
+def wait_for_port(port, server):
+    deadline = time.monotonic() + PATIENCE_S
+    while server.poll() is None and time.monotonic() < deadline:
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(0.2)
+    pytest.fail("the app did not start")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """It can reach loopback only. Its tabs share a cache, but each is another visitor to the app."""
+    chromium = needs.program("chromium")
+    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    with sync_playwright() as playwright:
+        context = playwright.chromium.launch(executable_path=chromium, args=[offline]).new_context()
+        context.set_default_timeout(PATIENCE_S * 1000)
+        yield context
+
+
+@pytest.fixture(scope="module")
+def site_app(browser, site_bundle):
+    asker = "--model", site_bundle, "--user", USER, "--time", AT.isoformat()
+    with running("hierrun", "app", *asker, port_flag="--port") as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def sample_app(browser):
+    with running("streamlit", "run", "apps/streamlit_app.py", port_flag="--server.port") as address:
+        yield address
+
+
+@pytest.fixture
+def open_page(browser):
+    """No page may ask anything of another host."""
+    requested = []
+
+    def open_at(address, viewport=LAPTOP):
+        page = browser.new_page()
+        page.set_viewport_size(viewport)
+        page.on("request", lambda request: requested.append(request.url))
+        page.goto(address)
+        return page
+
+    yield open_at
+    for page in browser.pages:
+        page.close()
+    assert not [url for url in requested if re.match(r"https?://(?!127\.0\.0\.1:)", url)]
+
+
+def field(page, label):
+    return page.get_by_role("textbox", name=label, exact=True)
+
+
+def fill(page, label, text):
+    field(page, label).fill(text)
+    field(page, label).press("Enter")
+
+
+def upload(page, path):
+    page.locator("input[type=file]").set_input_files(path)
+
+
+def download(page, button, path):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=button, exact=True).click()
+    started.value.save_as(path)
+    return path
+
+
+def test_filling_in_the_form(open_page, site_app):
+    page = open_page(site_app)
+    answer = page.locator(".answer")
+    expect(answer).to_contain_text(re.compile(r"Most likely .*%\).*Ask for "))
+    fill(page, "Cores", "0")
+    expect(page.get_by_role("alert").filter(has_text="Must be from 1")).to_be_visible()
+    fill(page, "Cores", "8")
+    fill(page, "Degrees of freedom", "5e8")
+    expect(answer).to_contain_text("Degrees of freedom: unlike any past job")
+    page.get_by_text("Slurm", exact=True).click()
+    expect(page.locator("code")).to_contain_text("--ntasks=8")
+
+    page.get_by_role("button", name="Start again").scroll_into_view_if_needed()
+    expect(answer).to_be_in_viewport(ratio=1)
+    page.get_by_role("tab", name="Step by step").click()
+    expect(page.get_by_text("Bold is the likeliest path")).to_be_visible()
+
+
+def test_uploading_a_deck_on_a_phone(open_page, sample_app):
+    page = open_page(sample_app, PHONE)
+    expect(page.locator(".answer")).to_contain_text("[demonstration]")
+    expect(page.locator(".answer")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_text("500MB per file")).to_be_visible()
+    upload(page, DECKS / "plate.bdf")
+    expect(page.get_by_text("Filled in from plate.bdf.")).to_be_visible()
+    expect(field(page, "Mesh nodes")).to_have_value("425")
+
+
+def test_scoring_a_queue(open_page, site_app, tmp_path):
+    (tmp_path / "queue.csv").write_text(LISTING)
+    page = open_page(f"{site_app}/score")
+    upload(page, tmp_path / "queue.csv")
+    expect(page.locator(".headlines")).to_contain_text("1 could not be scored")
+    scored = pd.read_csv(download(page, "CSV", tmp_path / "scored.csv"))
+    assert scored["name"].tolist() == ["'=door()", "**roof**", "floor"]
+    assert scored["predicted_runtime_s"].notna().tolist() == [True, False, True]
+
+
+def test_training(open_page, site_app, tmp_path):
+    write_table(site_history(30)[["job_id", "runtime_s", "cpus"]], tmp_path / "past.csv")
+    page = open_page(f"{site_app}/train")
+    upload(page, tmp_path / "past.csv")
+    expect(page.get_by_text("Read 30 jobs")).to_be_visible()
+    page.get_by_role("button", name="Train a model").click()
+    bundle = download(page, "Download the model", tmp_path / "model")
+    assert load(bundle).predict({"cpus": 2})["predicted_runtime_s"][0] > 0
+
+    page.get_by_role("button", name="Use it on the other pages").click()
+    expect(page.get_by_text("You are using the model that you trained")).to_be_visible()
+    page.get_by_role("link", name="Estimate a job").click()
+    expect(page.locator(".answer")).to_contain_text("only 30 jobs")
+    others = open_page(site_app).locator(".answer")
+    expect(others).to_contain_text("Most likely")
+    assert "only 30 jobs" not in others.inner_text()
