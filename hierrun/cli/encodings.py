@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from hierrun.readers import ReadOptions
 
 _REGRESSORS = ("forest", "xgboost", "adaboost", "mlp")
-_NO_SELECTION = "none"
 # Encoded jobs are dense rows of up to a few thousand numbers.
 _MOST_JOBS = 50_000
 
@@ -41,15 +40,16 @@ _MOST_JOBS = 50_000
 @click.option(
     "--select",
     metavar="ENCODING|none",
-    help="Keep only the fields that correlate with runtime under this encoding.  "
-    "[default: none; label with --paper]",
+    default="label",
+    show_default=True,
+    help="Keep only the fields that correlate with runtime under this encoding.",
 )
 @click.option(
     "--cv",
     type=click.Choice(["kfold", "time"]),
     help="Random folds or time order.  [default: both]",
 )
-@click.option("--paper", is_flag=True, help="Select fields, fit seconds, keep embeddings whole.")
+@click.option("--paper", is_flag=True, help="Fit seconds, and keep embeddings whole.")
 @click.option(
     "--latest",
     type=click.IntRange(1, _MOST_JOBS),
@@ -66,7 +66,7 @@ def command(
     solver: str,
     encodings: tuple[str, ...],
     regressors: tuple[str, ...],
-    select: str | None,
+    select: str,
     cv: "Scheme | None",
     paper: bool,
     latest: int,
@@ -83,8 +83,7 @@ def command(
     from hierrun.jobs.solvers import find_solver
 
     wanted = [encoding_name(name) for name in encodings]
-    select = select or ("label" if paper else _NO_SELECTION)
-    selector = None if select.lower() == _NO_SELECTION else encoding_name(select)
+    selector = None if select.lower() == "none" else encoding_name(select)
     config = find_solver(read_options.solvers, "generic" if solver.lower() == "all" else solver)
     jobs = jobs_of(read_jobs(files, read_options), config)
     history = History.of(jobs, read_options.solvers, latest, output.warn)

@@ -180,7 +180,7 @@ def _trial(fields: Fields, validation: Validation, plan: Plan, workers: Workers)
         for names, (train, test) in zip(selected, validation.folds, strict=True)
     ]
     answers = iter(workers.map(_fold_scores, calls))
-    scores = {}
+    scores: dict[Method, Scores] = {}
     for name in rows:
         folds = [next(answers) for _ in validation.folds]
         scores |= {(name, r): Scores.mean([fold[r] for fold in folds]) for r in plan.regressors}

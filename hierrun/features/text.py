@@ -55,7 +55,7 @@ class OneHot:
     def encode(self, texts: pd.Series, train: Mask) -> Floats:
         commonest = texts[train].value_counts().index[:_MOST_CATEGORIES]
         codes = commonest.get_indexer(pd.Index(texts))
-        return (codes[:, None] == np.arange(len(commonest))).astype(np.float32)
+        return np.asarray(codes[:, None] == np.arange(len(commonest)), dtype=np.float32)
 
 
 @dataclass(frozen=True)

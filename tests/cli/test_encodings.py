@@ -15,7 +15,7 @@ from hierrun.runtime.training import Settings
 from tests import needs
 from tests.histories import site_history
 
-QUICK = ("--regressor", "xgboost", "--jobs", 1)
+QUICK = ("--regressor", "xgboost", "--jobs", 1, "--select", "none")
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +81,7 @@ def test_selection_sees_only_training_jobs(hierrun, jobs, saved):
     late = np.arange(len(jobs)) >= 84
     long = jobs["runtime_s"] > 100
     jobs = jobs.assign(cpus=np.where(late & long, 64, 1), nodes=np.where(long, 1, 2))
-    flags = ("--paper", "--encoding", "one-hot", "--cv", "time", "--json")
+    flags = ("--paper", "--select", "label", "--encoding", "one-hot", "--cv", "time", "--json")
     (selected,) = json.loads(hierrun("encodings", saved(jobs), *QUICK, *flags).out)["time"][
         "selected"
     ]
