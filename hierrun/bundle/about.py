@@ -19,3 +19,4 @@ class About:
     seed: int
     test: str | None
     scores: RuntimeScores | None
+    why_no_waits: str | None

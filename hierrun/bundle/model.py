@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from hierrun import display
 from hierrun.bundle import caveats, store
 from hierrun.bundle.jobs import Job, typed_job, typed_table
+from hierrun.bundle.waiting import Outlook
 from hierrun.errors import InputError
 from hierrun.features.facts import REQUEST, Facts, label_code
 from hierrun.features.past import Past
@@ -24,6 +25,8 @@ from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.models.arrays import Floats
 from hierrun.runtime import DEFAULT_RISK, RISK_RANGE, running
 from hierrun.runtime.predictor import Forecast, gathered
+from hierrun.wait.census import with_waits
+from hierrun.wait.listing import Listing
 
 Answers = dict[str, NDArray[Any]]
 
@@ -41,6 +44,7 @@ class Model:
 
     _contents: store.Contents
     _history: Facts
+    _listing: Listing | None = None
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -53,8 +57,15 @@ class Model:
 
     def with_history(self, jobs: pd.DataFrame) -> Self:
         """The same model, knowing also of these jobs. Nothing is refitted."""
-        fresh = Facts.of(typed_table(jobs, self._solvers), self._parameters)
+        fresh = Facts.of(with_waits(typed_table(jobs, self._solvers)), self._parameters)
         return replace(self, _history=_updated(self._history, fresh))
+
+    def with_queue(self, listing: pd.DataFrame, time: datetime | None = None) -> Self:
+        """The same model, knowing what is queued and running. `time` is when that was listed.
+
+        Without it the time is read from the running jobs, or else is now.
+        """
+        return self._with_listing(listing, time, datetime.now(UTC))
 
     def predict(
         self,
@@ -91,6 +102,19 @@ class Model:
     @cached_property
     def _experience(self) -> caveats.Experience:
         return caveats.Experience.of(self._history, self._solvers)
+
+    @cached_property
+    def _outlook(self) -> Outlook | None:
+        waits = self._contents.waits
+        return Outlook(waits.predictor, self._past, self._listing) if waits else None
+
+    def _with_listing(self, jobs: pd.DataFrame, time: datetime | None, received: datetime) -> Self:
+        taken = time.timestamp() if time else None
+        listing = Listing.of(typed_table(jobs, self._solvers), taken, received.timestamp())
+        model = replace(self, _listing=listing)
+        # A server gets a new listing every minute, and keeps the history's indexes.
+        vars(model).update(_past=self._past, _experience=self._experience)
+        return model
 
     def _facts_of(self, jobs: Sequence[Job]) -> Facts:
         return Facts.of_records([typed_job(job, self._solvers) for job in jobs], self._parameters)
@@ -132,6 +156,11 @@ class Model:
             remarks.append(("The sample is no basis for a request for this job.", outside))
             for name in _ADVICE:
                 answers[name][outside] = np.nan
+        if self._outlook:
+            times, doubts = self._outlook.answer(jobs, forecasts, now)
+            answers, remarks = answers | times, remarks + doubts
+        else:
+            remarks.append((f"Runtime only: {about.why_no_waits}.", np.ones(len(jobs), dtype=bool)))
         answers["sample"] = np.full(len(jobs), about.sample, dtype=object)
         return answers | {"notes": np.array(caveats.joined(remarks, len(jobs)), dtype=object)}
 

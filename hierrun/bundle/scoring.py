@@ -1,6 +1,6 @@
 """Score a queue listing: a row out for each row in, whatever is wrong with it."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from hierrun.bundle.jobs import declared, named_deck
 from hierrun.bundle.model import Model
 from hierrun.jobs.solvers import Solvers
+from hierrun.jobs.table import LIVE_STATES
 from hierrun.runtime import DEFAULT_RISK
 
 _SHOWN = ["job_id", "user", "name", "queue", "solver", "state", "cpus", "requested_walltime_s"]
@@ -20,9 +21,15 @@ def score_jobs(
     user: str | None = None,
     at: datetime | None = None,
     risk: float = DEFAULT_RISK,
+    received: datetime | None = None,
 ) -> pd.DataFrame:
-    """`jobs` were read with `keep_bad_rows`, so a damaged row has an `error` already."""
+    """`jobs` were read with `keep_bad_rows`, so a damaged row has an `error` already.
+
+    If any are queued or running, they are also the state of the queue, as it was when `received`.
+    """
     damage = jobs.reindex(columns=["error"])["error"].astype("str")
+    if jobs["state"][damage.isna()].isin(LIVE_STATES).any():
+        model = model._with_listing(jobs[damage.isna()], None, received or at or datetime.now(UTC))
     answers = model.predict(jobs[damage.isna()], user=user, time=at, risk=risk).reindex(jobs.index)
     answers["error"] = damage.fillna(answers["error"].astype("str"))
     return pd.concat([jobs[_SHOWN], answers], axis=1)

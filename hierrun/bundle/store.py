@@ -1,4 +1,4 @@
-"""The bundle file: a JSON manifest, XGBoost's own model files, and the hashed history in Parquet."""
+"""The bundle file: a JSON manifest, XGBoost's own model files, and the hashed history."""
 
 import io
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
 from hierrun.bundle.about import About
+from hierrun.bundle.wait_training import Waits
 from hierrun.errors import InputError
 from hierrun.features.facts import Facts
 from hierrun.jobs.config import SolverConfig
@@ -27,6 +28,7 @@ class Contents:
     about: About
     solvers: dict[str, SolverConfig]
     runtime: RuntimePredictor
+    waits: Waits | None
 
 
 _MANIFEST = TypeAdapter(Contents)

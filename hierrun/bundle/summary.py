@@ -5,6 +5,8 @@ from typing import Any
 from hierrun import display, samples
 from hierrun.bundle.about import About
 from hierrun.bundle.store import FORMAT, Contents
+from hierrun.bundle.wait_training import Waits
+from hierrun.evaluation import wait_text
 from hierrun.evaluation.backtest_text import scores_json
 from hierrun.runtime.predictor import POOLED
 
@@ -20,6 +22,14 @@ def sentences(about: About) -> list[str]:
         f"Learnt from {jobs}{period}, with hierrun {about.hierrun_version}. "
         f"Class edges: {edges}. Seed: {about.seed}.",
     ]
+
+
+def wait_sentence(contents: Contents) -> str:
+    if contents.waits is None:
+        return f"It gives runtime only: {contents.about.why_no_waits}."
+    return (
+        f"It predicts queue waits too, from those of {display.counted(contents.waits.jobs, 'job')}."
+    )
 
 
 def solver_table(contents: Contents) -> display.Table:
@@ -42,6 +52,16 @@ def as_json(contents: Contents) -> dict[str, Any]:
         "solvers": _solvers(contents),
         "test": about.test,
         "scores": scores_json(about.scores) if about.scores else None,
+        "waits": _waits(contents.waits) if contents.waits else None,
+        "why_no_waits": about.why_no_waits,
+    }
+
+
+def _waits(waits: Waits) -> dict[str, Any]:
+    return {
+        "jobs": waits.jobs,
+        "queues": [queue.name for queue in waits.queues if queue.name],
+        "scores": wait_text.scores_json(waits.scores) if waits.scores else None,
     }
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from hierrun.bundle.about import About
 from hierrun.bundle.model import Model
 from hierrun.bundle.store import Contents
+from hierrun.bundle.wait_training import train_waits
 from hierrun.evaluation.backtest import held_out_scores
 from hierrun.features.facts import Facts
 from hierrun.features.past import Past
@@ -17,6 +18,7 @@ from hierrun.jobs.selection import admissible, submission_times
 from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.models.workers import Workers
 from hierrun.runtime.training import QUARTILES, Settings, fit_runtime
+from hierrun.wait.census import Census, with_waits
 
 # Older jobs than these would weigh next to nothing, and make every bundle large.
 LATEST_JOBS, LATEST_OF_EACH_SOLVER = 250_000, 20_000
@@ -31,7 +33,7 @@ def train_model(
     seed: int = 0,
     sample: bool = False,
 ) -> Model:
-    jobs, removals = admissible(_latest(history), solvers)
+    jobs, removals = admissible(with_waits(_latest(history)), solvers)
     for sentence in removals:
         workers.warn(sentence)
     facts = Facts.of(jobs, every_parameter(solvers))
@@ -39,6 +41,8 @@ def train_model(
     finished = facts["runtime_s"] > 0
     runtime = fit_runtime(past, facts, finished, settings, workers)
     test, scores = held_out_scores(jobs, facts, settings) or (None, None)
+    census = Census.of(jobs, facts)
+    waits = None if census.shortfall() else train_waits(jobs, facts, census, settings, workers)
     counts = jobs["solver"][finished].fillna(GENERIC).value_counts().sort_index()
     about = About(
         hierrun_version=version("hierrun"),
@@ -50,8 +54,9 @@ def train_model(
         seed=seed,
         test=test,
         scores=scores,
+        why_no_waits=census.shortfall(),
     )
-    return Model(Contents(about, dict(solvers), runtime), facts)
+    return Model(Contents(about, dict(solvers), runtime, waits), facts)
 
 
 def _latest(history: pd.DataFrame) -> pd.DataFrame:

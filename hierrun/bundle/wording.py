@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hierrun import display
+from hierrun.bundle.clock import Clock
 
 # A second class within this much probability of the first is named too.
 _CLOSE = 0.15
@@ -47,7 +48,8 @@ class Answer:
         likely = ", or ".join([f"Most likely {first}", *others])
         return f"{likely}{mark}. {self._advice()}".rstrip()
 
-    def details(self) -> list[str]:
+    def details(self, clock: Clock | None = None) -> list[str]:
+        """`clock` has the time that was asked about, and the zone. By default: now, and local."""
         fields = self.fields
         span = display.duration_range(fields["runtime_low_s"], fields["runtime_high_s"])
         typical = display.duration(fields["predicted_runtime_s"])
@@ -57,6 +59,8 @@ class Answer:
         if fields["p_hit_limit"] is not None:
             chance = _percent(fields["p_hit_limit"])
             lines.append(f"The chance of hitting the requested limit is {chance}.")
+        if fields.get("predicted_wait_s") is not None:
+            lines.append((clock or Clock()).sentence(fields))
         return lines
 
     def _named_classes(self) -> list[int]:

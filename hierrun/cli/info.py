@@ -23,7 +23,7 @@ def command(model_path: Path, as_json: bool) -> None:
 
 def show_model(model: "Model", *, as_json: bool) -> None:
     from hierrun.bundle import summary
-    from hierrun.evaluation import backtest_text
+    from hierrun.evaluation import backtest_text, wait_text
 
     contents = model._contents
     if as_json:
@@ -33,4 +33,8 @@ def show_model(model: "Model", *, as_json: bool) -> None:
     if scores := contents.about.scores:
         tested = f"Tested on {scores.tested:,} jobs, by {contents.about.test}:"
         output.show(tested, backtest_text.methods_table(scores), "")
-        output.show(*backtest_text.sentences(scores))
+        output.show(*backtest_text.sentences(scores), "")
+    output.show(summary.wait_sentence(contents))
+    if contents.waits and (waits := contents.waits.scores):
+        tested = f"Tested on the latest {waits.tested:,}, with a listing at each submission:"
+        output.show(tested, wait_text.methods_table(waits), "", *wait_text.sentences(waits))

@@ -1,5 +1,6 @@
-"""`hierrun predict`: one job's runtime, and what to request for it."""
+"""`hierrun predict`: one job's wait and runtime, and what to request for it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,15 @@ if TYPE_CHECKING:
     metavar="KEY=VALUE",
     help="A field or parameter, such as cpus=16, walltime=2h or dofs=5e5. It overrides the files.",
 )
+@click.option(
+    "--queue",
+    type=options.EXISTING_PATH,
+    metavar="FILE",
+    help="What is queued and running now, from qstat -f or squeue. It sharpens the wait.",
+)
+@click.option(
+    "--compare", is_flag=True, help="Compare queues, cores and walltimes by when results arrive."
+)
 @options.fresh_history
 @options.user
 @options.time
@@ -35,6 +45,8 @@ def command(
     model_path: Path | None,
     solver: str | None,
     settings: tuple[str, ...],
+    queue: Path | None,
+    compare: bool,
     history: tuple[Path, ...],
     user: str | None,
     time_text: str | None,
@@ -43,25 +55,35 @@ def command(
     read_options: "ReadOptions",
 ) -> None:
     """Estimate one job from its deck, its script, --set values, or any mix."""
+    from hierrun.bundle.choices import choices_table, compare_choices
     from hierrun.bundle.jobs import job_from_files, typed_job
     from hierrun.bundle.wording import Answer
+    from hierrun.jobs.table import WAITING_STATES
 
-    at = asking.moment(time_text, read_options.timezone)
+    clock, user = asking.clock(time_text, read_options.timezone), user or asking.login_name()
     model = asking.open_model(model_path, history, read_options)
+    if queue:
+        model = asking.with_queue(model, queue, clock.at, read_options)
     job, warnings = job_from_files(files, model._solvers)
     for warning in warnings:
         output.warn(warning)
     given = dict(map(_key_and_value, settings)) | ({"solver": solver} if solver else {})
     # An empty value blanks what a file said.
     job = {name: value for name, value in job.items() if given.get(name) != ""}
-    facts = model._facts_of([job | typed_job(given, model._solvers)])
-    answer = Answer.of(model._answer(facts, user=user or asking.login_name(), at=at, risk=risk))
+    job |= typed_job(given, model._solvers)
+    answer = Answer.of(model._answer(model._facts_of([job]), user=user, at=clock.at, risk=risk))
     if error := answer.fields["error"]:
         raise InputError(error)
+    choices = compare_choices(model, job, user=user, at=clock.at, risk=risk) if compare else None
     if as_json:
-        output.print_json({**answer.fields, "summary": answer.headline()})
-    else:
-        asking.show_answer(answer)
+        more = {} if choices is None else {"choices": choices.to_dict("records")}
+        output.print_json({**answer.fields, "summary": answer.headline(), **more})
+        return
+    if "submit_time" in job and job.get("state") not in WAITING_STATES:
+        clock = replace(clock, at=job["submit_time"])
+    asking.show_answer(answer, clock)
+    if choices is not None:
+        output.show("", choices_table(choices, clock))
 
 
 def _key_and_value(setting: str) -> tuple[str, str]:

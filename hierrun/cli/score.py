@@ -1,8 +1,10 @@
 """`hierrun score`: estimates for every job of a queue listing or table."""
 
+import math
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,6 +15,7 @@ from hierrun.cli.reading import read_jobs, reading_options
 if TYPE_CHECKING:
     import pandas as pd
 
+    from hierrun.bundle.clock import Clock
     from hierrun.readers import ReadOptions
 
 _ROWS_SHOWN = 200
@@ -22,7 +25,7 @@ _ROWS_SHOWN = 200
 @click.argument("queue_file", type=options.EXISTING_PATH)
 @options.model
 @click.option(
-    "--out", type=options.OutputFile(), metavar="FILE", help="A .csv, .parquet, .xlsx or .json."
+    "--out", type=options.OutputTable(), metavar="FILE", help="A .csv, .parquet, .xlsx or .json."
 )
 @options.fresh_history
 @options.user
@@ -43,10 +46,11 @@ def command(
 ) -> None:
     """Estimate every job of a queue listing, with the time left for those that run."""
     from hierrun.bundle.scoring import score_jobs, with_decks
+    from hierrun.bundle.waiting import listing_remarks
     from hierrun.storage.tables import table_bytes, write_table
 
     options.refuse_to_overwrite(out, [queue_file, *history])
-    at = asking.moment(time_text, read_options.timezone)
+    clock, user = asking.clock(time_text, read_options.timezone), user or asking.login_name()
     model = asking.open_model(model_path, history, read_options)
     listing_options = replace(read_options, solvers=model._solvers, keep_bad_rows=True)
     jobs, warnings = with_decks(read_jobs([queue_file], listing_options), model._solvers)
@@ -54,21 +58,25 @@ def command(
         output.warn(warning)
     if len(warnings) > 5:
         output.warn(f"... and {len(warnings) - 5:,} more warnings about decks.")
-    scored = score_jobs(model, jobs, user=user or asking.login_name(), at=at, risk=risk)
+    received = asking.written(queue_file, clock.at)
+    scored = score_jobs(model, jobs, user=user, at=clock.at, risk=risk, received=received)
     if out:
         write_table(scored, out)
     if as_json:
         click.echo(table_bytes(scored, ".json"))
     elif not out:
-        output.show(_table(scored.head(_ROWS_SHOWN)))
+        output.show(_table(scored.head(_ROWS_SHOWN), clock))
         if len(scored) > _ROWS_SHOWN:
             output.warn(f"These are the first {_ROWS_SHOWN}. --out FILE writes them all.")
+    if not (out or as_json) and model._contents.waits:
+        for sentence in listing_remarks(scored["notes"]):
+            output.warn(sentence)
     failed = int(scored["error"].notna().sum())
     done = f"Scored {len(scored) - failed:,} of {display.counted(len(scored), 'job')}."
     output.warn(f"{done} Wrote {out}." if out else done)
 
 
-def _table(scored: "pd.DataFrame") -> display.Table:
+def _table(scored: "pd.DataFrame", clock: "Clock") -> display.Table:
     texts = scored[["job_id", "user", "state", "class_name", "error"]].astype("str").fillna("")
     mark = " (demonstration)" if scored["sample"].eq(True).any() else ""
     rows = [
@@ -79,8 +87,18 @@ def _table(scored: "pd.DataFrame") -> display.Table:
             display.duration(job["remaining_s"]),
             display.duration(job["requested_walltime_s"]),
             display.score(job["p_hit_limit"], ".0%"),
+            *(_outlook(job, clock) if "predicted_wait_s" in job else []),
         ]
         for text, job in zip(texts.to_dict("records"), scored.to_dict("records"), strict=True)
     ]
     headings = ["job", "user", "state", "most likely", "expect", "left", "limit", "hits limit"]
-    return display.Table(headings, rows, text_columns=4)
+    outlook = ["starts in", "results by"] if "predicted_wait_s" in scored else []
+    return display.Table([*headings, *outlook], rows, text_columns=4)
+
+
+def _outlook(job: Mapping[Hashable, Any], clock: "Clock") -> list[str]:
+    """Only a job in the queue, or on the machine, has times that count from now."""
+    to_go = job["remaining_s"] if job["state"] == "running" else job["predicted_total_s"]
+    on_its_way = job["state"] in ("queued", "running") and not math.isnan(to_go)
+    wait = "-" if job["state"] == "held" else display.duration(job["predicted_wait_s"])
+    return [wait, clock.after(to_go) if on_its_way else "-"]

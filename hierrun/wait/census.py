@@ -8,7 +8,13 @@ import pandas as pd
 from hierrun.display import counted
 from hierrun.features.cluster import waits
 from hierrun.features.facts import Facts
+from hierrun.readers.complete import derive
 from hierrun.wait.limits import LEAST_JOBS
+
+
+def with_waits(jobs: pd.DataFrame) -> pd.DataFrame:
+    """A caller's own table may have the times, and leave the wait unsaid."""
+    return jobs.assign(wait_s=jobs["wait_s"].fillna(derive(jobs)["wait_s"]))
 
 
 @dataclass(frozen=True)

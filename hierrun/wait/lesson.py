@@ -39,8 +39,7 @@ class RoughRuntime:
     places: Integers
 
     def distribution(self, jobs: Facts, past: Past) -> Distribution:
-        hold = self.hold.predict(self.encoder.evidence(jobs, past))
-        return hold
+        return self.hold.predict(self.encoder.evidence(jobs, past))
 
 
 @dataclass(frozen=True)

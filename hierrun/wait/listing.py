@@ -44,8 +44,8 @@ class Listing:
 
 def _taken(jobs: Facts, received: float) -> float:
     """A running job's start plus its time so far is a clock. Other events only bound the time."""
-    last_event = np.nanmax([jobs["submit_time"], jobs["start_time"]], initial=-np.inf)
-    clock = np.nanmax(jobs["start_time"] + jobs["elapsed_s"], initial=-np.inf)
+    last_event = np.fmax.reduce(np.fmax(jobs["submit_time"], jobs["start_time"]), initial=-np.inf)
+    clock = np.fmax.reduce(jobs["start_time"] + jobs["elapsed_s"], initial=-np.inf)
     if np.isfinite(clock):
-        return float(max(clock, last_event + 1))
+        return float(max(min(clock, received), last_event + 1))
     return float(last_event + 1) if -np.inf < last_event < received - _QUIET_S else received
