@@ -143,7 +143,7 @@ def _resampled(widths: Values, rates: Values) -> Values:
 
     def within_cells(per_interval: Values) -> Values:
         running = np.append(0, np.cumsum(np.where(is_known, per_interval * widths, 0)))
-        return np.diff(np.interp(grid, edges, running)).clip(0)
+        return np.asarray(np.diff(np.interp(grid, edges, running)).clip(0))
 
     covered = within_cells(np.ones(len(widths)))
     return np.asarray(within_cells(rates) / np.where(covered > 0.5, covered, np.nan))

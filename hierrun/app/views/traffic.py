@@ -1,18 +1,16 @@
 """The traffic page: upload a recording, and see the next period and its quiet windows."""
 
 import importlib.util
-import re
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from hierrun.display import Table, score
-from hierrun.errors import InputError
+from hierrun.app import show
+from hierrun.display import score
 from hierrun.plots import traffic as plots
 from hierrun.traffic import wording
 from hierrun.traffic.outlook import ForecastOptions, Outlook, forecast_series
@@ -30,7 +28,7 @@ def render() -> None:
         st.caption("To make a recording:")
         st.code("hierrun traffic record -- mpirun -n 64 ./solver model.in", "shell")
         return
-    try:
+    with show.refusals():
         table = _remembered("traffic_table", upload.file_id, lambda: _read(upload))
         selection, options = _choices(table)
         with st.spinner("Replaying the recording"):
@@ -39,10 +37,7 @@ def render() -> None:
                 (upload.file_id, selection, options),
                 lambda: forecast_series(table.series(selection), options),
             )
-    except InputError as error:
-        st.error(_as_text(str(error)))
-        return
-    _show(outlook)
+        _present(outlook)
 
 
 def _remembered(name: str, key: Hashable, work: Callable[[], _Result]) -> _Result:
@@ -79,33 +74,24 @@ def _choices(table: TrafficTable) -> tuple[Selection, ForecastOptions]:
     return selection, ForecastOptions(period_s, quiet_below, tuple(networks))
 
 
-def _show(outlook: Outlook) -> None:
+def _present(outlook: Outlook) -> None:
     for note in outlook.series.notes:
-        st.info(_as_text(note))
+        st.info(show.as_text(note))
     period, windows, error = st.columns(3)
     period.metric("Period", f"{outlook.period_s:g} s" if outlook.period_s else "None")
     windows.metric("Quiet windows ahead", len(outlook.quiet_windows_s))
     ratio = outlook.mse["default"] / (outlook.mse["last_period"] or float("nan"))
     error.metric("Error, against repeating the last period", score(ratio, ".0%"))
-    st.write(_as_text(f"{wording.period_sentence(outlook)} {wording.quiet_sentence(outlook)}"))
-    st.plotly_chart(plots.next_period_figure(outlook))
+    st.write(show.as_text(f"{wording.period_sentence(outlook)} {wording.quiet_sentence(outlook)}"))
+    show.figure(plots.next_period_figure(outlook))
     if outlook.quiet_windows_s:
-        _table(wording.windows_table(outlook))
-    st.caption(_as_text(wording.record_sentence(outlook)))
+        show.table(wording.windows_table(outlook))
+    st.caption(show.as_text(wording.record_sentence(outlook)))
 
     st.subheader("How past forecasts fared")
-    st.write(_as_text(wording.scores_sentence(outlook)))
-    _table(wording.scores_table(outlook))
-    st.plotly_chart(plots.replay_figure(outlook))
+    st.write(show.as_text(wording.scores_sentence(outlook)))
+    show.table(wording.scores_table(outlook))
+    show.figure(plots.replay_figure(outlook))
     st.download_button(
         "Download the report", lambda: plots.report_page(outlook), "traffic.html", "text/html"
     )
-
-
-def _table(table: Table) -> None:
-    st.dataframe(pd.DataFrame(list(table.rows), columns=list(table.headings)), hide_index=True)
-
-
-def _as_text(text: str) -> str:
-    """Streamlit reads Markdown in messages and labels."""
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
