@@ -38,7 +38,7 @@ def job_form(model: Model) -> Filled:
     _take_uploads(model)
     draft = _draft()
     config, profile = _config(model, draft.solver), _profile(model, draft.solver)
-    parameters = fields.fields_of(config)
+    parameters = _with_queue_names(fields.fields_of(config), model)
     job, faults = draft.job(parameters)
 
     def lay_out(names: Sequence[str]) -> None:
@@ -64,6 +64,14 @@ def job_form(model: Model) -> Filled:
     st.button("Start again", on_click=_start_again, args=(model,), type="tertiary")
     wrong = {parameters[name].label: fault for name, fault in faults.items()}
     return Filled(job, wrong, config, profile)
+
+
+def _with_queue_names(parameters: dict[str, Parameter], model: Model) -> dict[str, Parameter]:
+    waits = model._contents.waits
+    if waits is None or (queue := parameters.get("queue")) is None:
+        return parameters
+    names = dict.fromkeys((*queue.choices, *(each.name for each in waits.queues if each.name)))
+    return parameters | {"queue": queue.model_copy(update={"choices": tuple(names)})}
 
 
 def _draft() -> Draft:
@@ -182,7 +190,7 @@ def _field(name: str, parameter: Parameter, draft: Draft, typical: float | str |
         _show_value(key, text or None)
         options = list(dict.fromkeys(filter(None, (*choices, text))))
         st.selectbox(
-            label, options, None, lambda choice: choice.replace("_", " "), key, hint, note,
+            label, options, None, _spaced if name == "analysis" else str, key, hint, note,
             placeholder="unknown", accept_new_options=parameter.type == "category",
         )  # fmt: skip
         return
@@ -192,6 +200,10 @@ def _field(name: str, parameter: Parameter, draft: Draft, typical: float | str |
         label, key=key, help=hint, on_change=note,
         placeholder=_EXAMPLES.get(name, example), autocomplete="off",
     )  # fmt: skip
+
+
+def _spaced(choice: str) -> str:
+    return choice.replace("_", " ")
 
 
 def _show_value(key: str, value: str | None) -> None:

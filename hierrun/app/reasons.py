@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 import pandas as pd
@@ -11,19 +10,19 @@ import streamlit as st
 from hierrun import display
 from hierrun.app import fields, show
 from hierrun.app.form import Filled
-from hierrun.app.served import served
 from hierrun.bundle import explain
+from hierrun.bundle.choices import choices_table, compare_choices
+from hierrun.bundle.clock import Clock
 from hierrun.bundle.model import Model
 from hierrun.bundle.wording import Answer
 from hierrun.plots import estimate as plots
-from hierrun.readers.values import find_zone
 
 _MOST_INFLUENCES = 5
 _OUTCOMES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "runtime_s": ("Took", display.duration),
     "used_memory_bytes": ("Used", display.size),
     "state": ("Ending", lambda state: state.replace("_", " ")),
-    "end_time": ("Ended on", lambda time: f"{time.astimezone(_zone()):%Y-%m-%d}"),
+    "end_time": ("Ended (UTC)", lambda time: f"{time:%Y-%m-%d %H:%M}"),
 }
 
 
@@ -32,7 +31,7 @@ class Case:
     model: Model
     filled: Filled
     answer: Answer
-    at: datetime | None
+    clock: Clock
 
 
 def render(case: Case) -> None:
@@ -40,6 +39,7 @@ def render(case: Case) -> None:
         "What mattered": _influences,
         "Similar jobs": _similar_jobs,
         "Cores": _cores,
+        **({"Finish sooner": _choices} if case.model._contents.waits else {}),
         "Step by step": _path,
     }
     tabs = st.tabs(list(topics), key="reasons", on_change="rerun")
@@ -50,7 +50,7 @@ def render(case: Case) -> None:
 
 
 def _influences(case: Case) -> None:
-    found = explain.influences(case.model, case.filled.job, case.filled.profile, case.at)
+    found = explain.influences(case.model, case.filled.job, case.filled.profile, case.clock.at)
     if not found:
         st.write("No single input moves this estimate much. Fill in more to sharpen it.")
         return
@@ -61,7 +61,7 @@ def _influences(case: Case) -> None:
 
 def _similar_jobs(case: Case) -> None:
     job, config = case.filled.job, case.filled.config
-    similar = explain.similar_jobs(case.model, job, config, case.at)
+    similar = explain.similar_jobs(case.model, job, config, case.clock.at)
     if similar.empty:
         st.write("No past job ran this solver.")
         return
@@ -84,12 +84,8 @@ def _described(values: pd.Series, filled: Filled) -> tuple[str, pd.Series]:
     return parameter.label, texts
 
 
-def _zone() -> Any:
-    return find_zone(served().settings.reading.timezone)
-
-
 def _cores(case: Case) -> None:
-    scaling = explain.core_scaling(case.model, case.filled.job, case.filled.profile, case.at)
+    scaling = explain.core_scaling(case.model, case.filled.job, case.filled.profile, case.clock.at)
     if scaling.empty:
         st.write(
             "The history cannot say how this job's time changes with its cores. That takes past "
@@ -101,6 +97,12 @@ def _cores(case: Case) -> None:
         "The expected time, and the range for nine jobs in ten, on the core counts that "
         "comparable jobs have used. It is a pattern in past jobs, not a scaling test."
     )
+
+
+def _choices(case: Case) -> None:
+    choices = compare_choices(case.model, case.filled.job, at=case.clock.at)
+    show.table(choices_table(choices, case.clock), first=("change", "results by"))
+    st.caption("Your job as given, and with one change at a time. The soonest results come first.")
 
 
 def _path(case: Case) -> None:

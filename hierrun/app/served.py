@@ -1,86 +1,108 @@
 """The model that the app offers to every visitor, kept in step with its files."""
 
+import functools
 import getpass
+import logging
 import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Generic, TypeVar
+
+import pandas as pd
 
 from hierrun.bundle.model import Model
 from hierrun.bundle.sample import sample_model
 from hierrun.errors import InputError
 from hierrun.models.workers import Workers
-from hierrun.readers import Reading, ReadOptions, read_history
+from hierrun.readers import ReadOptions, read_history
 from hierrun.readers.files import files_in
 
-_Value = TypeVar("_Value")
+_Basis = TypeVar("_Basis")
+_LOG = logging.getLogger(__name__)
+_WARNINGS_REMEMBERED = 1000
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Without a `bundle` the sample's model is served, and without `at` the time is now."""
+    """By default: the sample's model, the time now, and clock times in each visitor's own zone."""
 
     bundle: Path | None = None
     history: Sequence[Path] = ()
     queue: Path | None = None
     user: str | None = None
     at: datetime | None = None
+    zone: tzinfo | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
 
 
-class _Latest(Generic[_Value]):
-    """What was last made from some files. One that is caught half-written changes nothing."""
+class _Latest(Generic[_Basis]):
+    """The model last made from a basis and some files. A half-written file changes nothing."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[Path], make: Callable[[_Basis], Model]) -> None:
         self.trouble: str | None = None
-        self._paths = paths
-        self._made: list[_Value] = []
+        self._paths, self._make = paths, make
+        self._model: Model | None = None
         self._basis: object = None
         self._stamps: object = None
 
-    def get(self, make: Callable[[], _Value], basis: object = None) -> _Value:
+    def get(self, basis: _Basis) -> Model:
         stamps = [_stamp(file) for path in self._paths for file in (*files_in(path), path)]
-        if not self._made or stamps != self._stamps or basis is not self._basis:
+        if self._model is None or stamps != self._stamps or basis is not self._basis:
             try:
-                self._made, self.trouble = [make()], None
+                self._model, self.trouble = self._make(basis), None
             except InputError as error:
-                if not self._made:
+                if self._model is None:
                     raise
                 self.trouble = f"{error} Until then, its last sound version is used."
             self._stamps, self._basis = stamps, basis
-        return self._made[0]
+        return self._model
 
 
 class Served:
-    """Nothing that a visitor uploads is ever kept here."""
+    """Nothing that a visitor uploads is ever kept here. `warn` gets each warning once."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, warn: Callable[[str], None] = _LOG.warning) -> None:
         self.settings = settings
+        self._warn = functools.lru_cache(_WARNINGS_REMEMBERED)(warn)
         self._lock = threading.Lock()
-        self._bundle = _Latest[Model]([settings.bundle] if settings.bundle else [])
-        self._updated = _Latest[Model](settings.history)
+        self._trained = _Latest([settings.bundle] if settings.bundle else [], self._load)
+        self._updated = _Latest(settings.history, self._with_history)
+        self._informed = _Latest([settings.queue] if settings.queue else [], self._with_queue)
 
     def model(self) -> Model:
         with self._lock:
-            trained = self._bundle.get(self._load)
-            return self._updated.get(lambda: self._with_history(trained), trained)
+            return self._informed.get(self._updated.get(self._trained.get(None)))
 
     def troubles(self) -> list[str]:
-        return [each.trouble for each in (self._bundle, self._updated) if each.trouble]
+        steps = (self._trained, self._updated, self._informed)
+        return [step.trouble for step in steps if step.trouble]
 
-    def _load(self) -> Model:
+    def _load(self, _: None) -> Model:
         bundle = self.settings.bundle
-        return Model.load(bundle) if bundle else sample_model(Workers())
+        return Model.load(bundle) if bundle else sample_model(Workers(warn=self._warn))
 
     def _with_history(self, model: Model) -> Model:
         paths = self.settings.history
-        return model.with_history(self._read(paths, model).jobs) if paths else model
+        return model.with_history(self._read(paths, model)) if paths else model
 
-    def _read(self, paths: Sequence[Path], model: Model) -> Reading:
-        return read_history(paths, replace(self.settings.reading, solvers=model._solvers))
+    def _with_queue(self, model: Model) -> Model:
+        if (path := self.settings.queue) is None:
+            return model
+        jobs, now = self._read([path], model), self.settings.at or datetime.now(UTC)
+        saved = datetime.fromtimestamp(stamp[1], UTC) if (stamp := _stamp(path)) else now
+        try:
+            return model._with_listing(jobs, None, min(saved, now))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+
+    def _read(self, paths: Sequence[Path], model: Model) -> pd.DataFrame:
+        reading = read_history(paths, replace(self.settings.reading, solvers=model._solvers))
+        for warning in reading.warnings():
+            self._warn(warning)
+        return reading.jobs
 
 
 # `hierrun app` sets this before Streamlit starts in the same process.
@@ -103,9 +125,9 @@ def _login_name() -> str | None:
         return None
 
 
-def _stamp(path: Path) -> tuple[Path, int, int] | None:
+def _stamp(path: Path) -> tuple[Path, float, int] | None:
     try:
         status = path.stat()
     except OSError:
         return None
-    return path, status.st_mtime_ns, status.st_size
+    return path, status.st_mtime, status.st_size

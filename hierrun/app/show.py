@@ -38,9 +38,10 @@ def warnings(sentences: Sequence[str]) -> None:
         st.warning("  \n".join(shown))
 
 
-def table(content: Table) -> None:
+def table(content: Table, first: Sequence[str] = ()) -> None:
+    """The columns named `first` stay in sight where there is no room for all."""
     frame = pd.DataFrame(list(content.rows), columns=list(content.headings))
-    st.dataframe(frame, hide_index=True)
+    st.dataframe(frame[sorted(frame, key=lambda name: name not in first)], hide_index=True)
 
 
 def figure(content: go.Figure) -> None:

@@ -1,12 +1,16 @@
 """What belongs to one visitor. It lives in their session, so nobody else can be served it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 import streamlit as st
 
 from hierrun.app.served import served
+from hierrun.bundle.clock import Clock
 from hierrun.bundle.model import Model
+from hierrun.errors import InputError
+from hierrun.readers.values import find_zone
 
 _Result = TypeVar("_Result")
 _OWN_MODEL = "own model"
@@ -16,6 +20,13 @@ def model() -> Model:
     """The one that the visitor has trained and chosen, or else the one that all share."""
     own: Model | None = st.session_state.get(_OWN_MODEL)
     return own or served().model()
+
+
+def clock() -> Clock:
+    settings, zone = served().settings, None
+    with suppress(InputError):
+        zone = find_zone(browsers) if (browsers := st.context.timezone) else None
+    return Clock(settings.at, settings.zone or zone)
 
 
 def has_own_model() -> bool:

@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 @click.command("app", cls=options.ManyHistories)
 @options.model
 @options.fresh_history
+@click.option(
+    "--queue",
+    type=options.EXISTING_PATH,
+    metavar="FILE",
+    help="What is queued and running, from qstat -f or squeue. It is read again when it changes.",
+)
 @click.option("--port", type=click.IntRange(1, 65_535), default=8501, show_default=True)
 @click.option(
     "--host",
@@ -30,6 +36,7 @@ if TYPE_CHECKING:
 def command(
     model_path: Path | None,
     history: tuple[Path, ...],
+    queue: Path | None,
     port: int,
     host: str,
     user: str | None,
@@ -45,12 +52,13 @@ def command(
             "--history adds recent jobs to a model, but there is no --model. "
             "Make one first: hierrun train HISTORY --out MODEL"
         )
-    at = asking.moment(time_text, read_options.timezone)
+    clock = asking.clock(time_text, read_options.timezone)
     launch.check_address(host, port)
     if model_path is None:
         output.warn(samples.notice())
     user = user or asking.login_name()
-    served = Served(Settings(model_path, history, None, user, at, read_options))
+    settings = Settings(model_path, history, queue, user, clock.at, clock.zone, read_options)
+    served = Served(settings, output.warn)
     # A file that cannot be used is refused here, and not on a visitor's page.
     served.model()
     output.warn(f"Open {launch.address(host, port)} in a browser. Ctrl-C stops the app.")

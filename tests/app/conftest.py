@@ -6,7 +6,7 @@ from tests.app.visitors import AT, USER, Visitor
 
 @pytest.fixture
 def visit(monkeypatch, site_bundle):
-    """Open a page as a new visitor. Settings start the app anew; by default, on the site's model."""
+    """Open a page as a new visitor. Any settings start the app anew."""
 
     def serve(**settings):
         settings = {"bundle": site_bundle, "user": USER, "at": AT} | settings

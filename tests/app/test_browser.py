@@ -16,7 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 from hierrun import load
 from hierrun.storage.tables import write_table
 from tests import needs
-from tests.app.visitors import AT, DECKS, LISTING, USER
+from tests.app.visitors import AT, DECKS, LISTING, USER, queue_listing
 from tests.histories import site_history
 
 CHECKOUT = Path(__file__).parents[2]
@@ -51,7 +51,7 @@ def wait_for_port(port, server):
 
 @pytest.fixture(scope="module")
 def browser():
-    """It can reach loopback only. Its tabs share a cache, but each is another visitor to the app."""
+    """It reaches loopback only. Its tabs share a cache, but each is another visitor."""
     chromium = needs.program("chromium")
     offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
@@ -61,9 +61,17 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def site_app(browser, site_bundle):
+def queue(tmp_path_factory):
+    path = tmp_path_factory.mktemp("listing") / "queue.csv"
+    path.write_text(queue_listing(waiting=1))
+    return path
+
+
+@pytest.fixture(scope="module")
+def site_app(browser, site_bundle, queue):
     asker = "--model", site_bundle, "--user", USER, "--time", AT.isoformat()
-    with running("hierrun", "app", *asker, port_flag="--port") as address:
+    site = "--queue", queue, "--timezone", "+05:00"
+    with running("hierrun", "app", *asker, *site, port_flag="--port") as address:
         yield address
 
 
@@ -127,6 +135,21 @@ def test_filling_in_the_form(open_page, site_app):
     expect(answer).to_be_in_viewport(ratio=1)
     page.get_by_role("tab", name="Step by step").click()
     expect(page.get_by_text("Bold is the likeliest path")).to_be_visible()
+
+
+def test_the_finish_time(open_page, site_app, site_bundle, queue, hierrun):
+    asker = "--model", site_bundle, "--user", USER, "--time", AT.isoformat(), "--queue", queue
+    printed = hierrun("predict", DECKS / "plate.bdf", "--set=cpus=8", *asker, "--timezone=+05:00")
+    [sentence] = re.findall(r"Starts .*; results by 1\d:\d\d, at the latest .*\.", printed.out)
+
+    page = open_page(site_app)
+    upload(page, DECKS / "plate.bdf")
+    expect(field(page, "Mesh nodes")).to_have_value("425")
+    fill(page, "Cores", "8")
+    expect(page.locator("code")).to_contain_text("ncpus=8")
+    expect(page.locator(".answer .finish")).to_have_text(sentence)
+    page.get_by_role("tab", name="Finish sooner").click()
+    expect(page.get_by_text("The soonest results come first")).to_be_visible()
 
 
 def test_uploading_a_deck_on_a_phone(open_page, sample_app):

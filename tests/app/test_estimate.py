@@ -1,5 +1,6 @@
 import json
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from hierrun import load
 from hierrun.app import reasons
 from hierrun.bundle import store
 from hierrun.storage.tables import write_table
-from tests.app.visitors import AT, DECKS, USER, zipped
+from tests.app.visitors import AT, DECKS, USER, queue_listing, zipped
 from tests.histories import site_history
 
 PLATE = (DECKS / "plate.bdf").read_text()
@@ -45,12 +46,12 @@ def assert_same(visitor, answer, predicted):
 def test_the_form_agrees_with_predict_on_fresh_history(visit, answers, predict, tmp_path):
     fresh = tmp_path / "fresh.parquet"
     write_table(site_history(420, seed=1, solvers=("nastran",)).tail(40), fresh)
-    settings = "cpus=4 dofs=250000 walltime=9000 analysis=static queue=long".split()
+    settings = ["cpus=4", "dofs=250000", "walltime=9000", "analysis=static", "queue=long"]
     given = ["--solver", "nastran", *(f"--set={each}" for each in settings)]
 
     visitor = visit(history=[fresh]).choose("solver", "Nastran").choose("field analysis", "static")
     visitor.type(mesh_nodes="", dofs="250,000", cpus="4", requested_walltime_s="2h 30m")
-    visitor.type(queue="long")
+    visitor.choose("field queue", "long")
     assert_same(visitor, answers[-1], predict(*given, "--history", fresh))
     assert predict(*given)["runtime_high_s"] != answers[-1].fields["runtime_high_s"]
 
@@ -66,6 +67,22 @@ def test_a_script_and_its_deck_fill_the_form_as_predict_reads_them(
     shown = [visitor.field(name) for name in ("dofs", "cpus", "requested_walltime_s")]
     assert shown == ["2,550", "4", "1 h 30 min"]
     assert_same(visitor, answers[-1], predict(tmp_path / "job.sh", tmp_path / "plate.bdf"))
+
+
+def test_the_finish_time_follows_the_listing_as_it_changes(visit, answers, predict, tmp_path):
+    (queue := tmp_path / "queue.csv").write_text(queue_listing(waiting=1))
+    visitor = visit(queue=queue).upload({"plate.bdf": PLATE}).type(cpus="8")
+    asked = DECKS / "plate.bdf", "--set", "cpus=8", "--queue", queue
+    assert_same(visitor, answers[-1], predict(*asked))
+    assert "results by" in visitor.card
+    assert "listing" not in visitor.card
+
+    queue.write_text("")
+    assert "last sound version" in visitor.run().said("warning")
+    assert answers[-1] == answers[-2]
+    queue.write_text(queue_listing(waiting=30, age=timedelta(days=2)))
+    assert "listing is stale" in visitor.run().card
+    assert_same(visitor, answers[-1], predict(*asked))
 
 
 def test_changing_a_field_reloads_and_refits_nothing(visit, monkeypatch):
@@ -135,6 +152,7 @@ def test_every_tab_has_something_to_show(visit):
     assert {"Took", "Degrees of freedom", "Cores"} <= set(similar)
     assert "past jobs" in visitor.open_tab("Cores").page.get("plotly_chart")[1].proto.spec
     assert "Over " in visitor.open_tab("Step by step").page.get("plotly_chart")[1].proto.spec
+    assert "as given" in visitor.open_tab("Finish sooner").page.dataframe[0].value["change"].values
     visitor.page.radio("scheduler").set_value("LSF")
     assert visitor.run().page.code[0].value.startswith("#BSUB -W")
 

@@ -4,7 +4,7 @@ import html
 import io
 import re
 import zipfile
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from streamlit.testing.v1 import AppTest
 
@@ -79,6 +79,14 @@ class Visitor:
     def said(self, kind):
         """Messages as they read once Markdown's escapes are gone."""
         return " ".join(re.sub(r"\\(.)", r"\1", each.value) for each in self.page.get(kind))
+
+
+def queue_listing(waiting, age=timedelta(0)):
+    """One job that has run for ten minutes, and some that wait."""
+    since = (AT - age - timedelta(minutes=10)).isoformat()
+    lines = ["job_id,state,cpus,submit_time,start_time,runtime_s"]
+    lines.append(f"1000,running,8,{since},{since},600")
+    return "\n".join(lines + [f"{number},queued,8,{since},," for number in range(waiting)])
 
 
 def zipped(files):

@@ -5,6 +5,7 @@ import streamlit as st
 from hierrun.app import show, visit
 from hierrun.bundle import summary
 from hierrun.plots.backtest_report import score_sections
+from hierrun.plots.wait_report import wait_sections
 
 
 def render() -> None:
@@ -21,6 +22,8 @@ def render() -> None:
         show.sections(score_sections(about.scores))
     else:
         st.info("The history was too short to keep some jobs back for a test. Train on more jobs.")
+    if contents.waits and contents.waits.scores:
+        show.sections(wait_sections(contents.waits.scores))
     st.subheader("What it learnt from", anchor=False)
-    st.write(show.as_text(" ".join(summary.sentences(about))))
+    st.write(show.as_text(" ".join([*summary.sentences(about), summary.wait_sentence(contents)])))
     show.table(summary.solver_table(contents))

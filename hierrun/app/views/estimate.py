@@ -1,5 +1,7 @@
 """The first page: one job's answer, its form, and the reasons."""
 
+from dataclasses import replace
+from datetime import UTC, datetime
 from html import escape
 
 import streamlit as st
@@ -7,6 +9,7 @@ import streamlit as st
 from hierrun.app import reasons, show, visit
 from hierrun.app.form import job_form
 from hierrun.app.served import served
+from hierrun.bundle.clock import Clock
 from hierrun.bundle.explain import usual_nodes
 from hierrun.bundle.request_lines import SCHEDULERS, Request, request_lines
 from hierrun.bundle.wording import Answer
@@ -27,11 +30,11 @@ def render() -> None:
         faults = " ".join(f"{label}: {fault}" for label, fault in filled.faults.items())
         card.html(_blocked_card(faults))
         return
-    at = served().settings.at
+    clock = visit.clock()
     facts = model._facts_of([filled.job])
-    answer = Answer.of(model._answer(facts, user=None, at=at, risk=DEFAULT_RISK))
-    card.html(_card(answer))
-    case = reasons.Case(model, filled, answer, at)
+    answer = Answer.of(model._answer(facts, user=None, at=clock.at, risk=DEFAULT_RISK))
+    card.html(_card(answer, clock))
+    case = reasons.Case(model, filled, answer, clock)
     with right:
         with st.container():
             show.warnings(served().troubles())
@@ -42,16 +45,22 @@ def render() -> None:
         reasons.render(case)
 
 
-def _card(answer: Answer) -> str:
+def _card(answer: Answer, clock: Clock) -> str:
     likely, ask, advice = escape(answer.headline()).partition("Ask for")
     likely = likely.replace("[demonstration]", "<small>[demonstration]</small>")
-    notes = answer.fields["notes"]
-    return (
-        f'<div class="answer" role="status"><h2>{likely}<span>{ask}{advice}</span></h2>'
-        f"<p>{escape(' '.join(answer.details()))}</p>"
-        + (f'<p class="notes">{escape(notes)}</p>' if notes else "")
-        + "</div>"
+    # One reading of the clock, so that the finish time can be told from the other details.
+    clock = replace(clock, at=clock.at or datetime.now(UTC))
+    finish = clock.sentence(answer.fields) if "predicted_wait_s" in answer.fields else None
+    paragraphs = {
+        "finish": finish,
+        "details": " ".join(line for line in answer.details(clock) if line != finish),
+        "notes": answer.fields["notes"],
+    }
+    body = "".join(
+        f'<p class="{kind}">{escape(text)}</p>' for kind, text in paragraphs.items() if text
     )
+    heading = f"<h2>{likely}<span>{ask}{advice}</span></h2>"
+    return f'<div class="answer" role="status">{heading}{body}</div>'
 
 
 def _blocked_card(faults: str) -> str:

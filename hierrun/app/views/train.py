@@ -11,7 +11,7 @@ from hierrun import display
 from hierrun.app import show, uploads, visit
 from hierrun.app.reading import read_options, read_uploads
 from hierrun.bundle.model import Model
-from hierrun.bundle.summary import solver_table
+from hierrun.bundle.summary import solver_table, wait_sentence
 from hierrun.bundle.training import train_model
 from hierrun.jobs.selection import admissible
 from hierrun.jobs.table import has_finished
@@ -33,6 +33,7 @@ class _History:
 class _Trained:
     model: Model
     bundle: bytes
+    warnings: list[str]
 
 
 class _Progress:
@@ -86,11 +87,15 @@ def _offer(history: _History, options: ReadOptions) -> None:
     if "trained" not in st.session_state and button.button("Train a model", type="primary"):
         button.empty()
         progress = _Progress()
+        warnings: list[str] = []
         try:
-            model = train_model(history.jobs, options.solvers, Workers(progress=progress))
+            model = train_model(
+                history.jobs, options.solvers, Workers(1, progress, warnings.append)
+            )
         finally:
             progress.bar.empty()
-        st.session_state["trained"] = _Trained(model, _bundle(model))
+        news = [warning for warning in warnings if warning not in history.removals]
+        st.session_state["trained"] = _Trained(model, _bundle(model), news)
 
 
 def _bundle(model: Model) -> bytes:
@@ -103,7 +108,8 @@ def _bundle(model: Model) -> bytes:
 def _result(trained: _Trained) -> None:
     contents = trained.model._contents
     jobs = display.counted(sum(contents.about.jobs_by_solver.values()), "finished job")
-    st.success(f"Your model is ready. It has learnt from {jobs}.")
+    show.warnings(trained.warnings)
+    st.success(show.as_text(f"Your model is ready, from {jobs}. {wait_sentence(contents)}"))
     with st.container(horizontal=True):
         st.download_button("Download the model", trained.bundle, _FILE_NAME, type="primary")
         st.button("Use it on the other pages", on_click=visit.use_model, args=(trained.model,))
