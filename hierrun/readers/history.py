@@ -10,7 +10,7 @@ import pandas as pd
 from hierrun.display import counted
 from hierrun.jobs.recognise import recognise_solvers
 from hierrun.jobs.table import conform
-from hierrun.readers import files, formats
+from hierrun.readers import files, formats, submissions
 from hierrun.readers.complete import complete, derive, impossible, with_numeric_extras
 from hierrun.readers.merge import merge
 from hierrun.readers.options import ReadOptions
@@ -36,10 +36,15 @@ class _Collection:
         # What schedulers and tables say of jobs, and what solvers' logs say of runs.
         self.records: list[pd.DataFrame] = []
         self.runs: list[pd.DataFrame] = []
+        self.submissions: list[submissions.Record] = []
 
     def add(self, path: Path) -> None:
         if not path.is_dir():
             self._add_file(path)
+        elif submissions.is_inbox(path):
+            records, notes = submissions.read_inbox(path)
+            self._add_submissions(records)
+            self.report.skip(str(path), notes)
         elif is_run_tree(path):
             self._add_runs(path)
         else:
@@ -51,6 +56,9 @@ class _Collection:
         # Whatever else knows more of the same jobs joins them here.
         if self.runs:
             jobs = derive(join_runs(jobs, self._merged(self.runs)))
+        if self.submissions:
+            jobs, unmatched = submissions.join(jobs, self.submissions, self.options.solvers)
+            self.report.left_out["submission records without a job"] += unmatched
         faults = jobs.pop(FAULT) if FAULT in jobs else None
         jobs["solver"] = recognise_solvers(jobs, self.options.solvers)
         declared = {name for config in self.options.solvers.values() for name in config.parameters}
@@ -77,6 +85,10 @@ class _Collection:
         self.report.skip(str(folder), runs.warnings)
         if self.options.timezone is None and runs.jobs["start_time"].notna().any():
             self.report.assume(str(folder), UTC_ASSUMED)
+
+    def _add_submissions(self, records: Sequence[submissions.Record]) -> None:
+        self.submissions += records
+        self.report.formats.update("submission record" for _ in records)
 
     def _add_each(self, container: str, additions: Sequence[Callable[[], None]]) -> None:
         """A folder or an archive may hold other files too, which are only reported."""
@@ -106,6 +118,9 @@ class _Collection:
         self._add_source(source)
 
     def _add_source(self, source: Source) -> None:
+        if submissions.fits(source.data):
+            self._add_submissions([submissions.read(source.data, source.name)])
+            return
         name, jobs = formats.read(source)
         is_impossible = (impossible(jobs) & jobs[FAULT].isna()).to_numpy()
         if is_impossible.any():

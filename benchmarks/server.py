@@ -1,0 +1,129 @@
+"""The server under load, with a bundle swapped midway: `python -m benchmarks.server`.
+
+Everything stays on loopback. The models are trained on the sample, or on --history.
+"""
+
+import json
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+
+import click
+import pandas as pd
+
+import hierrun
+from hierrun import samples
+from hierrun.cli import options
+from hierrun.cli.output import show
+from hierrun.display import Table
+from hierrun.jobs.solvers import every_parameter, load_solvers
+from hierrun.jobs.table import COLUMNS, OUTCOMES
+
+_MOST_RATIO = 10
+_JOBS_ASKED = 1000
+
+
+@dataclass(frozen=True)
+class _Call:
+    seconds: float
+    # None for a request that was lost.
+    answer: dict[str, object] | None
+
+
+def _call(connection: HTTPConnection, body: bytes | None) -> _Call:
+    """A prediction, or a health check when there is no body."""
+    started = time.perf_counter()
+    try:
+        connection.request(*(("POST", "/v1/predict") if body else ("GET", "/v1/health")), body)
+        response = connection.getresponse()
+        reply = response.read()
+    except (OSError, HTTPException):
+        connection.close()
+        return _Call(time.perf_counter() - started, None)
+    seconds = time.perf_counter() - started
+    answer = json.loads(reply) if response.status == 200 else {}
+    return _Call(
+        seconds, answer if answer.get("predicted_runtime_s" if body else "status") else None
+    )
+
+
+def _client(port: int, bodies: Sequence[bytes | None], seconds: float) -> list[_Call]:
+    calls: list[_Call] = []
+    deadline = time.monotonic() + seconds
+    with closing(HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
+        while time.monotonic() < deadline:
+            calls.append(_call(connection, bodies[len(calls) % len(bodies)]))
+    return calls
+
+
+@contextmanager
+def _server(bundle: Path) -> Iterator[int]:
+    command = [sys.executable, "-m", "hierrun", "serve", "--model", str(bundle), "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr
+        try:
+            found = (re.match(r"Listening on \S+:(\d+)", line) for line in process.stderr)
+            yield int(next(filter(None, found))[1])
+        finally:
+            process.terminate()
+
+
+def _bodies(jobs: pd.DataFrame) -> list[bytes]:
+    """The latest jobs, as they were known at submission."""
+    names = {*COLUMNS, *every_parameter(load_solvers())} - {*OUTCOMES, "submit_time"}
+    rows = json.loads(jobs.tail(_JOBS_ASKED).filter(sorted(names)).to_json(orient="records"))
+    return [json.dumps({k: v for k, v in row.items() if v is not None}).encode() for row in rows]
+
+
+def _row(name: str, calls: Sequence[_Call]) -> list[str]:
+    times_ms = [1000 * call.seconds for call in calls]
+    lost = sum(call.answer is None for call in calls)
+    spread = (statistics.median(times_ms), statistics.quantiles(times_ms, n=100)[-1])
+    return [name, f"{len(calls):,}", f"{lost:,}", *(f"{each:.2f}" for each in spread)]
+
+
+@click.command(cls=options.ManyHistories)
+@options.history
+@click.option("--clients", default=16, show_default=True)
+@click.option("--seconds", default=60.0, show_default=True)
+def main(history: tuple[Path, ...], clients: int, seconds: float) -> None:
+    jobs = hierrun.read_history(*history or [samples.HISTORY])
+    bodies = _bodies(jobs)
+    # The class edges in an answer tell which of the two models gave it.
+    old, new = (hierrun.train(jobs, edges_s=edges) for edges in ((1, 5, 60), (2, 10, 120)))
+    with tempfile.TemporaryDirectory() as folder:
+        bundle = Path(folder, "live.hierrun")
+        old.save(bundle)
+        with _server(bundle) as port, ThreadPoolExecutor(clients) as pool:
+            # In turns, so that both kinds meet the same noise.
+            alone = _client(port, [each for body in bodies for each in (None, body)], seconds / 6)
+            running = [pool.submit(_client, port, bodies[n:], seconds) for n in range(clients)]
+            time.sleep(seconds / 2)
+            new.save(bundle)
+            loaded = [call for client in running for call in client.result()]
+    health, single = alone[::2], alone[1::2]
+    rows = [_row("health, 1 client", health), _row("predict, 1 client", single)]
+    rows.append(_row(f"predict, {clients} clients", loaded))
+    medians = [statistics.median(call.seconds for call in calls) for calls in (single, health)]
+    ratio = medians[0] / medians[1]
+    swapped = sum(bool(call.answer and call.answer["edges_s"] == "2,10,120") for call in loaded)
+    show(
+        Table(["", "Requests", "Lost", "Median, ms", "99th percentile, ms"], rows),
+        f"One prediction takes {ratio:.1f} times as long as a health check.",
+        f"The new bundle gave {swapped:,} of the answers under load.",
+    )
+    if ratio > _MOST_RATIO or not swapped or any(c.answer is None for c in alone + loaded):
+        raise SystemExit(f"Wanted: none lost, a swap, and a ratio of at most {_MOST_RATIO}.")
+
+
+if __name__ == "__main__":
+    main()

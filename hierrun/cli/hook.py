@@ -1,0 +1,51 @@
+"""`hierrun hook`: print a scheduler hook, with its install steps."""
+
+import re
+from pathlib import Path
+
+import click
+
+from hierrun.cli.serve import token_file
+from hierrun.cli.submit import records
+from hierrun.errors import InputError
+from hierrun.server import DEFAULT_PORT
+from hierrun.submission.limits import HOOK_TIMEOUT_S
+
+# Well within the 30 s after which PBS rejects the job.
+_TIMEOUTS_S = click.FloatRange(0.05, 10)
+
+
+@click.command("hook")
+@click.argument("scheduler", type=click.Choice(["slurm", "pbs"]))
+@click.option(
+    "--server",
+    envvar="HIERRUN_SERVER",
+    default=f"http://127.0.0.1:{DEFAULT_PORT}",
+    show_default=True,
+    metavar="URL",
+    help="Where hierrun serve listens.",
+)
+@token_file
+@records
+@click.option(
+    "--timeout",
+    type=_TIMEOUTS_S,
+    default=HOOK_TIMEOUT_S,
+    show_default=True,
+    help="Seconds to wait for the server.",
+)
+def command(
+    scheduler: str, server: str, token_file: Path | None, records: Path | None, timeout: float
+) -> None:
+    """Print a hook that estimates every job. The install steps are at its top.
+
+    The Slurm hook shows and records the estimate. The OpenPBS hook sets soft_walltime.
+    """
+    from hierrun.server.hooks.printing import HookSettings, pbs_hook, slurm_hook
+
+    if not re.fullmatch(r"https?://[^\s/]+\S*", server):
+        raise InputError(f"--server cannot be {server!r}. Write it like http://10.0.0.5:8642.")
+    if timeout != timeout:
+        raise InputError("--timeout must be a number of seconds.")
+    printed = {"slurm": slurm_hook, "pbs": pbs_hook}[scheduler]
+    click.echo(printed(HookSettings(server, timeout, token_file, records)), nl=False)

@@ -1,0 +1,65 @@
+"""`hierrun retrain`: replace the live bundle, unless the new one is worse."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from hierrun.cli import options, output
+from hierrun.cli.reading import read_jobs, reading_options
+from hierrun.errors import InputError
+from hierrun.storage.atomic import check_writable, written_whole
+
+if TYPE_CHECKING:
+    from hierrun.readers import ReadOptions
+
+
+@click.command("retrain")
+@click.argument("files", nargs=-1, required=True, type=options.EXISTING_PATH)
+@options.model
+@options.workers
+@options.as_json
+@reading_options
+def command(
+    files: tuple[Path, ...],
+    model_path: Path | None,
+    workers: int | None,
+    as_json: bool,
+    read_options: "ReadOptions",
+) -> None:
+    """Train again, and replace the model if the new one is not worse on recent jobs.
+
+    FILES are the whole history. The new model has the old one's --thresholds and --seed, and the
+    old one is kept as MODEL.previous. The exit status is 0 whichever is chosen.
+    """
+    from hierrun.bundle.model import Model
+    from hierrun.bundle.training import train_model
+    from hierrun.submission.retraining import retrain
+
+    if model_path is None:
+        raise InputError("Give --model MODEL, the bundle to replace.")
+    check_writable(model_path)
+    options.refuse_to_overwrite(model_path, files)
+    live = Model.load(model_path) if model_path.exists() else None
+    jobs = read_jobs(files, read_options)
+    with output.working("Training", workers) as pool:
+        train = partial(train_model, solvers=read_options.solvers, workers=pool)
+        if live and not (about := live._contents.about).sample:
+            train = partial(train, thresholds=about.thresholds, seed=about.seed)
+        verdict = retrain(live, jobs, train)
+    if verdict.model:
+        if live:
+            _keep_copy(model_path)
+        verdict.model.save(model_path)
+    if as_json:
+        details = {name: value for name, value in vars(verdict).items() if name != "model"}
+        output.print_json({"replaced": verdict.model is not None, **details})
+    else:
+        output.show(f"{verdict.reason} {'Wrote' if verdict.model else 'Kept'} {model_path}.")
+
+
+def _keep_copy(path: Path) -> None:
+    with written_whole(path.with_name(f"{path.name}.previous")) as scratch:
+        shutil.copy(path, scratch)

@@ -1,0 +1,170 @@
+"""`hierrun submit`: show the estimate, then submit as the user would have."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from hierrun import display
+from hierrun.cli import asking, options, output
+from hierrun.cli.serve import queue, token_file
+from hierrun.errors import InputError
+from hierrun.submission.schedulers import SCHEDULERS, Submission, choose_scheduler
+
+if TYPE_CHECKING:
+    from hierrun.bundle.model import Model
+    from hierrun.submission.estimate import Estimate
+
+_WARNINGS_SHOWN = 5
+
+records = click.option(
+    "--records",
+    type=click.Path(path_type=Path),
+    envvar="HIERRUN_RECORDS",
+    metavar="DIR",
+    help="Where records go.  [default: $HIERRUN_RECORDS, or ~/.local/state/hierrun/records]",
+)
+
+
+class _PassingOn(click.Command):
+    """Keeps `--`, which Click would drop, and leaves `-h` to qsub once a script is named."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        own = args[: args.index("--")] if "--" in args else args
+        left = super().parse_args(ctx, ["--help"] if own == ["-h"] else list(own))
+        ctx.params["script_arguments"] = args[len(own) + 1 :]
+        return left
+
+
+@click.command(
+    "submit",
+    cls=_PassingOn,
+    context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]},
+)
+@click.argument("script", type=click.Path(path_type=Path))
+@click.argument(
+    "arguments", nargs=-1, type=click.UNPROCESSED, metavar="[SCHEDULER OPTIONS] [-- ARGUMENTS]"
+)
+@click.option(
+    "--server",
+    envvar="HIERRUN_SERVER",
+    metavar="URL",
+    help="Whom to ask.  [default: $HIERRUN_SERVER]",
+)
+@token_file
+@options.model
+@queue
+@click.option("--deck", type=click.Path(path_type=Path), help="If the script does not show it.")
+@click.option("--fill-walltime", is_flag=True, help="Request the advised walltime, if none is set.")
+@options.risk
+@records
+@click.option(
+    "--scheduler",
+    type=click.Choice(list(SCHEDULERS)),
+    envvar="HIERRUN_SCHEDULER",
+    help="[default: the one that the script addresses]",
+)
+@click.pass_context
+def command(
+    ctx: click.Context,
+    script: Path,
+    arguments: Sequence[str],
+    script_arguments: Sequence[str],
+    server: str | None,
+    token_file: Path | None,
+    model_path: Path | None,
+    queue: Path | None,
+    deck: Path | None,
+    fill_walltime: bool,
+    risk: float,
+    records: Path | None,
+    scheduler: str | None,
+) -> int:
+    """Estimate a job, then submit it with sbatch, qsub or bsub.
+
+    Options that are not listed here go to the scheduler, and what follows -- goes to the script.
+    The estimate goes to standard error. The output and the exit status are the scheduler's.
+    """
+    from hierrun.submission.estimate import Sources, estimate
+
+    _check_script(script)
+    if arguments and not arguments[0].startswith("-"):  # As in `sbatch job.sh model.inp`.
+        arguments, script_arguments = (), [*arguments, *script_arguments]
+    submission = Submission(
+        choose_scheduler(script, scheduler), script, arguments, script_arguments
+    )
+    typed = {n for n in ctx.params if ctx.get_parameter_source(n) == ParameterSource.COMMANDLINE}
+    if "model_path" in typed and "server" not in typed:
+        server = None
+    open_model = partial(_open_model, model_path, queue) if model_path else None
+    sources = Sources(server, token_file, open_model, risk)
+    found = estimate(submission, deck, asking.login_name(), sources)
+    _show(found)
+    walltime_s = _walltime_to_fill(submission, found) if fill_walltime else None
+    return submission.send(walltime_s, lambda job_id: _record(records, job_id, found))
+
+
+def _check_script(script: Path) -> None:
+    if script.exists() and not script.is_dir():
+        return
+    if str(script).startswith("-"):
+        raise InputError(f"Name the script before {script}: hierrun submit SCRIPT {script} ...")
+    raise InputError(f"There is no script {script}. Check its name.")
+
+
+def _open_model(path: Path, queue: Path | None) -> "Model":
+    from hierrun.bundle.model import Model
+    from hierrun.readers import ReadOptions
+
+    model = Model.load(path)
+    if queue is None:
+        return model
+    try:
+        # The scheduler that wrote the listing is this machine's, and so is its zone.
+        return asking.with_queue(model, queue, None, ReadOptions(timezone=time.strftime("%z")))
+    except InputError as error:
+        output.warn(f"The queue was not read. {error}")
+        return model
+
+
+def _show(found: "Estimate") -> None:
+    from hierrun.bundle.wording import Answer
+
+    # The last one says why there is no estimate, if there is none.
+    for warning in found.warnings[-_WARNINGS_SHOWN:]:
+        output.warn(display.printable(warning))
+    if found.prediction:
+        try:
+            asking.show_answer(Answer(_printable(found.prediction)), stderr=True)
+        except Exception:  # A server's answer may lack what the wording needs.
+            output.warn("No estimate: the answer is incomplete.")
+            found.prediction = None
+
+
+def _printable(fields: dict[str, Any]) -> dict[str, Any]:
+    return {n: display.printable(v) if isinstance(v, str) else v for n, v in fields.items()}
+
+
+def _walltime_to_fill(submission: Submission, found: "Estimate") -> float | None:
+    if "requested_walltime_s" in found.job or submission.mentions_limit():
+        return None
+    prediction = found.prediction or {}
+    advice: float | None = prediction.get("recommended_walltime_s")
+    if not advice or prediction.get("sample"):
+        output.warn("No walltime was filled in, as there is no advice from this site's history.")
+        return None
+    output.warn(f"Requesting {display.walltime(advice)}, as the job names no walltime.")
+    return advice
+
+
+def _record(folder: Path | None, job_id: str, found: "Estimate") -> None:
+    from hierrun.submission.record import own_folder, write_record
+
+    try:
+        write_record(folder or own_folder(), job_id, found.job, found.prediction)
+    except Exception as error:  # The job is in, so the exit status must stay the scheduler's.
+        output.warn(f"The job was submitted, but not recorded. {error}")

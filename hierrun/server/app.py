@@ -1,0 +1,126 @@
+"""The routes."""
+
+import json
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.requests import ClientDisconnect
+
+from hierrun.display import size
+from hierrun.server import questions, schema
+from hierrun.server.limits import MAX_BODY_BYTES
+from hierrun.server.live import LiveModel
+from hierrun.server.metrics import Metrics
+from hierrun.server.questions import Refusal
+
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    status: {"model": schema.Refused, "description": description}
+    for status, description in (
+        (401, "The token is missing or wrong."),
+        (413, "The body or the batch is too large."),
+        (422, "The request is malformed."),
+    )
+}
+
+
+def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
+    """With a token, only the health check and the API's description are open to all."""
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with live.watching():
+            yield
+
+    app = FastAPI(title="hierrun", version=version("hierrun"), redoc_url=None, lifespan=lifespan)
+    metrics = Metrics(live)
+    security: dict[str, Any] = {"security": [{"token": []}]} if token else {}
+
+    @app.post(
+        "/v1/predict",
+        response_model=schema.Prediction | list[schema.Prediction],
+        responses=_REFUSALS,
+        openapi_extra=schema.predict_request(live.model) | security,
+    )
+    async def predict(request: Request) -> Response:
+        """Estimate one job, or a list of them. The answer has the shape of the request."""
+        started = time.perf_counter()
+        try:
+            _check_token(request, token)
+            answers = await _answered(request, live)
+            metrics.jobs.inc(len(answers) if isinstance(answers, list) else 1)
+            response = _json(answers)
+        except Refusal as refusal:
+            response = _refused(refusal)
+        metrics.requests.labels(response.status_code).inc()
+        metrics.seconds.observe(time.perf_counter() - started)
+        return response
+
+    @app.get("/v1/health", response_model=schema.Health)
+    async def health() -> Response:
+        """Whether the server answers, and whether it has had to keep older inputs."""
+        loaded_at = live.loaded_at.isoformat().replace("+00:00", "Z")
+        return _json({"status": "ok", "loaded_at": loaded_at, "stale": sorted(live.stale)})
+
+    @app.get("/metrics", include_in_schema=False)
+    async def scrape(request: Request) -> Response:
+        try:
+            _check_token(request, token)
+        except Refusal as refusal:
+            return _refused(refusal)
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    if token:
+        bearer = {"type": "http", "scheme": "bearer"}
+        app.openapi()["components"]["securitySchemes"] = {"token": bearer}
+    return app
+
+
+async def _answered(request: Request, live: LiveModel) -> questions.Fields | list[questions.Fields]:
+    risk = questions.parse_risk(request.query_params.get("risk"))
+    document = questions.parse_body(await _body(request))
+    if isinstance(document, dict):  # One job is over too soon to be worth a thread.
+        return questions.answer(live.model, document, risk)
+    return await run_in_threadpool(questions.answer, live.model, document, risk)
+
+
+async def _body(request: Request) -> bytes:
+    """A declared length is refused unread, and a body in chunks as soon as it passes the limit."""
+    body = bytearray()
+    if int(request.headers.get("content-length", 0)) <= MAX_BODY_BYTES:
+        try:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_BODY_BYTES:
+                    break
+            else:
+                return bytes(body)
+        except ClientDisconnect:
+            raise Refusal("The body was cut short.") from None
+    raise Refusal(f"The body may be {size(MAX_BODY_BYTES)} at most. Send several.", status=413)
+
+
+def _check_token(request: Request, token: str | None) -> None:
+    if token is None:
+        return
+    scheme, _, given = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not secrets.compare_digest(given.encode(), token.encode()):
+        raise Refusal("Send Authorization: Bearer TOKEN.", ("header", "authorization"), 401)
+
+
+def _refused(refusal: Refusal) -> Response:
+    response = _json({"detail": [{"loc": refusal.place, "msg": str(refusal)}]}, refusal.status)
+    if refusal.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def _json(document: object, status: int = 200) -> Response:
+    """In ASCII, since JSON can spell half a character, which UTF-8 cannot."""
+    return Response(json.dumps(document, allow_nan=False), status, media_type="application/json")

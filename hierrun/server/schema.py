@@ -1,0 +1,102 @@
+"""The API as OpenAPI describes it. A job's fields depend on the model's solver configs."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from hierrun.bundle.jobs import SHORT_NAMES
+from hierrun.bundle.model import Model
+from hierrun.jobs.config import Parameter
+from hierrun.jobs.table import COLUMNS, FLAG, NUMBER, STATES, TEXT, TIME
+from hierrun.runtime import DEFAULT_RISK, RISK_RANGE
+from hierrun.server.limits import MAX_JOBS, MAX_TEXT_CHARACTERS
+
+Schema = dict[str, Any]
+
+_EXAMPLE = {"solver": "nastran", "user": "ada", "cpus": 16, "walltime": "4h", "dofs": 500_000}
+_TEXT: Schema = {"type": ["string", "null"], "maxLength": MAX_TEXT_CHARACTERS}
+_COLUMNS: dict[str, Schema] = {
+    TEXT: _TEXT,
+    NUMBER: {"type": ["number", "string", "null"], "minimum": 0},
+    TIME: {"type": ["string", "null"], "format": "date-time"},
+    FLAG: {"type": ["boolean", "null"]},
+}
+
+
+class Prediction(BaseModel):
+    """`p_class_0`, `p_class_1` and so on give the probability of each class."""
+
+    model_config = ConfigDict(extra="allow")
+
+    job_id: str | None
+    solver: str | None = Field(description="As given, or as recognised.")
+    predicted_class: int | None = Field(description="0 is the shortest.")
+    class_name: str | None
+    edges_s: str | None = Field(description="The edges between the classes, joined by commas.")
+    predicted_runtime_s: float | None
+    runtime_low_s: float | None = Field(description="The lower end of a 90% interval.")
+    runtime_high_s: float | None = Field(description="The upper end of a 90% interval.")
+    recommended_walltime_s: float | None
+    recommended_memory_bytes: float | None
+    p_hit_limit: float | None = Field(description="The chance of hitting the requested walltime.")
+    p_hit_advised_limit: float | None = Field(description="The same, for the advised walltime.")
+    predicted_wait_s: float | None = Field(None, description="If the history records waits.")
+    wait_low_s: float | None = None
+    wait_high_s: float | None = None
+    predicted_total_s: float | None = Field(None, description="The wait plus the runtime.")
+    total_low_s: float | None = None
+    total_high_s: float | None = None
+    remaining_s: float | None = Field(description="For a running job.")
+    model: str | None = Field(description="The solver whose model answered, or `pooled`.")
+    sample: bool | None = Field(description="Whether the model is only a demonstration.")
+    notes: str | None = Field(description="Reasons to trust the answer less.")
+    error: str | None = Field(description="Why this job has no estimate.")
+    summary: str | None = Field(description="The answer in a sentence or two.")
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+    loaded_at: datetime = Field(description="When a file was last taken in.")
+    stale: list[str] = Field(description="Inputs whose latest files were refused.")
+
+
+class Fault(BaseModel):
+    loc: list[str | int] = Field(description='Where, such as `["body", 3, "cpus"]`.')
+    msg: str
+
+
+class Refused(BaseModel):
+    detail: list[Fault]
+
+
+def predict_request(model: Model) -> Schema:
+    fields = {name: _COLUMNS[kind] for name, kind in COLUMNS.items()}
+    for name, parameter in model._parameters.items():
+        fields[name] = fields.get(name, _parameter(parameter)) | {"description": parameter.help}
+    fields |= {short: fields[name] for short, name in SHORT_NAMES.items()}
+    fields["state"] = {"enum": [*STATES, None]}
+    job = {
+        "title": "Job",
+        "description": "Every field is optional. Seconds and bytes may be text: `2h 30m`, `16GB`.",
+        "type": "object",
+        "properties": fields,
+        "additionalProperties": False,
+    }
+    body = {"anyOf": [job, {"type": "array", "items": job, "maxItems": MAX_JOBS}]}
+    low, high = RISK_RANGE
+    risk = {
+        "name": "risk",
+        "in": "query",
+        "description": "The share of jobs for which the advised request may be too small.",
+        "schema": {"type": "number", "minimum": low, "maximum": high, "default": DEFAULT_RISK},
+    }
+    content = {"application/json": {"schema": body, "example": _EXAMPLE}}
+    return {"parameters": [risk], "requestBody": {"required": True, "content": content}}
+
+
+def _parameter(parameter: Parameter) -> Schema:
+    if not parameter.is_numeric:
+        return _COLUMNS[FLAG if parameter.type == "flag" else TEXT]
+    bounds = {"minimum": parameter.min, "maximum": parameter.max}
+    return {"type": ["number", "null"]} | {k: v for k, v in bounds.items() if v is not None}

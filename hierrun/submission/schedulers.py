@@ -1,0 +1,172 @@
+"""Hand a script to the scheduler's own command. Nothing here needs the estimate to have worked."""
+
+import math
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hierrun.errors import InputError
+from hierrun.submission.limits import OUTPUT_HEAD_BYTES, SCRIPT_HEAD_BYTES
+
+# Tells the Slurm hook that this job has its estimate. The job inherits the variable, so the value
+# is the id of the job that we are in, if any: what the new job submits in turn will not match.
+_HANDLED = "HIERRUN_HANDLED_IN"
+
+
+@dataclass(frozen=True)
+class Scheduler:
+    name: str
+    program: str
+    directive: str
+    # Finds the id in a whole line of the program's output.
+    id_pattern: str
+    # Finds any option about the time limit, even one that asks for none.
+    limit_pattern: str
+    limit_option: tuple[str, str]
+    # Environment variables that stand for options.
+    variables: Mapping[str, str] = field(default_factory=dict)
+    reads_stdin: bool = False
+    takes_script_arguments: bool = True
+
+
+SCHEDULERS = {
+    each.name: each
+    for each in (
+        Scheduler(
+            "slurm",
+            "sbatch",
+            "#SBATCH",
+            r"^(?:Submitted batch job )?(\d+)(?: on cluster \S+|;\S+)?$",
+            r"\s(-[HhIkOQsVvW]*t|--time)",
+            ("--time", "{minutes}"),
+            variables={
+                "SBATCH_TIMELIMIT": "--time",
+                "SBATCH_PARTITION": "--partition",
+                "SBATCH_ACCOUNT": "--account",
+                "SBATCH_JOB_NAME": "--job-name",
+            },
+        ),
+        Scheduler(
+            "pbs",
+            "qsub",
+            "#PBS",
+            r"^(\d+(?:\[\])?(?:\.\S+)?)$",
+            r"walltime\s*=",
+            ("-l", "walltime={clock}"),
+            takes_script_arguments=False,
+        ),
+        # bsub obeys #BSUB lines only in a script that comes on its standard input.
+        Scheduler(
+            "lsf",
+            "bsub",
+            "#BSUB",
+            r"^Job <(\d+)> is submitted",
+            r"\s-W(?!e)",
+            ("-W", "{minutes}"),
+            reads_stdin=True,
+            takes_script_arguments=False,
+        ),
+        Scheduler(
+            "gridengine",
+            "qsub",
+            "#$",
+            r"^(?:Your job(?:-array)? )?(\d+)(?:[. ]|$)",
+            r"[hs]_rt\s*=",
+            ("-l", "h_rt={clock}"),
+        ),
+    )
+}
+
+
+def choose_scheduler(script: Path, name: str | None = None) -> Scheduler:
+    """The one that is named, or that the script addresses, or else the first that is installed."""
+    candidates = [SCHEDULERS[name]] if name else list(SCHEDULERS.values())
+    installed = [each for each in candidates if shutil.which(each.program)]
+    if not installed:
+        programs = " or ".join(dict.fromkeys(each.program for each in candidates))
+        raise InputError(
+            f"There is no {programs} on PATH. Submit from a login node, or use hierrun predict "
+            "for the estimate alone."
+        )
+    return next((each for each in installed if _directives(script, each)), installed[0])
+
+
+@dataclass(frozen=True)
+class Submission:
+    scheduler: Scheduler
+    script: Path
+    options: Sequence[str] = ()
+    script_arguments: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.script_arguments and not self.scheduler.takes_script_arguments:
+            raise InputError(
+                f"{self.scheduler.program} passes no arguments to a script, so "
+                f"{self.script_arguments[0]!r} would be lost. Pass it in a variable."
+            )
+
+    @property
+    def effective_options(self) -> list[str]:
+        """With those that the environment sets, which the command line overrides."""
+        variables = self.scheduler.variables.items()
+        implied = [f"{flag}={os.environ[name]}" for name, flag in variables if os.getenv(name)]
+        return [*implied, *self.options]
+
+    def mentions_limit(self) -> bool:
+        said = ["", *_directives(self.script, self.scheduler), *self.effective_options]
+        return re.search(self.scheduler.limit_pattern, " ".join(said)) is not None
+
+    def send(self, walltime_s: float | None, on_accepted: Callable[[str], None]) -> int:
+        """Run the scheduler's command, pass its output on, and return its exit status.
+
+        `on_accepted` gets the id as soon as it shows, since the command may wait for the job.
+        """
+        environment = os.environ | {_HANDLED: os.environ.get("SLURM_JOB_ID", "none")}
+        with (
+            self.script.open("rb") if self.scheduler.reads_stdin else nullcontext() as stdin,
+            subprocess.Popen(
+                self._command(walltime_s), stdin=stdin, stdout=subprocess.PIPE, env=environment
+            ) as process,
+        ):
+            assert process.stdout
+            head, job_id = b"", None
+            while chunk := os.read(process.stdout.fileno(), OUTPUT_HEAD_BYTES):
+                if job_id is None and len(head) < OUTPUT_HEAD_BYTES:
+                    head += chunk
+                    if job_id := self._id_in(head.rpartition(b"\n")[0]):
+                        on_accepted(job_id)
+                sys.stdout.buffer.write(chunk)
+                sys.stdout.buffer.flush()
+        if job_id is None and (job_id := self._id_in(head)):
+            on_accepted(job_id)
+        # A shell reports death by a signal like this.
+        return process.returncode if process.returncode >= 0 else 128 - process.returncode
+
+    def _command(self, walltime_s: float | None) -> list[str]:
+        command = [self.scheduler.program]
+        if walltime_s:
+            minutes = math.ceil(walltime_s / 60)
+            clock = f"{minutes // 60:02}:{minutes % 60:02}:00"
+            command += [w.format(minutes=minutes, clock=clock) for w in self.scheduler.limit_option]
+        if self.scheduler.reads_stdin:
+            return [*command, *self.options]
+        script = f"./{self.script}" if str(self.script).startswith("-") else str(self.script)
+        return [*command, *self.options, script, *self.script_arguments]
+
+    def _id_in(self, output: bytes) -> str | None:
+        found = re.search(self.scheduler.id_pattern, output.decode(errors="replace"), re.M)
+        return found[1] if found else None
+
+
+def _directives(script: Path, scheduler: Scheduler) -> list[str]:
+    if not script.is_file():  # A pipe can be read only once, and that is for the scheduler.
+        return []
+    with script.open("rb") as file:
+        text = file.read(SCRIPT_HEAD_BYTES).decode(errors="replace")
+    return re.findall(rf"^[ \t]*{re.escape(scheduler.directive)}[ \t]*(-.*)", text, re.M)

@@ -1,0 +1,202 @@
+"""Stand-ins for the schedulers' commands print what their manuals say."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+import pytest
+
+from hierrun.submission import estimate, limits
+from tests import needs
+from tests.server.servers import ESTIMATE, FAULTS, faulty, replying, serving
+
+DECK = "*NODE\n1,0,0,0\n2,1,0,0\n*ELEMENT,TYPE=T3D2\n1,1,2\n*STEP\n*STATIC\n*END STEP\n"
+PROGRAM = """#!/bin/sh
+printf '%s\\0' "${0##*/}" "$@" >called
+case $0 in *bsub) /bin/cat >stdin ;; esac
+echo "$REPLY"
+exit ${STATUS:-0}
+"""
+
+
+@pytest.fixture
+def submit(hierrun, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("bin", "records"):
+        Path(folder).mkdir()
+    for name in ("sbatch", "qsub", "bsub"):
+        Path("bin", name).write_text(PROGRAM)
+        Path("bin", name).chmod(0o755)
+    Path("model.inp").write_text(DECK)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("HIERRUN_RECORDS", "records")
+    monkeypatch.setenv("REPLY", "Submitted batch job 41")
+
+    def run(*arguments, directive="#SBATCH -n 2"):
+        Path("job.sh").write_text(f"#!/bin/sh\n{directive}\nabaqus job=model\n")
+        return hierrun("submit", "job.sh", *arguments)
+
+    return run
+
+
+@pytest.fixture
+def model(site_bundle, monkeypatch):
+    monkeypatch.setenv("HIERRUN_MODEL", str(site_bundle))
+
+
+def called():
+    return os.fsdecode(Path("called").read_bytes()).split("\0")[:-1]
+
+
+def record():
+    (path,) = Path("records").iterdir()
+    return json.loads(path.read_text())
+
+
+def test_it_estimates_submits_and_records(submit, model):
+    umask = os.umask(0o077)
+    run = submit("-p", "long", "--time=30", "--", "a", "--model")
+    os.umask(umask)
+    assert (run.status, run.out) == (0, "Submitted batch job 41\n")
+    assert "Most likely" in run.err
+    assert called() == ["sbatch", "-p", "long", "--time=30", "job.sh", "a", "--model"]
+    expected = {"solver": "abaqus", "mesh_nodes": 2, "queue": "long", "requested_walltime_s": 1800}
+    assert record()["job"].items() >= expected.items()
+    assert record()["prediction"]["predicted_runtime_s"] > 0
+    assert next(Path("records").iterdir()).stat().st_mode & 0o777 == 0o644
+
+
+@pytest.mark.parametrize(
+    ("directive", "reply", "job_id", "command"),
+    [
+        ("#SBATCH -n 2", "41;west", "41", "sbatch --time 75 -h job.sh"),
+        ("#PBS -N x", "41[].head.lan", "41[].head.lan", "qsub -l walltime=01:15:00 -h job.sh"),
+        ("#BSUB -We 5", "Job <41> is submitted to queue <q>.", "41", "bsub -W 75 -h"),
+        (
+            "#$ -N x",
+            'Your job 41 ("x") has been submitted',
+            "41",
+            "qsub -l h_rt=01:15:00 -h job.sh",
+        ),
+    ],
+)
+def test_each_scheduler(submit, monkeypatch, site_model, directive, reply, job_id, command):
+    answer = site_model.predict({"solver": "abaqus"}).iloc[0].to_json()
+    monkeypatch.setenv("REPLY", reply)
+    advice = {"recommended_walltime_s": 4441, "summary": ""}
+    with replying(json.loads(answer) | advice) as (url, _):
+        run = submit("--server", url, "-h", "--fill-walltime", directive=directive)
+    assert (run.out, called(), record()["job_id"]) == (f"{reply}\n", command.split(), job_id)
+    if "bsub" in command:
+        assert Path("stdin").read_text() == Path("job.sh").read_text()
+
+
+@pytest.mark.parametrize(
+    ("directive", "arguments"),
+    [
+        ("#SBATCH -t 5", []),
+        ("#SBATCH --time=UNLIMITED", []),
+        ("#SBATCH -n 1", ["-t0"]),
+        ("#SBATCH -n 1\n#PBS -l walltime=1:00:00", []),
+        ("#PBS -N x", ["-lwalltime=10"]),
+        ("#PBS -l min_walltime=10", []),
+        ("#BSUB -W 5", []),
+    ],
+)
+def test_a_users_limit_is_never_touched(submit, model, directive, arguments):
+    assert "Most likely" in submit("--fill-walltime", *arguments, directive=directive).err
+    assert [word for word in called()[1:] if word != "job.sh"] == arguments
+
+
+def test_a_walltime_is_filled_only_on_request(submit, model, monkeypatch):
+    submit()
+    assert called() == ["sbatch", "job.sh"]
+    submit("--fill-walltime")
+    assert called()[1] == "--time"
+    monkeypatch.setenv("SBATCH_TIMELIMIT", "10")
+    submit("--fill-walltime")
+    assert called() == ["sbatch", "job.sh"]
+
+
+def test_awkward_text_stays_text(submit, model):
+    name = "a\"b' $(touch hacked)\n`x`;\udce9"
+    assert submit("-J", name).status == 0
+    assert called() == ["sbatch", "-J", name, "job.sh"]
+    assert record()["job"]["name"] == name.replace("\udce9", "?")
+    assert not Path("hacked").exists()
+
+
+def test_a_word_after_the_script_is_the_scripts(submit, hierrun):
+    submit("model.inp", "-x")
+    assert called() == ["sbatch", "job.sh", "model.inp", "-x"]
+    assert submit("model.inp", directive="#PBS -N x").status == 2
+    assert "Name the script before" in hierrun("submit", "-p", "long", "job.sh").err
+
+
+def test_a_refusal_is_passed_on_and_not_recorded(submit, monkeypatch):
+    monkeypatch.setenv("STATUS", "7")
+    monkeypatch.setenv("REPLY", "no")
+    run = submit()
+    assert (run.status, run.out) == (7, "no\n")
+    assert not list(Path("records").iterdir())
+
+
+def test_without_a_model_the_deck_is_still_recorded(submit):
+    run = submit("--fill-walltime")
+    assert "No estimate" in run.err
+    assert (run.status, called()) == (0, ["sbatch", "job.sh"])
+    assert (record()["job"]["elements"], record()["prediction"]) == (1, None)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["--model", "model.inp"], ["--deck", "gone.inp"], ["--records", "gone"], ["--server", "?"]],
+)
+def test_a_fault_of_hierruns_is_only_a_warning(submit, arguments):
+    run = submit(*arguments)
+    assert (run.status, called()) == (0, ["sbatch", "job.sh"])
+    assert arguments[1] in run.err
+
+
+@pytest.mark.parametrize("fault", [*FAULTS, "incomplete"])
+def test_a_faulty_server_changes_nothing(submit, fault, monkeypatch):
+    monkeypatch.setattr(limits, "SERVER_TIMEOUT_S", 0.2)
+    partial = replying(ESTIMATE | {"recommended_walltime_s": 60})
+    with partial if fault == "incomplete" else faulty(fault) as server:
+        url = server[0] if fault == "incomplete" else server
+        run = submit("--server", url, "--fill-walltime")
+    assert (run.status, called()) == (0, ["sbatch", "job.sh"])
+    assert "No estimate" in run.err
+
+
+def test_the_queue_is_read_if_it_can_be(submit, model):
+    assert "queue was not read" in (run := submit("--queue", "queue.csv")).err
+    assert "Most likely" in run.err
+    Path("queue.csv").write_text(f"job_id,state,cpus,submit_time\n1,queued,8,{time.time():.0f}\n")
+    assert submit("--queue", "queue.csv").err.startswith("Most likely")
+
+
+def test_a_slow_estimate_is_given_up(submit, monkeypatch):
+    monkeypatch.setattr(limits, "ESTIMATE_TIMEOUT_S", 0.05)
+    monkeypatch.setattr(estimate, "_described", lambda *_: time.sleep(60))
+    run = submit()
+    assert (run.status, called()) == (0, ["sbatch", "job.sh"])
+    assert "took over" in run.err
+
+
+def test_the_server_and_the_bundle_say_the_same(submit, site_bundle):
+    needs.module("uvicorn")
+    with serving(site_bundle) as url:
+        remote = submit("--server", url)
+    with faulty("down") as url:
+        local = submit("--server", url, "--model", site_bundle)
+    assert "Most likely" in remote.err
+    assert local.err.endswith(remote.err)
+
+
+def test_without_a_scheduler_it_says_so(submit, monkeypatch):
+    monkeypatch.setenv("PATH", "records")
+    run = submit()
+    assert run.status == 2
+    assert "no sbatch or qsub or bsub" in run.err

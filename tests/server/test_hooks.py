@@ -1,0 +1,141 @@
+"""The PBS hook runs against a stand-in for the `pbs` module. The Slurm loop tries the other."""
+
+import ast
+import json
+import subprocess
+import sys
+from collections import defaultdict
+from types import SimpleNamespace
+
+import pytest
+
+from hierrun.server.hooks import slurm
+from tests import needs
+from tests.server.servers import ESTIMATE, FAULTS, faulty, replying, serving
+
+
+def resources(**given):
+    return defaultdict(lambda: None, given)
+
+
+class Queue(SimpleNamespace):
+    def __str__(self):
+        return "workq"
+
+
+@pytest.fixture
+def queuejob(hierrun, monkeypatch):
+    """Run the printed hook as PBS does, and return the job's soft walltime."""
+
+    def run(url, *options, queue_type=1, default=None, **requested):
+        job = SimpleNamespace(Resource_List=resources(**requested), queue="", project=None)
+        job.Job_Name, job.Account_Name = "a'b\"$(x)\n", None
+        job.Variable_List = {"PBS_O_WORKDIR": "/home/ada"}
+        limits = {"resources_default": resources(walltime=default), "resources_max": None}
+        queue = Queue(queue_type=queue_type, **limits)
+        server = SimpleNamespace(default_queue=queue, queue={"workq": queue}.get, **limits)
+        event = SimpleNamespace(job=job, requestor="ada", accept=lambda: sys.exit("accepted"))
+        pbs = SimpleNamespace(event=lambda: event, server=lambda: server, duration=int)
+        pbs.QTYPE_ROUTE, pbs.LOG_WARNING, pbs.logmsg = 2, 4, lambda level, text: None
+        monkeypatch.setitem(sys.modules, "pbs", pbs)
+        with pytest.raises(SystemExit, match="accepted"):
+            exec(hierrun("hook", "pbs", "--server", url, *options).out, {"__name__": "builtins"})
+        soft = job.Resource_List.pop("soft_walltime", None)
+        others = {name: value for name, value in job.Resource_List.items() if value is not None}
+        assert others == {n: v for n, v in requested.items() if n != "soft_walltime"}
+        return soft
+
+    return run
+
+
+def test_the_pbs_hook_needs_only_an_old_standard_library(hierrun):
+    text = hierrun("hook", "pbs").out
+    nodes = list(ast.walk(ast.parse(text, feature_version=(3, 6))))
+    modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    modules += [node.names[0].name for node in nodes if isinstance(node, ast.Import)]
+    assert {name.partition(".")[0] for name in modules} - sys.stdlib_module_names == {"pbs"}
+    assert text.isascii()
+    assert "import hook hierrun" in text
+
+
+def test_the_pbs_hook_describes_the_job(queuejob):
+    select = "2:ncpus=8:mem=16gb+ncpus=4:pas_applications_enabled=Abaqus"
+    with replying(ESTIMATE) as (url, asked):
+        assert queuejob(url, "--timeout=10", walltime=3600, select=select) == 900
+    assert asked == [
+        {
+            "user": "ada",
+            "name": "a'b\"$(x)\n",
+            "queue": "workq",
+            "application": "Abaqus",
+            "workdir": "/home/ada",
+            "requested_walltime_s": 3600,
+            "nodes": 3,
+            "cpus": 20,
+            "requested_memory_bytes": 32 * 2**30,
+        }
+    ]
+
+
+@pytest.mark.parametrize(
+    ("job", "answer", "soft"),
+    [
+        ({}, {}, 900),
+        ({"default": 1000}, {}, 900),
+        ({"default": 600}, {}, None),
+        ({"queue_type": 2}, {}, None),
+        ({"walltime": 600}, {}, None),
+        ({"min_walltime": 60}, {}, None),
+        ({"soft_walltime": 5}, {}, 5),
+        ({}, {"sample": True}, None),
+        ({}, {"runtime_low_s": 0.1, "predicted_runtime_s": 0.2, "runtime_high_s": 0.3}, 60),
+    ],
+)
+def test_the_soft_walltime_is_one_that_pbs_accepts(queuejob, job, answer, soft):
+    with replying(ESTIMATE | answer) as (url, _):
+        assert queuejob(url, "--timeout=10", **job) == soft
+
+
+def test_the_pbs_hook_and_the_server_agree(queuejob, site_bundle, tmp_path):
+    needs.module("uvicorn")
+    token = tmp_path / "token"
+    token.write_text("0123456789abcdef\n")
+    job = {"walltime": 10**6, "software": "nastran", "ncpus": 4, "mem": "2gb"}
+    with serving(site_bundle, "0123456789abcdef") as url:
+        assert 60 <= queuejob(url, "--timeout=10", "--token-file", token, **job) < 10**6
+        assert queuejob(url, **job) is None
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_faulty_server_changes_nothing(fault, queuejob, tmp_path, capsys):
+    with faulty(fault) as url:
+        assert queuejob(url, "--timeout=0.2", walltime=3600) is None
+        slurm.main([f"--server={url}", "--timeout=0.2", "--job-id=1", f"--records={tmp_path}"])
+    assert capsys.readouterr().out.startswith("hierrun: no estimate")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_slurm_helper_describes_and_records_the_job(tmp_path, capsys):
+    script = tmp_path / "run.sh"
+    script.write_text("#!/bin/sh\n# not nastran\nexport KEY='top secret'\nabaqus job=x\n")
+    request = ["--time=1-02:00:00", "--nodes=2-4", "--ntasks-per-node=4", "--mem-per-cpu=500"]
+    with replying(ESTIMATE | {"solver": "abaqus", "summary": "a\x1bb"}) as (url, asked):
+        settings = [f"--server={url}", "--timeout=10", f"--records={tmp_path}"]
+        slurm.main([*settings, *request, f"--script={script}", "--job-id=12"])
+    assert capsys.readouterr().out == "hierrun: a b\n"
+    assert asked[0]["command"] == "export abaqus"
+    record = json.loads(next(tmp_path.glob("*.json")).read_text())
+    assert record["prediction"]["runtime_high_s"] == 900
+    expected = {"name": "run.sh", "solver": "abaqus", "cpus": 8, "requested_walltime_s": 93_600}
+    assert record["job"].items() >= (expected | {"requested_memory_bytes": 4000 * 2**20}).items()
+
+
+def test_the_slurm_helper_imports_nothing_heavy():
+    code = "import sys, hierrun.server.hooks.slurm; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numpy", "pandas", "pydantic", "click"} & set(modules)
+
+
+def test_a_hook_needs_a_proper_address(hierrun):
+    run = hierrun("hook", "slurm", "--server", "head:8642")
+    assert (run.status, run.out) == (2, "")

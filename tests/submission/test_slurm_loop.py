@@ -1,0 +1,197 @@
+"""The whole loop on a real Slurm, with CalculiX jobs."""
+
+import json
+import os
+import random
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests import needs
+from tools.sample import calculix
+from tools.sample.mesh import random_mesh
+
+TOOL = Path(__file__).parents[2] / "tools" / "slurm_cluster.sh"
+# Loopback inside the cluster's own namespace, where no port is taken.
+SERVER = "http://127.0.0.1:8642"
+NAME = 'it\'s "$(touch hacked)" `touch hacked`'
+# Accounting counts whole seconds, and a job of none teaches nothing.
+SCRIPT = """#!/bin/sh
+#SBATCH --job-name=bracket --time=10 --ntasks=1
+module load abaqus 2>/dev/null
+OMP_NUM_THREADS=1 ccx -i model || exit
+sleep 1
+"""
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder, self.log = folder, folder / "completed.log"
+        self.prefix = [str(TOOL), "run", str(folder)]
+
+    def run(self, *command, **options):
+        words = [*self.prefix, *map(str, command)]
+        done = subprocess.run(words, capture_output=True, text=True, timeout=120, **options)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    def wait_until_ended(self, count):
+        wait_for(lambda: self.log.exists() and self.log.read_text().count("JobId=") >= count)
+        time.sleep(1)  # So that the next job is submitted after these ended, even in whole seconds.
+
+    @contextmanager
+    def serving(self, model):
+        log = self.folder / "server.log"
+        # The tool's shell stays the parent, so the server says its own process id.
+        serve = shlex.join([sys.executable, "-m", "hierrun", "serve", "--model", str(model)])
+        command = [*self.prefix, "sh", "-c", f"echo $$; exec {serve} 2>{shlex.quote(str(log))}"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as shell:
+            pid = int(shell.stdout.readline())
+            try:
+                wait_for(lambda: shell.poll() or (log.exists() and "Listening" in log.read_text()))
+                assert shell.poll() is None, log.read_text()
+                yield pid, log
+            finally:
+                if shell.poll() is None:
+                    os.kill(pid, signal.SIGKILL)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline, "it did not happen in three minutes"
+        time.sleep(0.2)
+
+
+@pytest.fixture
+def cluster(tmp_path, monkeypatch):
+    needs.require(os.geteuid() == 0, "root, to start Slurm")
+    programs = {name: needs.program(name) for name in ("sbatch", "ccx")}
+    needs.module("uvicorn")
+    cluster = Cluster(tmp_path / "loop")
+    cluster.folder.mkdir()
+    settings = "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0\n"
+    (cluster.folder / "extra.conf").write_text(settings)
+    # This sbatch reaches the cluster from outside, so that hierrun can run in the test's process.
+    (tmp_path / "bin").mkdir()
+    cluster.sbatch, wrapper = programs["sbatch"], tmp_path / "bin" / "sbatch"
+    wrapper.write_text(f'#!/bin/sh\nexec {shlex.join([*cluster.prefix, cluster.sbatch])} "$@"\n')
+    wrapper.chmod(0o755)
+    subprocess.run([TOOL, "start", cluster.folder], check=True, env=os.environ | {"TZ": "UTC"})
+    monkeypatch.setenv("PATH", f"{wrapper.parent}:{os.environ['PATH']}")
+    yield cluster
+    subprocess.run([TOOL, "stop", cluster.folder], check=True)
+
+
+def write_job(folder, rng):
+    """A script and a deck. Returns the number of nodes in the mesh."""
+    mesh = random_mesh(rng, "hex8", rng.uniform(60, 400))
+    lines = [*calculix.geometry(mesh), *calculix.steel(mesh, plastic=False)]
+    lines += ["*STEP", "*STATIC", *calculix.tip_load(mesh, 100), "*END STEP", ""]
+    folder.mkdir()
+    (folder / "model.inp").write_text("\n".join(lines))
+    (folder / "job.sh").write_text(SCRIPT)
+    return len(mesh.points)
+
+
+def test_the_loop(cluster, hierrun, tmp_path, monkeypatch, capsys):
+    records, model, table = tmp_path / "records", tmp_path / "live.hierrun", tmp_path / "jobs.csv"
+    records.mkdir()
+    records.chmod(0o1733)
+    monkeypatch.setenv("HIERRUN_RECORDS", str(records))
+    rng, meshes = random.Random(0), {}
+
+    def succeed(*arguments):
+        run = hierrun(*arguments)
+        assert run.status == 0, run.err
+        return run
+
+    def new_job():
+        folder = tmp_path / f"run{len(meshes)}"
+        nodes = write_job(folder, rng)
+        monkeypatch.chdir(folder)
+        return nodes
+
+    def submit(count, *options):
+        for _ in range(count):
+            nodes = new_job()
+            run = succeed("submit", "job.sh", "--parsable", *options)
+            meshes[run.out.strip()] = nodes
+            assert ("Most likely" in run.err) == ("--model" in options), run.err
+
+    def retrain():
+        succeed("ingest", cluster.log, records, "--timezone", "UTC", "--out", table)
+        return json.loads(succeed("retrain", table, "--model", model, "--jobs", 1, "--json").out)
+
+    # A new site has no model, but its jobs go in and their decks are kept.
+    submit(10)
+    cluster.wait_until_ended(10)
+    assert retrain()["replaced"]
+
+    submit(10, "--model", model, "--hold")
+    (tmp_path / "queue.json").write_text(cluster.run("squeue", "--json").stdout)
+    scored = json.loads(succeed("score", tmp_path / "queue.json", "--model", model, "--json").out)
+    held = [job for job in scored if job["state"] == "held"]
+    assert [job["predicted_runtime_s"] > 0 for job in held] == [True] * 10
+    cluster.run("scontrol", "release", ",".join(job["job_id"] for job in held))
+    cluster.wait_until_ended(20)
+
+    hook = succeed("hook", "slurm", "--server", SERVER, "--timeout", 8).out
+    (cluster.folder / "cli_filter.lua").write_text(hook)
+    with (cluster.folder / "slurm.conf").open("a") as settings:
+        settings.write("CliFilterPlugins=lua\nDebugFlags=NO_CONF_HASH\n")
+    with cluster.serving(model) as (pid, server_log):
+        submit(8, "--model", model)
+        nodes = new_job()
+        python = ["env", f"PATH={Path(cluster.sbatch).parent}", sys.executable, "-m", "hierrun"]
+        run = cluster.run(*python, "submit", "job.sh", "--parsable", "--server", SERVER)
+        assert run.stderr.count("Most likely") == 1, run.stderr
+        meshes[run.stdout.strip()] = nodes
+
+        new_job()
+        run = cluster.run(cluster.sbatch, "--parsable", "--job-name", NAME, "job.sh")
+        assert run.stderr.startswith("hierrun: Most likely"), run.stderr
+        hooked = run.stdout.strip()
+        assert len(list(records.iterdir())) == 30
+        cluster.wait_until_ended(30)
+        assert not Path("hacked").exists()
+
+        before, verdict = model.read_bytes(), retrain()
+        assert verdict["tested"] == 10
+        assert verdict["replaced"] == (verdict["new_loss"] <= verdict["live_loss"])
+        assert verdict["replaced"] == (model.read_bytes() != before)
+        if verdict["replaced"]:
+            wait_for(lambda: "Loaded the new model" in server_log.read_text())
+
+        (cluster.folder / "cli_filter.lua").write_text(hook.replace("--timeout=8", "--timeout=1"))
+        os.kill(pid, signal.SIGSTOP)
+        assert "timed out" in unchanged_submission(cluster)
+    assert "refused" in unchanged_submission(cluster)
+    (cluster.folder / "cli_filter.lua").write_text(hook.replace(sys.executable, "/gone/python"))
+    assert unchanged_submission(cluster) == ""
+
+    jobs = pd.read_csv(table, dtype={"job_id": str}).set_index("job_id")
+    assert set(jobs["state"]) == {"completed"}
+    assert set(jobs["solver"]) == {"abaqus"}
+    assert jobs["mesh_nodes"].dropna().to_dict() == meshes
+    assert jobs.loc[hooked, "name"] == NAME
+    assert json.loads(succeed("scorecard", table, "--json").out)["total"]["jobs"] == 20
+    card = succeed("scorecard", cluster.log, records, "--timezone", "UTC").out
+    with capsys.disabled():
+        print(f"\n{card}{verdict['reason']}", file=sys.stderr)
+
+
+def unchanged_submission(cluster):
+    """Plain sbatch must work, whatever is wrong with hierrun. Returns what it said."""
+    run = cluster.run(cluster.sbatch, "--hold", "--time=7", "--wrap", "true")
+    job_id = re.fullmatch(r"Submitted batch job (\d+)\n", run.stdout)[1]
+    assert cluster.run("squeue", "-h", "-j", job_id, "-o", "%l").stdout == "7:00\n"
+    return run.stderr
