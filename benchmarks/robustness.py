@@ -93,7 +93,7 @@ def _thinned(facts: Facts, chosen: Mask) -> Facts:
 
 
 def _shrinking(predictor: RuntimePredictor, past: Past, jobs: Facts) -> float:
-    """The share of jobs with a request whose first advice is cut when it is taken and asked about."""
+    """The share of jobs with a request whose advice is cut further once it is taken."""
     jobs = jobs.take(jobs.known(REQUEST))
     advice: list[Floats] = []
     for _ in range(_ASKINGS):

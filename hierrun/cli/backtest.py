@@ -9,7 +9,7 @@ import click
 
 from hierrun import display
 from hierrun.cli import options, output
-from hierrun.cli.reading import read_jobs, reading_options
+from hierrun.cli.reading import read_some_jobs, reading_options
 from hierrun.errors import InputError
 from hierrun.wait import DEFAULT_EDGES
 
@@ -46,6 +46,7 @@ class _Outcome:
 @options.thresholds
 @options.risk
 @options.workers
+@options.cluster
 @options.seed
 @options.predictions
 @options.report
@@ -74,7 +75,7 @@ def command(
         options.refuse_to_overwrite(out, files)
     solvers, of_waits = read_options.solvers, target == "wait"
     config = find_solver(solvers, "generic" if solver.lower() == "all" else solver)
-    jobs = read_jobs(files, read_options)
+    jobs = read_some_jobs(files, read_options)
     replay = (_wait_replay if of_waits else _runtime_replay)(jobs, config, solvers)
     thresholds = thresholds or (DEFAULT_EDGES if of_waits else QUARTILES)
     settings = Settings.for_solvers(solvers, thresholds=thresholds, seed=seed)

@@ -7,7 +7,7 @@ import click
 
 from hierrun import samples
 from hierrun.cli import options, output
-from hierrun.cli.reading import read_jobs, reading_options
+from hierrun.cli.reading import read_some_jobs, reading_options
 from hierrun.errors import InputError
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ def _choice(name: str, choices: str, description: str) -> Any:
 @click.option("--grid", is_flag=True, help="Add the paper's Tables 2 to 5.")
 @click.option("--no-baselines", is_flag=True, help="Score the tree alone, under the one --cv.")
 @options.workers
+@options.cluster
 @options.seed
 @options.predictions
 @options.report
@@ -77,7 +78,7 @@ def command(
     options.refuse_to_overwrite(predictions, history)
     every_solver = solver.lower() == "all"
     config = None if every_solver else find_solver(read_options.solvers, solver)
-    jobs = read_jobs(history or [samples.HISTORY], read_options)
+    jobs = read_some_jobs(history or [samples.HISTORY], read_options)
     recipe, chapters = Recipe(**settings), []
     for study in _studies(jobs, config.name if config else None, read_options.solvers):
         with output.working(f"Evaluating {study.config.label}", workers) as pool:

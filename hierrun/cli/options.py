@@ -14,12 +14,14 @@ from hierrun.storage.atomic import check_writable
 EXISTING_PATH = click.Path(exists=True, path_type=Path)
 
 
-class OutputFile(click.Path):
+class OutputFile(click.ParamType):
     """A file to write. A hopeless destination is refused before the work starts."""
+
+    name = "file"
 
     def convert(
         self, value: object, param: click.Parameter | None, ctx: click.Context | None
-    ) -> Path:  # type: ignore[override]
+    ) -> Path:
         path = Path(str(value))
         check_writable(path)
         return path
@@ -28,6 +30,16 @@ class OutputFile(click.Path):
 def refuse_to_overwrite(out: Path | None, inputs: Iterable[Path]) -> None:
     if out and out.exists() and any(out.samefile(path) for path in inputs):
         raise InputError(f"{out} is also an input, and would be lost. Write to another file.")
+
+
+class OutputTable(OutputFile):
+    def convert(
+        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+    ) -> Path:
+        from hierrun.storage.tables import check_suffix
+
+        check_suffix(Path(str(value)))
+        return super().convert(value, param, ctx)
 
 
 class Thresholds(click.ParamType):
@@ -68,6 +80,20 @@ class ManyHistories(click.Command):
         return super().parse_args(ctx, spread)
 
 
+def _use_cluster(ctx: click.Context, param: click.Parameter, address: str | None) -> None:
+    if address:
+        from hierrun.models.workers import on_cluster
+
+        ctx.with_resource(on_cluster(address))
+
+
+cluster = click.option(
+    "--cluster",
+    metavar="ADDRESS",
+    expose_value=False,
+    callback=_use_cluster,
+    help="Fit on the workers of this Dask scheduler.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Seed for all randomness."
@@ -82,7 +108,7 @@ history = click.option(
     "--history", multiple=True, type=EXISTING_PATH, metavar="FILE...", help="The site's history."
 )
 predictions = click.option(
-    "--predictions", type=OutputFile(), metavar="FILE.csv", help="Write a row for each tested job."
+    "--predictions", type=OutputTable(), metavar="FILE.csv", help="Write a row for each tested job."
 )
 model = click.option(
     "--model",

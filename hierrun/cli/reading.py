@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hierrun.cli.output import warn
+from hierrun.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,3 +96,11 @@ def read_jobs(paths: Sequence[Path], read_options: "ReadOptions") -> "pd.DataFra
     for warning in reading.warnings():
         warn(warning)
     return reading.jobs
+
+
+def read_some_jobs(paths: Sequence[Path], read_options: "ReadOptions") -> "pd.DataFrame":
+    """For commands that learn. An empty queue is news, but an empty history is a mistake."""
+    jobs = read_jobs(paths, read_options)
+    if jobs.empty:
+        raise InputError(f"{', '.join(map(str, paths))}: no jobs. Export a longer period.")
+    return jobs

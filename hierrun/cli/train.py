@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from hierrun.cli import options, output
-from hierrun.cli.reading import read_jobs, reading_options
+from hierrun.cli.reading import read_some_jobs, reading_options
 
 if TYPE_CHECKING:
     from hierrun.readers import ReadOptions
@@ -39,7 +39,7 @@ def command(
 
     options.refuse_to_overwrite(out, files)
     thresholds = thresholds or QUARTILES
-    jobs = read_jobs(files, read_options) if files else None
+    jobs = read_some_jobs(files, read_options) if files else None
     with output.working("Training", workers) as pool:
         if jobs is None:
             model = train_on_sample(pool, thresholds, seed)

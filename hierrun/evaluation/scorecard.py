@@ -1,4 +1,4 @@
-"""How a set of runtime predictions turned out. Bundles store these scores, so they are plain data."""
+"""How runtime predictions turned out. Bundles store these scores, so they are plain data."""
 
 from dataclasses import dataclass
 

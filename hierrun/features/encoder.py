@@ -9,7 +9,7 @@ from hierrun.features.past import Past
 from hierrun.features.recent import Quantity, Recent
 from hierrun.features.size import ModelSize
 from hierrun.models.arrays import Floats
-from hierrun.models.evidence import Evidence, log
+from hierrun.models.evidence import Evidence, Guess, log
 
 _PLAIN = (*SCHEDULER_NUMBERS, "user", "queue", "solver")
 # Without times there are no recent jobs to speak for these labels.
@@ -34,15 +34,15 @@ class Encoder:
         timed = "submit_time" in self.fields
         plain = _PLAIN if timed else _PLAIN_WITHOUT_TIMES
         context = {name: jobs[name] for name in plain if name in self.fields}
-        marks, votes, probes, excess = {}, {}, [], None
+        marks, votes, probes, guess = {}, {}, [], None
         if self.quantity.request in self.fields:
             marks["request"] = log(jobs[self.quantity.request])
             probes.append(marks["request"][:, None] + _SHARES_OF_REQUEST)
         if self.size:
             reach = self.size.within_reach(jobs)
             context |= {f"parameter {n}": column for n, column in enumerate(reach.parameters.T)}
-            context["unknown parameters"] = np.isnan(reach.parameters).sum(axis=1) * 1.0
-            marks["size"], excess = reach.size, reach.excess
+            context["deviation"], marks["size"] = reach.deviation, reach.size
+            guess = Guess(reach.size, reach.deviation, reach.excess)
             probes.append(marks["size"][:, None] + _AROUND_SIZE)
         if timed:
             recent = self._recent(jobs, past, marks.get("size"))
@@ -52,7 +52,7 @@ class Encoder:
             probes.append(similar + _SIMILAR_OFFSETS)
         if not probes:
             probes.append(np.full((len(jobs), _SPARE_PROBES), np.nan))
-        return Evidence(np.hstack(probes), context, marks, votes, frozenset({"size"}), excess)
+        return Evidence(np.hstack(probes), context, marks, votes, frozenset({"size"}), guess)
 
     def _recent(self, jobs: Facts, past: Past, sizes: Floats | None) -> Recent:
         if self.size is None or sizes is None:

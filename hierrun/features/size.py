@@ -8,7 +8,7 @@ import numpy as np
 
 from hierrun.features.facts import Facts
 from hierrun.jobs.config import Parameter
-from hierrun.models.arrays import Floats
+from hierrun.models.arrays import Floats, Mask
 from hierrun.models.evidence import log
 from hierrun.models.trend import Trend
 
@@ -22,6 +22,7 @@ class Reach:
 
     parameters: Floats
     size: Floats
+    deviation: Floats
     excess: Floats
 
 
@@ -62,18 +63,26 @@ class ModelSize:
     def names(self) -> list[str]:
         return [*self.ranges, *self.choices]
 
+    def is_known(self, jobs: Facts) -> Mask:
+        """Whether a job gives any number of its model."""
+        known: Mask = np.zeros(len(jobs), dtype=bool)
+        for name in self.ranges:
+            known |= jobs.known(name)
+        return known
+
     def of(self, jobs: Facts) -> Floats:
-        return self.trend.predict(_with_cores(self._scaled(jobs), jobs))
+        return self.trend.predict(_with_cores(self._scaled(jobs), jobs))[0]
 
     def within_reach(self, jobs: Facts) -> Reach:
         """Trees can judge only models like those that they saw, so larger ones are scaled back."""
         scaled = self._scaled(jobs)
-        size = nearest = self.trend.predict(_with_cores(scaled, jobs))
+        size, deviation = self.trend.predict(_with_cores(scaled, jobs))
+        nearest = size
         if (scaled > self._greatest).any():
             scaled = np.minimum(scaled, self._greatest)
-            nearest = self.trend.predict(_with_cores(scaled, jobs))
+            nearest, _ = self.trend.predict(_with_cores(scaled, jobs))
         nearest = np.minimum(nearest, self.largest)
-        return Reach(scaled, nearest, np.fmax(size - nearest, 0))
+        return Reach(scaled, nearest, deviation, np.fmax(size - nearest, 0))
 
     def _scaled(self, jobs: Facts) -> Floats:
         """Numbers on a logarithmic scale, then a column of 0 or 1 for each choice."""

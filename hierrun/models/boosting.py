@@ -26,8 +26,11 @@ class Boosting:
     def using(self, **parameters: object) -> "Boosting":
         return Boosting(self.rounds, {**self.parameters, **parameters})
 
-    def fit(self, X: Floats, y: Floats, weight: Floats | None = None) -> "Booster":
-        data = xgboost.DMatrix(as_float32(X), y, weight=weight, nthread=1)
+    def fit(
+        self, X: Floats, y: Floats, weight: Floats | None = None, start: Floats | None = None
+    ) -> "Booster":
+        """`start` is a margin for each row, which the caller adds to the trees' own later."""
+        data = xgboost.DMatrix(as_float32(X), y, weight=weight, base_margin=start, nthread=1)
         model = xgboost.Booster({"nthread": 1, "verbosity": 0, **self.parameters}, [data])
         for iteration in range(self.rounds):
             model.update(data, iteration)

@@ -11,6 +11,8 @@ import numpy as np
 from hierrun.models.arrays import Floats, Integers, Mask
 
 _SMALLEST = 1e-3
+# A slope of 1.7 would match a normal distribution near its centre.
+_GUESS_SLOPE, _GUESS_TAILS = 1.5, 3.0
 
 
 def log(values: Floats) -> Floats:
@@ -67,12 +69,36 @@ class Votes:
 
 
 @dataclass(frozen=True)
+class Guess:
+    """A simpler model's answer, which the trees start from. NaN where it has none.
+
+    `excess` is added to what the trees say, for rows beyond anything that they could have learnt.
+    """
+
+    centre: Floats
+    deviation: Floats
+    excess: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence["Guess"]) -> "Guess":
+        return cls(*np.hstack([[part.centre, part.deviation, part.excess] for part in parts]))
+
+    def take(self, rows: Integers | slice) -> "Guess":
+        return Guess(self.centre[rows], self.deviation[rows], self.excess[rows])
+
+    def odds_above(self, thresholds: Floats) -> Floats:
+        """Log-odds, with tails heavy enough that the trees can overrule them."""
+        distance = (self.centre[:, None] - thresholds) / self.deviation[:, None]
+        odds: Floats = _GUESS_TAILS * np.arcsinh(_GUESS_SLOPE * distance / _GUESS_TAILS)
+        return np.where(np.isnan(odds), 0, odds)
+
+
+@dataclass(frozen=True)
 class Evidence:
     """`context` goes to the models as it is; `marks` and `votes` are compared with the threshold.
 
     `probes` are each row's thresholds worth asking about, where its distribution is likely to
-    bend. `rising` names the context and marks that can only raise the value. `excess` is added
-    to what the models say, for rows beyond anything that they could have learnt.
+    bend. `rising` names the context and marks that can only raise the value.
     """
 
     probes: Floats
@@ -80,11 +106,10 @@ class Evidence:
     marks: Mapping[str, Floats] = field(default_factory=dict)
     votes: Mapping[str, Votes] = field(default_factory=dict)
     rising: frozenset[str] = frozenset()
-    excess: Floats | None = None
+    guess: Guess | None = None
 
     @classmethod
     def joined(cls, parts: Sequence["Evidence"]) -> "Evidence":
-        """For learning from, so without `excess`."""
         first = parts[0]
         return cls(
             np.concatenate([part.probes for part in parts]),
@@ -92,6 +117,7 @@ class Evidence:
             {name: np.concatenate([p.marks[name] for p in parts]) for name in first.marks},
             {name: Votes.joined([p.votes[name] for p in parts]) for name in first.votes},
             first.rising,
+            first.guess and Guess.joined([part.guess for part in parts if part.guess]),
         )
 
     def __len__(self) -> int:
@@ -104,8 +130,11 @@ class Evidence:
             {name: values[rows] for name, values in self.marks.items()},
             {name: votes.take(rows) for name, votes in self.votes.items()},
             self.rising,
-            None if self.excess is None else self.excess[rows],
+            self.guess and self.guess.take(rows),
         )
+
+    def starting_odds(self, thresholds: Floats) -> Floats:
+        return self.guess.odds_above(thresholds) if self.guess else np.zeros(thresholds.shape)
 
     def directions(self) -> tuple[int, ...]:
         """XGBoost's monotone constraint for each column of `questions`."""

@@ -75,7 +75,7 @@ class Forecaster:
             probabilities = self.hierarchy.probabilities(self._p_longer(evidence, shape))
             shape = shape.with_classes(self.hierarchy.edges, probabilities)
         shape = self.calibration.apply(shape)
-        return shape if evidence.excess is None else shape.scaled(evidence.excess)
+        return shape.scaled(evidence.guess.excess) if evidence.guess else shape
 
     def _p_longer(self, evidence: Evidence, shape: Distribution) -> Floats:
         """For each split, the mean of the node's log-odds and the curve's."""
@@ -129,8 +129,8 @@ def _fit_curve(
     emphasis = np.exp(_LONG_EMPHASIS * (thresholds.clip(landmarks[0], landmarks[-1])))
     weight = (examples.weight[:, None] * emphasis).ravel()
     above = (log(examples.y)[:, None] > thresholds).ravel().astype(float)
-    X = examples.evidence.questions(thresholds)
-    return boosting.fit(X, above, weight / weight.mean())
+    X, start = examples.evidence.questions(thresholds), examples.evidence.starting_odds(thresholds)
+    return boosting.fit(X, above, weight / weight.mean(), start.ravel())
 
 
 def _fit_node(
@@ -150,10 +150,10 @@ def _knots(evidence: Evidence, landmarks: Sequence[float]) -> Floats:
 
 
 def _margins(curve: Booster, evidence: Evidence, knots: Floats) -> Floats:
-    margins = np.empty(knots.shape)
+    margins = evidence.starting_odds(knots)
     for first in range(0, len(knots), _ROWS_AT_ONCE):
         rows = slice(first, first + _ROWS_AT_ONCE)
         batch = evidence if len(knots) <= _ROWS_AT_ONCE else evidence.take(rows)
         X = batch.questions(knots[rows])
-        margins[rows] = curve.margins(X).reshape(-1, knots.shape[1])
+        margins[rows] += curve.margins(X).reshape(-1, knots.shape[1])
     return margins

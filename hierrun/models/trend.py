@@ -31,15 +31,19 @@ class Trend:
         covariance += np.diag(np.diag(covariance) * _RIDGE / len(table) + 1e-9)
         return cls(mean.tolist(), covariance.tolist())
 
-    def predict(self, X: Floats) -> Floats:
-        """Each set of known columns gets the regression on just those. None at all gives NaN."""
+    def predict(self, X: Floats) -> tuple[Floats, Floats]:
+        """The expected `y`, and its standard deviation. A row with no known column gets NaN.
+
+        Each set of known columns gets the regression on just those.
+        """
         known, (mean, covariance) = ~np.isnan(X), self._arrays
-        centred, predictions = X - mean[:-1], np.full(len(X), np.nan)
+        centred, (expected, deviation) = X - mean[:-1], np.full((2, len(X)), np.nan)
         for rows in _equal_rows(known):
             if len(columns := np.flatnonzero(known[rows[0]])):
                 slopes = np.linalg.solve(covariance[columns][:, columns], covariance[columns, -1])
-                predictions[rows] = mean[-1] + (centred[rows][:, columns] * slopes).sum(axis=1)
-        return predictions
+                expected[rows] = mean[-1] + (centred[rows][:, columns] * slopes).sum(axis=1)
+                deviation[rows] = np.sqrt(covariance[-1, -1] - slopes @ covariance[columns, -1])
+        return expected, deviation
 
     @cached_property
     def _arrays(self) -> tuple[Floats, Floats]:

@@ -1,12 +1,20 @@
-"""Spread independent fits over processes, and tell the caller how far they are."""
+"""Spread independent fits over processes or a Dask cluster, and report their progress."""
 
-from collections.abc import Callable, Sequence
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import joblib
 
+from hierrun.errors import InputError, import_extra
+
 Result = TypeVar("Result")
+
+_CONNECT_S = 30
 
 
 def _ignore(*_: object) -> None:
@@ -30,8 +38,45 @@ class Workers:
     ) -> list[Result]:
         self.progress(0, len(calls))
         parallel = joblib.Parallel(max(1, min(self.size, len(calls))), return_as="generator")
+        # Arguments travel inside each task. Dask would otherwise park them on one worker, and
+        # lose them with it.
+        tasks = [joblib.delayed(partial(function, *call))() for call in calls]
+        with _children_deaf_to_interrupts():
+            answers = parallel(tasks)
         results: list[Result] = []
-        for result in parallel(joblib.delayed(function)(*call) for call in calls):
+        for result in answers:
             results.append(result)
             self.progress(len(results), len(calls))
         return results
+
+
+@contextmanager
+def on_cluster(address: str) -> Iterator[None]:
+    """Inside this block, `Workers` are those of the Dask scheduler at `address`."""
+    distributed = import_extra("distributed", "dask")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_S)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Give its address as tcp://HOST:PORT."
+        ) from error
+    with client:
+        client.wait_for_workers(1)
+        with joblib.parallel_config(backend="dask"):
+            yield
+
+
+@contextmanager
+def _children_deaf_to_interrupts() -> Iterator[None]:
+    """Ctrl-C reaches every process of the terminal, and each would print a traceback.
+
+    Processes started in this block inherit that it is ignored. joblib ends them from here instead.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)

@@ -1,4 +1,4 @@
-"""How a predictor did on later jobs: the sections of the backtest's report and of the app's page."""
+"""How a predictor did on later jobs, for the backtest's report and the app."""
 
 from collections.abc import Iterator
 
@@ -36,7 +36,7 @@ def score_sections(scores: RuntimeScores) -> Iterator[Section]:
     )
     yield Section(
         "Predicted against actual",
-        "Each dot is a job. Dots far above the line ended much sooner than expected, as crashes do.",
+        "Each dot is a job. Those far above the line ended early, as crashes do.",
         classes.predicted_against_actual(*np.array(scores.points).T),
     )
     yield Section(

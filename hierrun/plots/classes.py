@@ -72,7 +72,8 @@ def confusion(counts: Sequence[Sequence[int]], names: Sequence[str]) -> go.Figur
     cells = np.array(counts)
     shares = cells / np.maximum(cells.sum(axis=1, keepdims=True), 1)
     heatmap = go.Heatmap(
-        z=shares, x=list(names), y=list(names), text=cells, texttemplate="%{text:,}", textfont={"size": 14},
+        z=shares, x=list(names), y=list(names), text=cells, texttemplate="%{text:,}",
+        textfont={"size": 14},
         colorscale=SHADES, zmin=0, zmax=1, showscale=False, xgap=2, ygap=2,
         hovertemplate="took %{y}, predicted %{x}: %{z:.0%}<extra></extra>",
     )  # fmt: skip

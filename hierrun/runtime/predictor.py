@@ -138,18 +138,22 @@ def _settled_walltime(
 ) -> Floats:
     """Advice that does not keep shrinking when it is taken and the user asks again.
 
-    The request is evidence too, so one cut can seem to justify the next. Where it would, the
-    cut goes only as far as the job's other fields justify.
+    The request is evidence too, so one cut can seem to justify the next. Where it would, and where
+    the model's parameters speak for themselves, a cut is judged with the request set aside.
     """
-    tail = adviser.risks.tail_for(risk)
-    walltime = advice.walltime(need, jobs[REQUEST], tail)
-    rows = np.flatnonzero(walltime < jobs[REQUEST])
-    if len(rows) and REQUEST in adviser.encoder.fields:
-        again = adviser.predict(jobs.take(rows).having(**{REQUEST: walltime[rows]}), past)
-        rows = rows[advice.would_shrink(again, walltime[rows], tail)]
-        if len(rows):
-            blind = adviser.predict(jobs.take(rows).without([REQUEST]), past)
-            wanted = advice.walltime(blind, np.full(len(rows), np.nan), min(tail, risk))
-            request = jobs[REQUEST][rows]
-            walltime[rows] = np.where(advice.is_worthwhile_cut(request, wanted), wanted, request)
+    request, tail, size = jobs[REQUEST], adviser.risks.tail_for(risk), adviser.encoder.size
+    walltime = advice.walltime(need, request, tail)
+    if REQUEST not in adviser.encoder.fields:
+        return walltime
+    set_aside = (walltime <= request) & (size.is_known(jobs) if size else False)
+    if len(cut := np.flatnonzero((walltime < request) & ~set_aside)):
+        again = adviser.predict(jobs.take(cut).having(**{REQUEST: walltime[cut]}), past)
+        set_aside[cut] = advice.would_shrink(again, walltime[cut], tail)
+    if set_aside.any():
+        blind, request = (
+            adviser.predict(jobs.take(set_aside).without([REQUEST]), past),
+            request[set_aside],
+        )
+        wanted = advice.walltime(blind, np.full(len(request), np.nan), risk)
+        walltime[set_aside] = np.where(advice.is_worthwhile_cut(request, wanted), wanted, request)
     return walltime

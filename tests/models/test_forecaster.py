@@ -57,4 +57,4 @@ def test_a_trend_answers_from_whichever_columns_are_known():
     size = np.random.default_rng(0).normal(0, 1, 2000)
     trend = Trend.fit(np.column_stack([size, size]), 2 * size + 1)
     asked = np.array([[10, 10], [10, np.nan], [np.nan, np.nan]])
-    assert trend.predict(asked) == pytest.approx([21, 21, np.nan], rel=0.01, nan_ok=True)
+    assert trend.predict(asked)[0] == pytest.approx([21, 21, np.nan], rel=0.01, nan_ok=True)

@@ -1,0 +1,67 @@
+"""Real processes: Ctrl-C, and a Dask cluster on loopback."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from hierrun.storage.tables import write_table
+from tests import needs
+from tests.histories import site_history
+
+HIERRUN = [sys.executable, "-m", "hierrun"]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_ctrl_c_leaves_no_workers_and_no_traceback():
+    command = [*HIERRUN, "eval", "--solver", "all", "--jobs", "2"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+        parent = psutil.Process(process.pid)
+        wait_until(lambda: sum(c.cpu_times().user > 0.5 for c in parent.children()) >= 2)
+        children = parent.children()
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.communicate(timeout=120)[1].decode().strip() == "Interrupted."
+    assert process.returncode == 130
+    wait_until(lambda: not any(c.is_running() and c.status() != "zombie" for c in children))
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    needs.module("distributed")
+    from distributed import LocalCluster
+
+    loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as started:
+        yield started
+
+
+def test_a_killed_worker_changes_no_result(hierrun, cluster, tmp_path):
+    write_table(site_history(150), tmp_path / "jobs.csv")
+    args = ["eval", "--solver", "generic", "--history", tmp_path / "jobs.csv", "--json"]
+    command = [*HIERRUN, *args, "--cluster", cluster.scheduler_address]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        wait_until(lambda: any(w.processing for w in list(cluster.scheduler.workers.values())))
+        busy = max(cluster.scheduler.workers.values(), key=lambda worker: len(worker.processing))
+        os.kill(busy.pid, signal.SIGKILL)
+        on_cluster = process.communicate(timeout=300)[0]
+    assert on_cluster == hierrun(*args, "--jobs", "1").out
+
+
+def test_a_backtest_on_the_cluster_equals_one_machines(hierrun, cluster, tmp_path):
+    jobs = site_history(40).drop(columns="used_memory_bytes")
+    write_table(jobs, tmp_path / "jobs.csv")
+    args = ["backtest", tmp_path / "jobs.csv", "--json"]
+    wait_until(lambda: len(cluster.scheduler.workers) == 2)
+    before = cluster.scheduler.n_tasks
+    assert hierrun(*args, "--cluster", cluster.scheduler_address) == hierrun(*args, "--jobs", "1")
+    assert cluster.scheduler.n_tasks > before
