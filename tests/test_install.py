@@ -45,7 +45,10 @@ def test_every_file_of_the_package_is_installed(installed):
 
 def test_help_imports_nothing_heavy(installed):
     python, _ = installed
-    probe = "import sys; from hierrun.cli.main import cli; cli(['-h'], standalone_mode=False); print(*sys.modules)"
+    probe = (
+        "import sys; from hierrun.cli.main import cli; "
+        "cli(['-h'], standalone_mode=False); print(*sys.modules)"
+    )
     heavy = {"numpy", "pandas", "pydantic", "rich", "sklearn", "xgboost"}
     assert heavy.isdisjoint(python("-c", probe).splitlines()[-1].split())
 

@@ -25,3 +25,9 @@ def crashed(jobs: Facts) -> Mask:
 def cut_off(jobs: Facts) -> Mask:
     """Jobs that were stopped from outside, so that they needed more than their runtime."""
     return hit_limit(jobs) | jobs.in_state("cancelled", "node_failure", "out_of_memory")
+
+
+def limits_are_enforced(jobs: Facts) -> bool:
+    """At some sites a request is only a hint, and most jobs that reach it carry on."""
+    killed = hit_limit(jobs)
+    return bool(killed.sum() >= (~killed & (jobs["runtime_s"] > jobs[REQUEST])).sum())

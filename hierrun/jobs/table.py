@@ -67,7 +67,7 @@ def has_finished(jobs: pd.DataFrame) -> pd.Series:
 
 def epoch_seconds(times: pd.Series) -> NDArray[np.float64]:
     """Times as seconds since 1970, NaN where unknown."""
-    return (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(dtype=float)
+    return (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(dtype=np.float64)
 
 
 def _typed(jobs: pd.DataFrame, name: str, dtype: str) -> pd.Series:

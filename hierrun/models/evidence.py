@@ -65,7 +65,9 @@ class Votes:
         order, rows = np.argsort(self.values, axis=1), np.arange(len(self.values))[:, None]
         running = self.weights[rows, order].cumsum(axis=1)
         wanted = running[:, -1:] * np.array(levels, dtype=np.float32)
-        return self.values[rows, order[rows, (running[:, None] < wanted[:, :, None]).sum(axis=2)]]
+        places = (running[:, None] < wanted[:, :, None]).sum(axis=2)
+        quantiles: Floats = self.values[rows, order[rows, places]]
+        return quantiles
 
 
 @dataclass(frozen=True)

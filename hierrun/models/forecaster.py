@@ -24,7 +24,6 @@ _SHARED = {
     "max_bin": 64,
     "colsample_bytree": 0.5,
 }
-_TRIAL_EFFORT = 0.5
 _ROWS_AT_ONCE = 2000
 # Errors in long jobs cost more, so high thresholds weigh more, by this power.
 _LONG_EMPHASIS = 0.2
@@ -53,10 +52,11 @@ class Examples:
 
 @dataclass(frozen=True)
 class Effort:
-    """How many questions the curve learns from, and in how many rounds."""
+    """How many questions the curve learns from, in how many rounds, and the share for each tree."""
 
     questions: int = 100_000
     rounds: int = 100
+    subsample: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def fit_forecaster(
 ) -> tuple[Forecaster, Distribution]:
     """The forecaster, and the calibrated trial's predictions for the held-out rows."""
     older, latest = (examples.take(np.flatnonzero(examples.held_out == x)) for x in (False, True))
-    trial_effort = Effort(round(effort.questions * _TRIAL_EFFORT), effort.rounds // 2)
+    trial_effort = replace(effort, questions=effort.questions // 2, rounds=effort.rounds // 2)
     trial = _fit(older, hierarchy, trial_effort, seed).predict(latest.evidence)
     calibration = Calibration.fit(trial, latest.y)
     final = replace(_fit(examples, hierarchy, effort, seed), calibration=calibration)
@@ -109,6 +109,7 @@ def _fit(examples: Examples, hierarchy: Hierarchy, effort: Effort, seed: int) ->
     total_step = float(np.clip(len(examples.y) / 2600, 7, 11))
     depth = int(np.clip(np.log2(len(examples.y)) / 2 - 0.5, 2, 6))
     settings = {"max_depth": depth, "seed": seed, "min_child_weight": 2 * depth - 2, **_SHARED}
+    settings["subsample"] = effort.subsample
     settings["monotone_constraints"] = examples.evidence.directions()
     boosting = Boosting(effort.rounds, {"learning_rate": total_step / effort.rounds, **settings})
     curve = _fit_curve(examples, landmarks, boosting, effort.questions, seed)

@@ -11,11 +11,11 @@ from hierrun.models.distribution import Distribution
 # No history says how much more a killed job needed. Assume a multiple in this range.
 KILLED_NEEDED = (1.1, 2.0)
 
-_TAILS = np.geomspace(0.0005, 0.6, 40)
+_TAILS = np.geomspace(0.0005, 0.6, 60)
 # However low the rate over all jobs, no single job carries more than this many times the risk.
-_MOST_FOR_ONE_JOB = 6
-# A request stays as it is unless a cut would save this share of it, and this much time.
-_WORTHWHILE_SHARE, _WORTHWHILE_S = 0.1, 1200
+_MOST_FOR_ONE_JOB = 2
+# A request is cut only to save this share of it and this much time, and if it is this rarely hit.
+_WORTHWHILE_SHARE, _WORTHWHILE_S, _RARELY_HIT = 0.1, 900, 0.2
 # A memory request stays as it is when the advice would be within these multiples of it.
 _NEAR_REQUEST = (0.9, 1.06)
 _MEGABYTE = 2**20
@@ -40,29 +40,40 @@ class RiskTable:
 
         With too few jobs to show the risk at all, the distribution is taken at half its word.
         """
-        bounds = (np.array(self.failed) * self.jobs + 1) / (self.jobs + 1)
         if risk * (self.jobs + 1) < 1:
             return risk / 2
+        bounds = (np.array(self.failed) * self.jobs + 1) / (self.jobs + 1)
         tail = self.tails[max(0, int(np.searchsorted(bounds, risk, side="right")) - 1)]
-        return float(np.clip(tail, risk / 5, risk * _MOST_FOR_ONE_JOB))
+        return float(np.clip(tail, risk / 5, min(risk * _MOST_FOR_ONE_JOB, _TAILS[-1])))
 
 
 def chance_of_limit(need: Distribution, request: Floats) -> Floats:
-    return np.where(np.isnan(request), np.nan, 1 - need.at_most(np.nan_to_num(request)))
+    chance: Floats = 1 - need.at_most(request)
+    return chance
+
+
+def enough(need: Distribution, tail: float | Floats) -> Floats:
+    """The walltime, in round minutes, that only this share of such jobs would exceed."""
+    return _round_minutes(need.quantile(1 - tail))
 
 
 def walltime(need: Distribution, request: Floats, tail: float) -> Floats:
-    """Cut a request that is clearly too long, and raise one that is more likely hit than not.
+    """What to ask for where a request is absent or clearly too long; else the request."""
+    wanted = _enough_within(need, request, tail)
+    cut = is_worthwhile_cut(request, wanted) & (chance_of_limit(need, request) <= _RARELY_HIT)
+    return np.where(np.isnan(request) | cut, wanted, request)
+
+
+def raised(need: Distribution, request: Floats, tail: float) -> Floats:
+    """What to ask for in place of a request that is more likely hit than not; else the request.
 
     Many jobs run to their limit on purpose, so a raise is modest unless past jobs show what is
     needed: more than the kills alone would suggest.
     """
-    wanted = _whole_minutes(need.quantile(1 - tail))
-    hit = np.nan_to_num(chance_of_limit(need, request))
-    modest = np.minimum(_whole_minutes(np.nan_to_num(request) * (0.5 + hit)), wanted)
-    raised = np.where(need.quantile(0.5) > KILLED_NEEDED[1] * request, wanted, modest)
-    kept = np.where(hit > 0.5, np.maximum(raised, request), request)
-    return np.where(np.isnan(request) | is_worthwhile_cut(request, wanted), wanted, kept)
+    hit, wanted = chance_of_limit(need, request), enough(need, tail)
+    modest = np.minimum(_round_minutes(request * (0.5 + hit)), wanted)
+    longer = np.where(need.quantile(0.5) > KILLED_NEEDED[1] * request, wanted, modest)
+    return np.where(hit > 0.5, np.maximum(longer, request), request)
 
 
 def is_worthwhile_cut(request: Floats, wanted: Floats) -> Mask:
@@ -72,7 +83,7 @@ def is_worthwhile_cut(request: Floats, wanted: Floats) -> Mask:
 
 def would_shrink(need: Distribution, request: Floats, tail: float) -> Mask:
     """Whether the need is well below the request, even if the minutes saved are few."""
-    return _whole_minutes(need.quantile(1 - tail)) < (1 - _WORTHWHILE_SHARE) * request
+    return _enough_within(need, request, tail) <= (1 - _WORTHWHILE_SHARE) * request
 
 
 def memory(need: Distribution, request: Floats, tail: float) -> Floats:
@@ -82,12 +93,18 @@ def memory(need: Distribution, request: Floats, tail: float) -> Floats:
     return np.where(near, request, rounded)
 
 
-def _whole_minutes(seconds: Floats) -> Floats:
+def _enough_within(need: Distribution, request: Floats, tail: float) -> Floats:
+    """`enough`, where `tail` counts only jobs that the request would have let finish."""
+    hit = np.where(np.isnan(request), 0, chance_of_limit(need, request))
+    return enough(need, hit + tail * (1 - hit))
+
+
+def _round_minutes(seconds: Floats) -> Floats:
     return 60 * _rounded_up(seconds / 60, np.array([1, 5, 15, 60]))
 
 
 def _rounded_up(values: Floats, steps: Floats) -> Floats:
     """To the largest of the steps that is at most an eighth of the value, or else the first."""
-    step = steps[(np.searchsorted(steps, values / 8, side="right") - 1).clip(min=0)]
+    step = steps[np.searchsorted(steps[1:], values / 8, side="right")]
     rounded: Floats = np.ceil(values / step) * step
     return rounded

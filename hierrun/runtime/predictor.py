@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hierrun.features.facts import MEMORY, REQUEST, Facts, label_code
+from hierrun.features.facts import REQUEST, Facts, label_code
 from hierrun.features.past import Past
 from hierrun.jobs.config import GENERIC
 from hierrun.models.arrays import Floats, Integers, Mask
 from hierrun.models.calibration import HIGH, LOW
 from hierrun.models.distribution import Distribution
 from hierrun.runtime import DEFAULT_RISK, advice
-from hierrun.runtime.view import Adviser, View
+from hierrun.runtime.view import View
 
 POOLED = "pooled"
 
@@ -101,13 +101,12 @@ class RuntimePredictor:
         given, need = {}, None
         if view.walltime:
             need = view.walltime.need.predict(evidence)
-            walltime = _settled_walltime(view.walltime, need, jobs, past, risk)
+            walltime = view.walltime.advise(need, jobs, past, risk)
             given["recommended_walltime_s"] = walltime
             given["p_hit_limit"] = advice.chance_of_limit(need, jobs[REQUEST])
             given["p_hit_advised_limit"] = advice.chance_of_limit(need, walltime)
         if view.memory:
-            memory, tail = view.memory.predict(jobs, past), view.memory.risks.tail_for(risk)
-            given["recommended_memory_bytes"] = advice.memory(memory, jobs[MEMORY], tail)
+            given["recommended_memory_bytes"] = view.memory.advise(jobs, past, risk)
         hold = view.hold.predict(evidence)
         return Forecast(rows, route[0], view, hold, need, given)
 
@@ -131,29 +130,3 @@ def gathered(forecasts: Sequence[Forecast], count: int) -> dict[str, Floats]:
         for name, values in forecast.fields().items():
             columns[name][forecast.rows] = values
     return columns
-
-
-def _settled_walltime(
-    adviser: Adviser, need: Distribution, jobs: Facts, past: Past, risk: float
-) -> Floats:
-    """Advice that does not keep shrinking when it is taken and the user asks again.
-
-    The request is evidence too, so one cut can seem to justify the next. Where it would, and where
-    the model's parameters speak for themselves, a cut is judged with the request set aside.
-    """
-    request, tail, size = jobs[REQUEST], adviser.risks.tail_for(risk), adviser.encoder.size
-    walltime = advice.walltime(need, request, tail)
-    if REQUEST not in adviser.encoder.fields:
-        return walltime
-    set_aside = (walltime <= request) & (size.is_known(jobs) if size else False)
-    if len(cut := np.flatnonzero((walltime < request) & ~set_aside)):
-        again = adviser.predict(jobs.take(cut).having(**{REQUEST: walltime[cut]}), past)
-        set_aside[cut] = advice.would_shrink(again, walltime[cut], tail)
-    if set_aside.any():
-        blind, request = (
-            adviser.predict(jobs.take(set_aside).without([REQUEST]), past),
-            request[set_aside],
-        )
-        wanted = advice.walltime(blind, np.full(len(request), np.nan), risk)
-        walltime[set_aside] = np.where(advice.is_worthwhile_cut(request, wanted), wanted, request)
-    return walltime

@@ -20,25 +20,14 @@ from hierrun.models.forecaster import Effort, Examples, Forecaster, fit_forecast
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.runtime import advice
 from hierrun.runtime.advice import RiskTable
+from hierrun.runtime.advisers import MemoryAdviser, WalltimeAdviser
 
 LEAST_JOBS = 10
 
 _MOST_JOBS, _MOST_WITHOUT_REQUEST = 30_000, 6000
-_HOLD_EFFORT, _ADVICE_EFFORT = Effort(100_000, 100), Effort(50_000, 50)
+_ADVICE_EFFORT = Effort(50_000, 50)
 _NO_CLASSES = Hierarchy.from_edges([])
 _SCORED_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
-
-
-@dataclass(frozen=True)
-class Adviser:
-    """What jobs need to finish, and how often advice from that proved too low."""
-
-    encoder: Encoder
-    need: Forecaster
-    risks: RiskTable
-
-    def predict(self, jobs: Facts, past: Past) -> Distribution:
-        return self.need.predict(self.encoder.evidence(jobs, past))
 
 
 @dataclass(frozen=True)
@@ -47,8 +36,8 @@ class View:
 
     encoder: Encoder
     hold: Forecaster
-    walltime: Adviser | None
-    memory: Adviser | None
+    walltime: WalltimeAdviser | None
+    memory: MemoryAdviser | None
     jobs: int
 
 
@@ -74,7 +63,8 @@ def fit_view(lesson: Lesson) -> tuple[View, dict[int, float]]:
     )
     encoder = Encoder(RUNTIME, lesson.fields, size)
     sample, examples = _examples(lesson, encoder, sample)
-    hold, trial = fit_forecaster(examples, lesson.hierarchy, _HOLD_EFFORT, lesson.seed)
+    effort = Effort(140_000, int(np.clip(len(examples.y) // 100, 60, 160)), subsample=0.7)
+    hold, trial = fit_forecaster(examples, lesson.hierarchy, effort, lesson.seed)
     view = View(
         encoder,
         hold,
@@ -102,7 +92,7 @@ def _examples(lesson: Lesson, encoder: Encoder, sample: Sample) -> tuple[Sample,
 
 def _fit_walltime(
     lesson: Lesson, encoder: Encoder, jobs: Facts, examples: Examples
-) -> Adviser | None:
+) -> WalltimeAdviser | None:
     telling = np.flatnonzero(~endings.crashed(jobs))
     jobs, examples = jobs.take(telling), examples.take(telling)
     if examples.held_out.all() or not examples.held_out.any():
@@ -118,7 +108,7 @@ def _fit_walltime(
     # The risk is that of the advice, so a job that outran its own request does not count.
     fair = ~(needed > request) | (needed > request).all()
     risks = RiskTable.measure(lambda tail: (advice.walltime(trial, request, tail) < needed)[fair])
-    return Adviser(encoder, need, risks)
+    return WalltimeAdviser(encoder, need, risks, endings.limits_are_enforced(jobs))
 
 
 def _without_requests(
@@ -131,7 +121,7 @@ def _without_requests(
     return replace(examples.take(rows), evidence=evidence)
 
 
-def _fit_memory(lesson: Lesson) -> Adviser | None:
+def _fit_memory(lesson: Lesson) -> MemoryAdviser | None:
     out_of_memory = lesson.history.in_state("out_of_memory")
     telling = out_of_memory | ~endings.crashed(lesson.history)
     usable = lesson.usable & lesson.history.known(USED_MEMORY.value) & telling
@@ -149,7 +139,7 @@ def _fit_memory(lesson: Lesson) -> Adviser | None:
     )
     request, needed = sample.jobs[MEMORY][sample.held_out], needed[sample.held_out]
     risks = RiskTable.measure(lambda tail: advice.memory(trial, request, tail) < needed)
-    return Adviser(encoder, need, risks)
+    return MemoryAdviser(encoder, need, risks)
 
 
 def _stretched(values: Floats, lower_bound: Mask, seed: int) -> Floats:
