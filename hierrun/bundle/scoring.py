@@ -44,7 +44,7 @@ def with_decks(jobs: pd.DataFrame, solvers: Solvers) -> tuple[pd.DataFrame, list
     ]
     readings = {path: named_deck(path) for path in dict.fromkeys(paths)}
     found = pd.DataFrame([declared(readings[path][0], solvers) for path in paths], named.index)
-    known = {name: jobs[name].fillna(found[name]) for name in found if name in jobs}
-    added = {name: found[name] for name in found if name not in jobs}
+    known = {str(name): jobs[name].fillna(found[name]) for name in found if name in jobs}
+    added = {str(name): found[name] for name in found if name not in jobs}
     warnings = [warning for _, each in readings.values() for warning in each]
     return jobs.assign(**known, **added), warnings

@@ -47,7 +47,7 @@ def train_model(
     about = About(
         hierrun_version=version("hierrun"),
         sample=sample,
-        first_submission=_moment(np.nanmin(facts["submit_time"], initial=np.inf)),
+        first_submission=_moment(float(np.fmin.reduce(facts["submit_time"], initial=np.inf))),
         last_event=_moment(past.known_until),
         jobs_by_solver={str(name): int(count) for name, count in counts.items()},
         thresholds=thresholds,

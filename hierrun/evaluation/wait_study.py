@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -92,7 +93,7 @@ def _try_fold(history: Facts, split: str, fold: Fold, plan: Plan) -> pd.DataFram
             own = _own_waits(history, fold, hierarchy, plan.seed)
             times["hierrun"], classes["hierrun"] = Guess(own), Guess(hierarchy.classify(own))
         for method, guess in classes.items():
-            case = dict(zip(_CASE, (split, binning, count, method), strict=True))
+            case: dict[str, Any] = dict(zip(_CASE, (split, binning, count, method), strict=True))
             tables.append(_outcomes(waits(asked), hierarchy, guess, times[method]).assign(**case))
     return pd.concat(tables)
 

@@ -41,12 +41,12 @@ class Cluster:
         """The totals just before each job's submission, over the jobs that share its `key`."""
         if (phase, key) not in self._ledgers:
             keys = self.facts[key] if key else np.zeros(len(self.facts))
-            self._ledgers[phase, key] = Ledger(self._spans[phase], keys, self._amounts(phase))
+            self._ledgers[phase, key] = Ledger(self._spans[phase], keys, self._amounts[phase])
         keys, now = jobs[key] if key else np.zeros(len(jobs)), jobs["submit_time"]
         totals = self._ledgers[phase, key].at(keys, now)
         # The last two hold sums of beginnings, which become sums of ages.
-        totals[:, -2:] = totals[:, :2] * _whole(now)[:, None] - totals[:, -2:]
-        return dict(zip(LOADS, np.where(np.isnan(keys), np.nan, totals.T), strict=True))
+        totals[-2:] = totals[:2] * _whole(now) - totals[-2:]
+        return dict(zip(LOADS, np.where(np.isnan(keys), np.nan, totals), strict=True))
 
     def latest(self, phase: str, jobs: Facts, most: int, key: str = "") -> Integers:
         """The rows in that phase at each job's submission, newest first; -1 for none."""
@@ -83,11 +83,13 @@ class Cluster:
             for phase, begin in self._beginnings.items()
         }
 
-    def _amounts(self, phase: str) -> Amounts:
+    @cached_property
+    def _amounts(self) -> dict[str, list[Amounts]]:
         cores, requested = _whole(cores_of(self.facts)), _whole(self.facts[REQUEST])
-        megabytes, begin = _whole(self.facts[MEMORY] / 2**20), _whole(self._beginnings[phase])
-        columns = np.ones_like(cores), cores, megabytes, requested, cores * requested
-        return np.column_stack([*columns, begin, cores * begin])
+        megabytes = _whole(self.facts[MEMORY] / 2**20)
+        shared = np.ones_like(cores), cores, megabytes, requested, cores * requested
+        begins = {phase: _whole(times) for phase, times in self._beginnings.items()}
+        return {phase: [*shared, begin, cores * begin] for phase, begin in begins.items()}
 
 
 def cores_of(jobs: Facts) -> Floats:

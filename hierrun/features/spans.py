@@ -30,7 +30,11 @@ class Spans:
     def of(cls, begin: Floats, end: Floats, ties: list[Floats]) -> "Spans":
         """`ties` order equal beginnings, so that the order of a file's lines changes nothing."""
         rows = np.flatnonzero(begin < end)
-        rows = rows[np.lexsort([column[rows] for column in (*ties, begin)])]
+        # Histories are nearly in order already, which makes a stable sort on one column linear.
+        rows = rows[np.argsort(begin[rows], kind="stable")]
+        repeats = np.flatnonzero(np.diff(begin[rows]) == 0)
+        tied = np.union1d(repeats, repeats + 1)
+        rows[tied] = rows[tied][np.lexsort([column[rows[tied]] for column in (*ties, begin)])]
         return cls(rows, begin[rows], end[rows])
 
     def members(
@@ -60,6 +64,14 @@ class Spans:
         return found
 
     @cached_property
+    def events(self) -> tuple[Integers, Floats, NDArray[np.int8]]:
+        """In order of time: whose span, when, and 1 for its beginning or -1 for its end."""
+        times = np.concatenate([self.begin, self.end])
+        order = np.argsort(times, kind="stable")
+        signs = np.repeat(np.array([1, -1], dtype=np.int8), len(self.rows))
+        return np.tile(self.rows, 2)[order], times[order], signs[order]
+
+    @cached_property
     def _reach(self) -> Floats:
         return np.maximum.accumulate(self.end)
 
@@ -80,19 +92,27 @@ class Ledger:
     Whole numbers keep the totals exact, even where the running sum overflows on the way.
     """
 
-    def __init__(self, spans: Spans, keys: Floats, amounts: Amounts) -> None:
-        keyed = ~np.isnan(keys[spans.rows])
-        rows = np.tile(spans.rows[keyed], 2)
-        times = np.concatenate([spans.begin[keyed], spans.end[keyed]])
-        order = np.lexsort((times, keys[rows]))
-        signs = np.where(order < keyed.sum(), 1, -1)[:, None]
-        self._events = _pairs(keys[rows[order]], times[order])
+    def __init__(self, spans: Spans, keys: Floats, amounts: list[Amounts]) -> None:
+        """Spans whose key is unknown are sorted last, where no known key finds them."""
+        rows, times, signs = spans.events
+        distinct = np.unique(keys)
+        # Small integers sort in linear time.
+        groups = distinct.searchsorted(keys).astype(np.min_scalar_type(len(distinct)))
+        order = np.argsort(groups[rows], kind="stable")
+        rows, signs = rows[order], signs[order]
+        self._events = _pairs(keys[rows], times[order])
         # Each key's entries cancel out, so one running sum serves them all.
-        self._totals = np.zeros((len(order) + 1, amounts.shape[1]), dtype=np.int64)
-        np.cumsum(signs * amounts[rows[order]], axis=0, out=self._totals[1:])
+        self._totals = np.zeros((len(amounts), len(rows) + 1), dtype=np.int64)
+        for amount, totals in zip(amounts, self._totals, strict=True):
+            np.cumsum(signs * amount[rows], out=totals[1:])
 
     def at(self, keys: Floats, moments: Floats) -> Amounts:
-        return self._totals[self._events.searchsorted(_pairs(keys, moments))]
+        """A row for each amount, and a column for each moment."""
+        asked = _pairs(keys, moments)
+        # In order, the searches stay within the processor's cache.
+        order, places = np.argsort(asked, kind="stable"), np.empty(len(asked), dtype=np.intp)
+        places[order] = self._events.searchsorted(asked[order])
+        return self._totals.take(places, axis=1)
 
 
 def _pairs(first: Floats, second: Floats) -> NDArray[np.complex128]:

@@ -53,7 +53,7 @@ class Census:
     def shortfall(self) -> str | None:
         """Why no wait model can be fitted, if none can."""
         if not self.known:
-            return "the history has no queue waits (it needs submit and start times, or wait_s)"
+            return "the history has no queue waits (they need submit and start times)"
         if self.known < LEAST_JOBS:
             return (
                 f"the history has {counted(self.known, 'queue wait')}, and {LEAST_JOBS} are needed"

@@ -21,6 +21,8 @@ _FULL_EFFORT, _LIGHT_EFFORT = Effort(40_000, 70), Effort(30_000, 40)
 _HISTORY_AGES_S = (1800, 30 * 86_400)
 _INFORMED_OLD_SHARE, _BLIND_OLD_SHARE = 0.12, 0.9
 _VAGUE_SHARE = 0.03
+# With too few held-out jobs to place a tail, the model is taken at half its word.
+_UNMEASURED = Calibration(low=LOW / 2, high=1 - LOW / 2)
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ def _at_submission(lesson: WaitLesson, old_share: Floats | float) -> _Questions:
         name: np.where((rng.random(count) < _VAGUE_SHARE) & learnt, np.nan, jobs[name])
         for name in (REQUEST, "user")
     }
-    ages = np.exp(rng.uniform(*np.log(_HISTORY_AGES_S), count)) * (rng.random(count) < old_share)
+    least, most = np.log(_HISTORY_AGES_S)
+    ages = np.exp(rng.uniform(least, most, count)) * (rng.random(count) < old_share)
     columns[HISTORY_ENDS] = jobs["submit_time"] - ages
     return _Questions(jobs.having(**columns), np.arange(count), waits(jobs))
 
@@ -102,15 +105,18 @@ def _fit(
     y = np.maximum(seconds, 1) - jitter
     examples = Examples(encoder.evidence(questions.jobs, sources), y, weight, held_out)
     wait, trial = fit_forecaster(examples, hierarchy, effort, lesson.seed)
-    total = Calibration()
+    total = _UNMEASURED
     if (runtime := lesson.runtime) and (ended := runtime.places[rows[held_out]] >= 0).any():
         sums = added(trial.take(ended), runtime.trial.take(runtime.places[rows[held_out]][ended]))
-        total = Calibration.fit(sums, (seconds + questions.jobs["runtime_s"])[held_out][ended])
+        truth = (seconds + questions.jobs["runtime_s"])[held_out][ended]
+        total = _cautious(Calibration.fit(sums, truth), len(truth))
     counts = np.bincount(hierarchy.classify(seconds), weight, hierarchy.class_count) + 1
-    wait = replace(wait, calibration=_cautious(wait.calibration))
-    return WaitView(encoder, wait, _cautious(total), (counts / counts.sum()).tolist())
+    wait = replace(wait, calibration=_cautious(wait.calibration, len(trial)))
+    return WaitView(encoder, wait, total, (counts / counts.sum()).tolist())
 
 
-def _cautious(calibration: Calibration) -> Calibration:
+def _cautious(calibration: Calibration, jobs: int) -> Calibration:
     """Waits come in spells, so one calm spell is no reason to trim a tail."""
+    if jobs * LOW < 1:
+        return _UNMEASURED
     return replace(calibration, low=min(calibration.low, LOW), high=max(calibration.high, HIGH))

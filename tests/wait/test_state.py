@@ -63,10 +63,10 @@ def test_the_wait_counts_from_eligibility_and_every_job_is_accounted_for():
 def test_look_ups_agree_with_looking_at_every_span(spans, questions):
     begin, end, keys = np.array(spans, dtype=float).reshape(-1, 3).T
     moments, wanted = np.array(questions, dtype=float).T
-    end = np.where(end == 12, np.inf, end)
-    indexed, amounts = Spans.of(begin, end, []), 2 ** np.arange(len(spans))[:, None]
+    end, keys = np.where(end == 12, np.inf, end), np.where(keys == 2, np.nan, keys)
+    indexed, amounts = Spans.of(begin, end, []), 2 ** np.arange(len(spans))
     inside = (begin < moments[:, None]) & (moments[:, None] <= end) & (keys == wanted[:, None])
-    assert (Ledger(indexed, keys, amounts).at(wanted, moments) == inside @ amounts).all()
+    assert (Ledger(indexed, keys, [amounts]).at(wanted, moments) == inside @ amounts).all()
     for found, mask in zip(indexed.members(moments, 3, keys=(wanted, keys)), inside, strict=True):
         latest = sorted(np.flatnonzero(mask), key=lambda row: (begin[row], row), reverse=True)
         assert found.tolist() == [*latest, -1, -1, -1][:3]
