@@ -57,7 +57,8 @@ def _first_visit() -> AppTest:
 
 
 def _change(page: AppTest, cores: int) -> None:
-    _answered(page.text_input("field cpus").set_value(str(cores)).run())
+    field = next(each for each in page.text_input if each.label == "Cores")
+    _answered(field.set_value(str(cores)).run())
 
 
 def _answered(page: AppTest) -> AppTest:

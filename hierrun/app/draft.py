@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from uuid import UUID, uuid4
 
 from hierrun.app import fields
 from hierrun.errors import InputError
@@ -21,6 +22,11 @@ class Draft:
     typed: dict[str, str] = field(default_factory=dict)
     sources: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    _identity: UUID = field(default_factory=uuid4)
+
+    def key(self, name: str) -> str:
+        """Each draft has widgets of its own, so that none shows what an earlier one held."""
+        return f"{self._identity} {name}"
 
     def text(self, name: str, parameter: Parameter) -> str:
         if name in self.typed:
@@ -37,7 +43,8 @@ class Draft:
                 if text := self.typed.get(name, "").strip():
                     job[name] = fields.parsed(name, text, parameter)
                 elif name in self.given and name not in self.typed:
-                    job[name] = fields.checked(name, self.given[name], parameter)
+                    fields.check_range(name, self.given[name], parameter)
+                    job[name] = self.given[name]
             except InputError as fault:
                 faults[name] = str(fault)
         return job, faults

@@ -48,18 +48,18 @@ def parsed(name: str, text: str, parameter: Parameter) -> float | str:
         return text
     if parameter.type == "flag":
         return float(text == "yes")
-    has_unit = name.endswith(("_s", "_bytes"))
-    return checked(name, _amount(name, text) if has_unit else _number(text, parameter), parameter)
+    number = _amount(name, text) if name.endswith(("_s", "_bytes")) else _number(text, parameter)
+    check_range(name, number, parameter)
+    return number
 
 
-def checked(name: str, value: Any, parameter: Parameter) -> Any:
+def check_range(name: str, value: Any, parameter: Parameter) -> None:
     low, high = parameter.bounds
     if parameter.is_numeric and not low <= value <= high:
         if name.endswith(("_s", "_bytes")):
             say = display.duration if name.endswith("_s") else display.size
             raise InputError(f"At least {say(low)}." if value < low else f"At most {say(high)}.")
         raise InputError(f"Must be {parameter.range_text}.")
-    return value
 
 
 def _amount(name: str, text: str) -> float:

@@ -19,6 +19,7 @@ from hierrun.jobs.recognise import solver_named
 
 _UP_FRONT = ("cpus", REQUEST, "queue", "name", "user")
 _SIZES_UP_FRONT = 3
+_UNKNOWN = "unknown"
 _EXAMPLES = {REQUEST: "such as 2h 30m", MEMORY: "such as 12 GB"}
 
 
@@ -35,6 +36,7 @@ class Filled:
 def job_form(model: Model) -> Filled:
     about = model._contents.about
     visit.remembered("form's model", about, lambda: _begin(model, _usual_solver(model)))
+    _take_edits(model)
     _take_uploads(model)
     draft = _draft()
     config, profile = _config(model, draft.solver), _profile(model, draft.solver)
@@ -108,8 +110,9 @@ def _begin(model: Model, solver: str, found: UploadedJob | None = None) -> None:
 
 
 def _start_again(model: Model) -> None:
-    _begin(model, st.session_state.pop("draft").solver)
+    _draft().typed.clear()
     _empty_uploader()
+    _begin(model, _draft().solver)
 
 
 def _empty_uploader() -> None:
@@ -140,8 +143,7 @@ def _take_uploads(model: Model) -> None:
 
 def _fill(model: Model, files: Sequence[uploads.Upload]) -> str | None:
     """Returns why the files were refused, if they were."""
-    earlier = st.session_state.get("files read", ())
-    st.session_state["files read"] = uploads.identities(files)
+    earlier, _ = st.session_state.get("refusal", ((), None))
     if not files:
         return None
     added = [file for file in files if file.file_id not in earlier]
@@ -166,47 +168,44 @@ def _read_latest(
         return read_job(added, model._solvers)
 
 
-def _solver_field(model: Model, draft: Draft) -> None:
-    def choose() -> None:
-        _begin(model, solver_named(st.session_state["solver"] or GENERIC, model._solvers))
+def _take_edits(model: Model) -> None:
+    """Compared on every run: a widget's callback is lost when the next edit cuts its run short."""
+    draft = _draft()
+    for name, parameter in fields.fields_of(_config(model, draft.solver)).items():
+        shown = draft.text(name, parameter)
+        text = st.session_state.get(draft.key(name), shown)
+        if (text := "" if text in (None, _UNKNOWN) else text) != shown:
+            draft.typed[name] = text
+    chosen = st.session_state.get(draft.key("solver"))
+    if chosen and chosen != _solver_label(model, draft.solver):
         _empty_uploader()
+        _begin(model, solver_named(chosen, model._solvers) or GENERIC)
 
-    labels = {name: config.label for name, config in model._solvers.items()}
-    names = {*labels, *model._contents.about.jobs_by_solver, draft.solver}
-    _show_value("solver", labels.get(draft.solver, draft.solver))
-    options = [labels.get(name, name) for name in sorted(names, key=lambda n: (n == GENERIC, n))]
-    st.selectbox("Solver", options, key="solver", on_change=choose, accept_new_options=True)
+
+def _solver_label(model: Model, name: str) -> str:
+    return model._solvers[name].label if name in model._solvers else name
+
+
+def _solver_field(model: Model, draft: Draft) -> None:
+    known = {*model._solvers, *model._contents.about.jobs_by_solver, draft.solver}
+    names = sorted(known, key=lambda name: (name == GENERIC, name))
+    labels, key = [_solver_label(model, name) for name in names], draft.key("solver")
+    st.selectbox("Solver", labels, names.index(draft.solver), key=key, accept_new_options=True)
 
 
 def _field(name: str, parameter: Parameter, draft: Draft, typical: float | str | None) -> None:
-    key, text = f"field {name}", draft.text(name, parameter)
-
-    def note() -> None:
-        _draft().typed[name] = st.session_state[key] or ""
-
+    key, text = draft.key(name), draft.text(name, parameter)
     label, hint = show.as_text(fields.label_of(parameter)), show.as_text(parameter.help) or None
-    choices = ("yes", "no") if parameter.type == "flag" else parameter.choices
-    if choices:
-        _show_value(key, text or None)
-        options = list(dict.fromkeys(filter(None, (*choices, text))))
-        st.selectbox(
-            label, options, None, _spaced if name == "analysis" else str, key, hint, note,
-            placeholder="unknown", accept_new_options=parameter.type == "category",
-        )  # fmt: skip
-        return
-    _show_value(key, text)
-    example = None if typical is None else f"often {fields.written(name, typical, parameter)}"
-    st.text_input(
-        label, key=key, help=hint, on_change=note,
-        placeholder=_EXAMPLES.get(name, example), autocomplete="off",
-    )  # fmt: skip
+    if choices := ("yes", "no") if parameter.type == "flag" else parameter.choices:
+        options = list(dict.fromkeys((_UNKNOWN, *choices, text or _UNKNOWN)))
+        position, spelt = options.index(text or _UNKNOWN), _spaced if name == "analysis" else str
+        is_open = parameter.type == "category"
+        st.selectbox(label, options, position, spelt, key, hint, accept_new_options=is_open)
+    else:
+        usual = None if typical is None else f"often {fields.written(name, typical, parameter)}"
+        example = _EXAMPLES.get(name, usual)
+        st.text_input(label, text, key=key, help=hint, placeholder=example, autocomplete="off")
 
 
 def _spaced(choice: str) -> str:
     return choice.replace("_", " ")
-
-
-def _show_value(key: str, value: str | None) -> None:
-    """Only when it differs: setting it on every run would wipe what is being typed."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value

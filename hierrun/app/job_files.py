@@ -26,15 +26,15 @@ class UploadedJob:
 def read_job(uploads: Sequence[Upload], solvers: Solvers) -> UploadedJob:
     with unpacked(uploads) as folder:
         paths = files_in(folder)
-        script_path = _job_script([path for path in paths if is_script(path)], solvers)
+        scripts = [path for path in paths if is_script(path)]
+        script_path = _job_script(scripts, solvers)
         job: dict[str, Any] = {}
         warnings: list[str] = []
         if script_path:
             script = read_script(script_path, solvers, submit_folder=script_path.parent)
             job, warnings = dict(script.fields), list(script.warnings)
-        named = Path(job.pop("deck", "")).name
-        deck_path = next((path for path in paths if path.name == named), None)
-        if deck_path is None and (script_path is None or len(paths) > 1):
+        deck_path = _named_deck(Path(job.pop("deck", "")), paths)
+        if deck_path is None and (not scripts or len(paths) > len(scripts)):
             deck_path = find_main_deck(folder)
         if deck_path:
             deck = read_deck(deck_path, confined_to=folder)
@@ -47,6 +47,12 @@ def read_job(uploads: Sequence[Upload], solvers: Solvers) -> UploadedJob:
     job.pop("command", None)
     sources = [path.name for path in (script_path, deck_path) if path]
     return UploadedJob(declared(job, solvers), sources, warnings)
+
+
+def _named_deck(named: Path, uploaded: list[Path]) -> Path | None:
+    """A script names its deck's place on the cluster, so a file of that name will do."""
+    namesakes = (path for path in uploaded if path.name == named.name)
+    return named if named in uploaded else next(namesakes, None)
 
 
 def _job_script(scripts: list[Path], solvers: Solvers) -> Path | None:

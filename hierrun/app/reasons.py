@@ -102,7 +102,10 @@ def _cores(case: Case) -> None:
 def _choices(case: Case) -> None:
     choices = compare_choices(case.model, case.filled.job, at=case.clock.at)
     show.table(choices_table(choices, case.clock), first=("change", "results by"))
-    st.caption("Your job as given, and with one change at a time. The soonest results come first.")
+    st.caption(
+        "Your job as given, and with one change at a time. The soonest results come first. "
+        "Before you change the cores, see whether the history knows their effect, under Cores."
+    )
 
 
 def _path(case: Case) -> None:

@@ -164,16 +164,18 @@ def _earlier_runs(model: Model, job: Job, at: datetime | None) -> Facts:
 
 
 def _typical(values: Floats, parameter: Parameter) -> float | str | None:
-    """The median, to two digits, or the most common of the choices that can be named."""
+    """The median, to two digits. For cores, and for the choices that can be named, the mode."""
     values = values[np.isfinite(values)]
     if parameter.type == "category":
         counts = {choice: int((values == label_code(choice)).sum()) for choice in parameter.choices}
         return max(filter(counts.get, counts), key=counts.__getitem__, default=None)
     if not len(values):
         return None
+    if parameter.unit == "cores":
+        return float(pd.Series(values).mode()[0])
     middle = float(np.quantile(values, 0.5, method="lower"))
-    # Requests are round already, and 128 cores are not 130.
-    if parameter.unit in ("cores", "s", "bytes"):
+    # Requests are round already, in their own units.
+    if parameter.unit in ("s", "bytes"):
         return middle
     return float(np.clip(float(f"{middle:.2g}"), values.min(), values.max()))
 

@@ -49,9 +49,9 @@ def test_the_form_agrees_with_predict_on_fresh_history(visit, answers, predict, 
     settings = ["cpus=4", "dofs=250000", "walltime=9000", "analysis=static", "queue=long"]
     given = ["--solver", "nastran", *(f"--set={each}" for each in settings)]
 
-    visitor = visit(history=[fresh]).choose("solver", "Nastran").choose("field analysis", "static")
+    visitor = visit(history=[fresh]).choose("solver", "Nastran").choose("analysis", "static")
     visitor.type(mesh_nodes="", dofs="250,000", cpus="4", requested_walltime_s="2h 30m")
-    visitor.choose("field queue", "long")
+    visitor.choose("queue", "long")
     assert_same(visitor, answers[-1], predict(*given, "--history", fresh))
     assert predict(*given)["runtime_high_s"] != answers[-1].fields["runtime_high_s"]
 
@@ -122,7 +122,7 @@ def test_the_request_outlives_a_new_solver_a_deck_and_another_page(visit):
     visitor = visit().type(cpus="8", dofs="777").choose("solver", "Radioss")
     visitor.upload({"plate.bdf": PLATE}).go("accuracy").go("estimate")
     assert (visitor.field("cpus"), visitor.field("dofs")) == ("8", "2,550")
-    assert visitor.page.selectbox("solver").value == "Nastran"
+    assert visitor.field("solver") == "Nastran"
     assert visitor.click("Start again").field("cpus") != "8"
 
 
@@ -130,7 +130,7 @@ def test_a_second_deck_takes_the_place_of_the_first(visit):
     visitor = visit().upload({"plate.bdf": PLATE})
     visitor.page.file_uploader[0].upload("beam.inp", (DECKS / "beam.inp").read_bytes())
     assert visitor.run().said("success") == "Filled in from beam.inp."
-    assert visitor.page.selectbox("solver").value == "Abaqus"
+    assert visitor.field("solver") == "Abaqus"
 
 
 @pytest.mark.parametrize(

@@ -51,8 +51,8 @@ def test_a_deck_is_read_with_its_includes(files):
 
 def test_a_script_picks_its_deck_out_of_a_folder():
     run = {"job.pbs": SCRIPT % b"b.bdf", "tidy.sh": "#!/bin/sh\n", "a.bdf": PLATE, "b.bdf": PLATE}
-    found = read({"run.zip": zipped(run)})
-    assert found.sources == ["job.pbs", "b.bdf"]
+    found = read({"run.zip": zipped(run | {"archive/b.bdf": GRIDS})})
+    assert (found.sources, found.job["mesh_nodes"]) == (["job.pbs", "b.bdf"], 425)
     assert found.job["requested_walltime_s"] == 7200
     assert not {"workdir", "deck", "command"} & found.job.keys()
 

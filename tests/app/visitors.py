@@ -46,11 +46,11 @@ class Visitor:
 
     def type(self, **texts):
         for name, text in texts.items():
-            self.page.text_input(f"field {name}").set_value(text)
+            self.widget(name).set_value(text)
         return self.run()
 
-    def choose(self, key, option):
-        self.page.selectbox(key).set_value(option)
+    def choose(self, name, option):
+        self.widget(name).set_value(option)
         return self.run()
 
     def click(self, label):
@@ -67,8 +67,12 @@ class Visitor:
         uploader.set_value(given if uploader.accept_multiple_files else given[0])
         return self.run()
 
+    def widget(self, name):
+        key = self.page.session_state["draft"].key(name)
+        return next(w for w in (*self.page.text_input, *self.page.selectbox) if w.key == key)
+
     def field(self, name):
-        return self.page.session_state[f"field {name}"]
+        return self.widget(name).value
 
     @property
     def card(self):

@@ -113,7 +113,7 @@ def _table(jobs: pd.DataFrame) -> None:
         st.info("No job matches.")
         return
     shown = jobs.reindex(columns=list(_HEADINGS)).dropna(axis=1, how="all")
-    formats: dict[Any, Any] = {name: display.duration for name in shown if name.endswith("_s")}
+    formats: dict[Any, Any] = {name: display.duration for name in _HEADINGS if name.endswith("_s")}
     formats["recommended_walltime_s"] = display.walltime
     columns: dict[str, Any] = dict(_HEADINGS)
     columns["p_hit_limit"] = st.column_config.ProgressColumn(

@@ -1,5 +1,6 @@
 """Train: upload a history, see what was read, and get a model of one's own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -68,7 +69,7 @@ def render() -> None:
         _result(trained)
 
 
-def _read(files: list[uploads.Upload], options: ReadOptions) -> _History:
+def _read(files: Sequence[uploads.Upload], options: ReadOptions) -> _History:
     st.session_state.pop("trained", None)
     reading = read_uploads(files, options)
     kept, removals = admissible(reading.jobs, options.solvers)
