@@ -101,10 +101,12 @@ class _Timeline:
 
 
 def _hashed(facts: Facts, key: Key) -> tuple[NDArray[np.uint64], Mask]:
-    """One number for the key's values, and whether all of them are known."""
-    hashes, complete = np.zeros(len(facts), dtype=np.uint64), np.ones(len(facts), dtype=bool)
+    """One number for the key's values, and whether its first is known.
+
+    In the other fields unknown matches unknown: many jobs name no solver, or ask for no memory.
+    """
+    hashes = np.zeros(len(facts), dtype=np.uint64)
     for name in key:
-        hashes = (hashes ^ facts[name].view(np.uint64)) * _MIXER
+        hashes = (hashes ^ np.fmax(facts[name], -np.inf).view(np.uint64)) * _MIXER
         hashes ^= hashes >> np.uint64(29)
-        complete &= facts.known(name)
-    return hashes, complete
+    return hashes, facts.known(key[0]) if key else np.ones(len(facts), dtype=bool)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hierrun.features.facts import MEMORY, Facts
+from hierrun.features.facts import MEMORY, SCHEDULER_LABELS, Facts
 from hierrun.models.arrays import Floats, Integers, Mask
 
 # A job this many places back counts half as much as the latest.
 _HALF_WEIGHT_JOBS = 10_000
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 5000
 # What an analyst at a form often leaves out.
-_OPTIONAL = ("group", "account", "queue", "application", "name", "stem", "workdir", "nodes", MEMORY)
+_OPTIONAL = (*(name for name in SCHEDULER_LABELS if name != "user"), "stem", "nodes", MEMORY)
 _BLANKED_SHARE = 0.12
 
 
