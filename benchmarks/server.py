@@ -29,7 +29,7 @@ from hierrun.jobs.solvers import every_parameter, load_solvers
 from hierrun.jobs.table import COLUMNS, OUTCOMES
 
 _MOST_RATIO = 10
-_JOBS_ASKED = 1000
+_JOBS_ASKED, _RUN = 500, 50
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,23 @@ def _call(connection: HTTPConnection, body: bytes | None) -> _Call:
     )
 
 
-def _client(port: int, bodies: Sequence[bytes | None], seconds: float) -> list[_Call]:
+def _client(port: int, bodies: Sequence[bytes], seconds: float) -> list[_Call]:
     calls: list[_Call] = []
     deadline = time.monotonic() + seconds
     with closing(HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
         while time.monotonic() < deadline:
             calls.append(_call(connection, bodies[len(calls) % len(bodies)]))
     return calls
+
+
+def _one_client(port: int, bodies: Sequence[bytes]) -> tuple[list[_Call], list[_Call]]:
+    """Health checks and predictions, in alternate runs so that both meet the same noise."""
+    health, predictions = [], []
+    with closing(HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
+        for first in range(0, len(bodies), _RUN):
+            health += [_call(connection, None) for _ in range(_RUN)]
+            predictions += [_call(connection, body) for body in bodies[first : first + _RUN]]
+    return health, predictions
 
 
 @contextmanager
@@ -104,13 +114,11 @@ def main(history: tuple[Path, ...], clients: int, seconds: float) -> None:
         bundle = Path(folder, "live.hierrun")
         old.save(bundle)
         with _server(bundle) as port, ThreadPoolExecutor(clients) as pool:
-            # In turns, so that both kinds meet the same noise.
-            alone = _client(port, [each for body in bodies for each in (None, body)], seconds / 6)
+            health, single = _one_client(port, bodies)
             running = [pool.submit(_client, port, bodies[n:], seconds) for n in range(clients)]
             time.sleep(seconds / 2)
             new.save(bundle)
             loaded = [call for client in running for call in client.result()]
-    health, single = alone[::2], alone[1::2]
     rows = [_row("health, 1 client", health), _row("predict, 1 client", single)]
     rows.append(_row(f"predict, {clients} clients", loaded))
     medians = [statistics.median(call.seconds for call in calls) for calls in (single, health)]
@@ -121,7 +129,11 @@ def main(history: tuple[Path, ...], clients: int, seconds: float) -> None:
         f"One prediction takes {ratio:.1f} times as long as a health check.",
         f"The new bundle gave {swapped:,} of the answers under load.",
     )
-    if ratio > _MOST_RATIO or not swapped or any(c.answer is None for c in alone + loaded):
+    if (
+        ratio > _MOST_RATIO
+        or not swapped
+        or any(c.answer is None for c in health + single + loaded)
+    ):
         raise SystemExit(f"Wanted: none lost, a swap, and a ratio of at most {_MOST_RATIO}.")
 
 

@@ -13,12 +13,14 @@ from fastapi.concurrency import run_in_threadpool
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import ClientDisconnect
 
+from hierrun.bundle.model import Model
 from hierrun.display import size
 from hierrun.server import questions, schema
+from hierrun.server.batching import Batcher
 from hierrun.server.limits import MAX_BODY_BYTES
 from hierrun.server.live import LiveModel
 from hierrun.server.metrics import Metrics
-from hierrun.server.questions import Refusal
+from hierrun.server.questions import Fields, Refusal
 
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": schema.Refused, "description": description}
@@ -39,7 +41,7 @@ def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
             yield
 
     app = FastAPI(title="hierrun", version=version("hierrun"), redoc_url=None, lifespan=lifespan)
-    metrics = Metrics(live)
+    metrics, batcher = Metrics(live), Batcher()
     security: dict[str, Any] = {"security": [{"token": []}]} if token else {}
 
     @app.post(
@@ -53,7 +55,7 @@ def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
         started = time.perf_counter()
         try:
             _check_token(request, token)
-            answers = await _answered(request, live)
+            answers = await _answered(request, live.model, batcher)
             metrics.jobs.inc(len(answers) if isinstance(answers, list) else 1)
             response = _json(answers)
         except Refusal as refusal:
@@ -82,12 +84,12 @@ def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
     return app
 
 
-async def _answered(request: Request, live: LiveModel) -> questions.Fields | list[questions.Fields]:
+async def _answered(request: Request, model: Model, batcher: Batcher) -> Fields | list[Fields]:
     risk = questions.parse_risk(request.query_params.get("risk"))
     document = questions.parse_body(await _body(request))
-    if isinstance(document, dict):  # One job is over too soon to be worth a thread.
-        return questions.answer(live.model, document, risk)
-    return await run_in_threadpool(questions.answer, live.model, document, risk)
+    if isinstance(document, dict):
+        return await batcher.answer(model, questions.checked_job(document, model), risk)
+    return await run_in_threadpool(questions.answer_list, model, document, risk)
 
 
 async def _body(request: Request) -> bytes:

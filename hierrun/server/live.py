@@ -141,7 +141,7 @@ def _rehearse(model: Model) -> None:
         for user in (None, "somebody")
         for request in (None, 86_400)
     ]
-    questions.answer(model, jobs, DEFAULT_RISK)
+    questions.answer_list(model, jobs, DEFAULT_RISK)
     # A solver's own views answer only for users whom the model knows, and it holds them as hashes.
     facts = model._facts_of(jobs)
     for user in model._contents.runtime.users[:1]:

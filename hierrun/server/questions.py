@@ -48,33 +48,31 @@ def parse_body(body: bytes) -> Fields | list[Any]:
     return document
 
 
-def answer(model: Model, document: Fields | list[Any], risk: float) -> Fields | list[Fields]:
-    """An answer for each job, in the shape of the request."""
-    if isinstance(document, dict):
-        return _answers(model, {("body",): document}, risk)[0]
-    return _answers(model, {("body", n): job for n, job in enumerate(document)}, risk)
-
-
-def _answers(model: Model, given: dict[Place, Any], risk: float) -> list[Fields]:
-    jobs = [_checked(job, place, model) for place, job in given.items()]
-    try:
-        facts = model._facts_of(jobs)
-    except InputError:
-        for place, job in zip(given, jobs, strict=True):
-            _refuse_culprit(job, place, model._solvers)
-        raise
-    columns = model._answer(facts, user=None, at=None, risk=risk) if jobs else {}
-    return [_worded(job, Answer.of(columns, row)) for row, job in enumerate(jobs)]
-
-
-def _checked(job: Any, place: Place, model: Model) -> Fields:
+def checked_job(job: Any, model: Model, place: Place = ("body",)) -> Fields:
+    """The job with typed values and its solver, or a refusal that names the field."""
     if not isinstance(job, dict):
         raise Refusal("A job is a JSON object.", place)
     for name, value in job.items():
         if fault := _fault(name, value, model):
             name = name[:MAX_NAME_CHARACTERS]
             raise Refusal(f"{name} {fault}.", (*place, name))
-    return job | {"solver": _solver(job, model._solvers)}
+    job = job | {"solver": _solver(job, model._solvers)}
+    try:
+        return typed_job(job, model._solvers)
+    except InputError:
+        _refuse_culprit(job, place, model._solvers)
+        raise
+
+
+def answer_list(model: Model, document: list[Any], risk: float) -> list[Fields]:
+    jobs = [checked_job(job, model, ("body", n)) for n, job in enumerate(document)]
+    return answers(model, jobs, risk) if jobs else []
+
+
+def answers(model: Model, jobs: list[Fields], risk: float) -> list[Fields]:
+    """For jobs that have been checked."""
+    columns = model._answer(model._facts_of(jobs), user=None, at=None, risk=risk)
+    return [_worded(job, Answer.of(columns, row)) for row, job in enumerate(jobs)]
 
 
 def _fault(name: str, value: Any, model: Model) -> str | None:
@@ -114,10 +112,9 @@ def _refuse_culprit(job: Fields, place: Place, solvers: Solvers) -> None:
 
 
 def _worded(job: Fields, answer: Answer) -> Fields:
-    job_id = job.get("job_id")
     return {
-        "job_id": None if job_id is None else str(job_id),
-        "solver": job["solver"],
+        "job_id": job.get("job_id"),
+        "solver": job.get("solver"),
         **answer.fields,
         "summary": None if answer.fields["error"] else answer.headline(),
     }

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import shutil
 import socket
@@ -63,6 +64,24 @@ def test_a_list_gets_a_list_in_order(client):
     small, large = predict(client, [JOB | {"dofs": 2e3}, JOB | {"dofs": 8e5}]).json()
     assert small["predicted_runtime_s"] * 10 < large["predicted_runtime_s"]
     assert predict(client, []).json() == []
+
+
+def test_requests_that_arrive_together_get_their_own_answers(site_model):
+    from hierrun.server.batching import Batcher
+    from hierrun.server.questions import answers
+
+    job = {"solver": "nastran", "submit_time": "2025-01-20T10:00:00Z"}
+    asked = [(job | {"dofs": 10.0**n}, risk) for n in (3, 4, 5) for risk in (0.01, 0.4)]
+
+    async def burst():
+        batcher = Batcher()
+        calls = [batcher.answer(site_model, *each) for each in [({"dofz": 1}, 0.01), *asked * 2]]
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    failed, *results = asyncio.run(burst())
+    assert isinstance(failed, ValueError)
+    alone = [answers(site_model, [job], risk)[0] for job, risk in asked]
+    pd.testing.assert_frame_equal(pd.DataFrame(results), pd.DataFrame(alone * 2), rtol=1e-4)
 
 
 def test_a_smaller_risk_asks_for_more(client):

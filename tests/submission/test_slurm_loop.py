@@ -157,7 +157,9 @@ def test_the_loop(cluster, hierrun, tmp_path, monkeypatch, capsys):
         meshes[run.stdout.strip()] = nodes
 
         new_job()
-        run = cluster.run(cluster.sbatch, "--parsable", "--job-name", NAME, "job.sh")
+        request = ["--job-name", NAME, "--cpus-per-task=2", "--mem-per-cpu=1G", "job.sh"]
+        assert "hierrun: Most likely" in cluster.run(cluster.sbatch, "--test-only", *request).stderr
+        run = cluster.run(cluster.sbatch, "--parsable", *request)
         assert run.stderr.startswith("hierrun: Most likely"), run.stderr
         hooked = run.stdout.strip()
         assert len(list(records.iterdir())) == 30
@@ -182,7 +184,16 @@ def test_the_loop(cluster, hierrun, tmp_path, monkeypatch, capsys):
     assert set(jobs["state"]) == {"completed"}
     assert set(jobs["solver"]) == {"abaqus"}
     assert jobs["mesh_nodes"].dropna().to_dict() == meshes
-    assert jobs.loc[hooked, "name"] == NAME
+    told = json.loads(next(records.glob(f"*-{hooked}-*")).read_text())["job"]
+    request = {
+        "name": NAME,
+        "cpus": 2,
+        "requested_walltime_s": 600,
+        "requested_memory_bytes": 2**31,
+    }
+    assert (
+        {name: told[name] for name in request} == request == dict(jobs.loc[hooked, list(request)])
+    )
     assert json.loads(succeed("scorecard", table, "--json").out)["total"]["jobs"] == 20
     card = succeed("scorecard", cluster.log, records, "--timezone", "UTC").out
     with capsys.disabled():

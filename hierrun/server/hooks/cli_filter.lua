@@ -17,7 +17,7 @@ local function described(options)
     local given = slurm.json_cli_options(options)
     local words = { argument("chdir", options["chdir"] or "") }
     for _, name in ipairs(OPTIONS) do
-        if given:find('"' .. name .. '"%s*:') and options[name] then
+        if given:find('"' .. name .. '":', 1, true) and options[name] then
             table.insert(words, argument(name, options[name]))
         end
     end

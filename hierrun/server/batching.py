@@ -1,0 +1,58 @@
+"""Answer together the requests that arrive while the model is busy.
+
+Nearly all of one prediction's time is spent per call, not per job, so a burst of submissions takes
+little longer than one. No request ever waits for company.
+"""
+
+import asyncio
+from collections import defaultdict
+from dataclasses import dataclass
+
+from hierrun.bundle.model import Model
+from hierrun.server.questions import Fields, answers
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    model: Model
+    job: Fields
+    risk: float
+    reply: asyncio.Future[Fields]
+
+
+class Batcher:
+    def __init__(self) -> None:
+        self._waiting: list[_Waiting] = []
+        self._worker: asyncio.Task[None] | None = None
+
+    async def answer(self, model: Model, job: Fields, risk: float) -> Fields:
+        reply: asyncio.Future[Fields] = asyncio.get_running_loop().create_future()
+        self._waiting.append(_Waiting(model, job, risk, reply))
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
+        return await reply
+
+    async def _work(self) -> None:
+        while self._waiting:
+            groups = defaultdict(list)
+            for each in self._waiting:
+                groups[id(each.model), each.risk].append(each)
+            self._waiting = []
+            for group in groups.values():
+                await _answer_together(group)
+
+
+async def _answer_together(group: list[_Waiting]) -> None:
+    first, jobs = group[0], [each.job for each in group]
+    try:
+        results = await asyncio.to_thread(answers, first.model, jobs, first.risk)
+    except Exception as error:  # It must fail only the request that caused it.
+        if len(group) > 1:
+            for each in group:
+                await _answer_together([each])
+        elif not first.reply.done():
+            first.reply.set_exception(error)
+        return
+    for each, result in zip(group, results, strict=True):
+        if not each.reply.done():
+            each.reply.set_result(result)
