@@ -1,4 +1,4 @@
-"""What changing a field of the form costs, beside loading the model, and what it loads or fits."""
+"""What changing a field of the form costs, beside training, and whether it loads or fits."""
 
 import argparse
 import logging
@@ -16,7 +16,9 @@ from streamlit.testing.v1 import AppTest
 
 from hierrun.app import served
 from hierrun.bundle import store
+from hierrun.bundle.sample import train_on_sample
 from hierrun.cli.output import show, table
+from hierrun.models.workers import Workers
 
 _SCRIPT = Path(__file__).parents[1] / "apps" / "streamlit_app.py"
 _CHANGES = 20
@@ -39,17 +41,17 @@ def main() -> None:
     start_anew()
     changes = [partial(_change, page, cores) for cores in range(1, _CHANGES + 1)]
     steps: dict[str, list[Callable[[], object]]] = {
-        "First visitor": [_first_visit],
-        "Next visitor": [_first_visit],
+        "Training on the sample": [partial(train_on_sample, Workers())],
+        "The first visit": [_first_visit],
         f"Changing a field (mean of {_CHANGES})": list(changes),
     }
     costs = {name: _cost(actions) for name, actions in steps.items()}
-    first_s = costs["First visitor"][0]
+    training_s = costs["Training on the sample"][0]
     rows = [
-        [name, f"{cpu_s * 1000:,.0f}", f"{cpu_s / first_s:.2f}", str(loads), str(rounds)]
+        [name, f"{cpu_s * 1000:,.0f}", f"{cpu_s / training_s:.1%}", str(loads), str(rounds)]
         for name, (cpu_s, loads, rounds) in costs.items()
     ]
-    show(table(["Step", "CPU ms", "Of the first", "Bundles loaded", "Boosting rounds"], rows))
+    show(table(["Step", "CPU ms", "Of training", "Bundles loaded", "Boosting rounds"], rows))
 
 
 def _first_visit() -> AppTest:

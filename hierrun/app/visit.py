@@ -19,7 +19,8 @@ _OWN_MODEL = "own model"
 def model() -> Model:
     """The one that the visitor has trained and chosen, or else the one that all share."""
     own: Model | None = st.session_state.get(_OWN_MODEL)
-    return own or served().model()
+    with st.spinner("Loading the model"):
+        return own or served().model()
 
 
 def clock() -> Clock:

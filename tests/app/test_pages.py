@@ -13,6 +13,7 @@ def test_the_queue_is_scored_as_the_command_scores_it(visit, hierrun, site_bundl
     assert table_bytes(scored, ".json").decode().strip() == expected.strip()
     assert "2 scored" in visitor.card
     assert "1 could not be scored" in visitor.card
+    assert "Job 2 of the listing: " in visitor.said("warning")
 
 
 def test_the_queue_is_sorted_and_filtered(visit):

@@ -20,6 +20,7 @@ from hierrun.readers import ReadOptions
 from hierrun.storage.tables import table_bytes
 
 _LIKELY = 0.5
+_FAILURES_NAMED = 3
 _HEADINGS = {
     "job_id": "Job",
     "user": "User",
@@ -58,7 +59,7 @@ def render() -> None:
         return
     key = upload.file_id, options, model._contents.about
     scored, warnings = visit.remembered("scored", key, lambda: _score(model, upload, options))
-    show.warnings([DEMONSTRATION] * model._contents.about.sample + warnings)
+    show.warnings([DEMONSTRATION] * model._contents.about.sample + warnings + _failures(scored))
     show.headlines(_counts(scored))
     chosen = _chosen(scored)
     _table(chosen.head(MAX_ROWS_SHOWN))
@@ -81,6 +82,15 @@ def _score(
     with st.spinner(f"Scoring {display.counted(len(reading.jobs), 'job')}"):
         scored = score_jobs(model, reading.jobs, user=settings.user, at=settings.at)
     return scored, reading.warnings()
+
+
+def _failures(scored: pd.DataFrame) -> list[str]:
+    """The first few. The table has each, but under jobs that were scored."""
+    first = scored["error"].dropna().head(_FAILURES_NAMED)
+    return [
+        f"Job {row + 1:,} of the listing: {error}"
+        for row, error in zip(first.index, first, strict=True)
+    ]
 
 
 def _counts(scored: pd.DataFrame) -> Headlines:
