@@ -90,12 +90,19 @@ class Outlook:
 
     def _remarks(self, jobs: Facts) -> Iterator[Remark]:
         yield "The job is held; its wait counts from its release.", jobs.in_state("held")
+        if len(self._queues):
+            new = jobs.known("queue") & ~np.isin(jobs["queue"], self._queues)
+            yield "No past job was in this queue, so its wait is a guess from the others.", new
         if self.listing is None:
             yield _MISSING, np.ones(len(jobs), dtype=bool)
         else:
             age = jobs["submit_time"] - self.listing.time
             yield _STALE, age > FRESH_LISTING_S
             yield _LATER, age < -FRESH_LISTING_S
+
+    @cached_property
+    def _queues(self) -> Floats:
+        return np.unique(self.past.facts["queue"][self.past.facts.known("queue")])
 
     @cached_property
     def _with_queue(self) -> Sources:

@@ -8,7 +8,7 @@ import pandas as pd
 from hierrun.errors import InputError
 from hierrun.features.cluster import Cluster
 from hierrun.features.facts import Facts
-from hierrun.jobs.table import LIVE_STATES
+from hierrun.jobs.table import LIVE_STATES, epoch_seconds
 from hierrun.readers.complete import derive
 from hierrun.wait.limits import FRESH_LISTING_S
 
@@ -30,16 +30,17 @@ class Listing:
                 "The queue listing has no queued, held or running job, so it looks like a history. "
                 "Save one with qstat -f or squeue --json."
             )
-        facts = Facts.of(derive(jobs[live]), {})
+        jobs = derive(jobs[live])
+        # Facts would put a missing start at the submission.
+        facts = Facts.of(jobs, {}).having(start_time=epoch_seconds(jobs["start_time"]))
         time = _taken(facts, received) if time is None else time
         # Short listings leave the times out. Such jobs count, but have no wait to tell of.
         start = time - np.nan_to_num(facts["elapsed_s"], nan=FRESH_LISTING_S).clip(min=1)
-        start = np.where(jobs["start_time"][live].notna(), facts["start_time"], start)
+        start = np.where(facts.known("start_time"), facts["start_time"], start)
         start = np.where(facts.in_state("running"), start, np.nan)
         submit = np.where(facts.known("submit_time"), facts["submit_time"], time - FRESH_LISTING_S)
-        return cls(
-            Cluster(facts.having(start_time=start, submit_time=np.fmin(submit, start))), time
-        )
+        placed = facts.having(start_time=start, submit_time=np.fmin(submit, start))
+        return cls(Cluster(placed), time)
 
 
 def _taken(jobs: Facts, received: float) -> float:

@@ -27,7 +27,8 @@ WAITS = list(FIELDS)
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("waits")
-    train(finished_by(HISTORY, RUSH).assign(wait_s=np.nan)).save(folder / "model")
+    with pytest.warns(UserWarning, match="held at first|cancelled in the queue"):
+        train(finished_by(HISTORY, RUSH).assign(wait_s=np.nan)).save(folder / "model")
     write_table(LISTING, folder / "queue.csv")
     return folder
 
@@ -81,7 +82,12 @@ def test_the_front_of_the_queue_starts_before_its_back(model):
     found = model.with_queue(LISTING, RUSH).predict(LISTING, time=RUSH)
     queued = LISTING[LISTING["state"] == "queued"].sort_values("eligible_time").index
     assert found["predicted_wait_s"][queued[0]] < found["predicted_wait_s"][queued[-1]]
-    assert "held" in answer(model, JOB | {"state": "held"})["notes"]
+
+
+def test_a_hold_and_an_unknown_queue_are_said(model):
+    notes = answer(model, JOB | {"state": "held", "queue": "gpu"})["notes"]
+    assert "counts from its release" in notes
+    assert "No past job was in this queue" in notes
 
 
 def test_choices_are_the_same_work_with_requests_that_the_queues_have_run(model):

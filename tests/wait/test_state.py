@@ -107,6 +107,7 @@ def test_a_listing_tells_its_own_time_where_it_can():
         return Listing.of(table(*jobs), None, received.timestamp()).time
 
     assert taken(later, running | {"runtime_s": 600}, queued) == at(610).timestamp()
+    assert taken(soon, {"state": "running", "submit_time": 0, "runtime_s": 9}) == soon.timestamp()
     assert taken(soon, running, queued) == soon.timestamp()
     assert taken(later, running, queued) == at(51).timestamp()
 
