@@ -102,7 +102,8 @@ def read(data: bytes, name: str) -> Record:
         return Record.model_validate_json(data)
     except ValidationError as error:
         first = error.errors()[0]
-        reason = ": ".join([*map(str, first["loc"][:2]), first["msg"]])
+        place = ".".join(map(str, first["loc"][:2]))
+        reason = f"{place} is missing or wrong" if place else first["msg"]
         raise NotAHistory(f"{name}: the record is damaged ({reason[:200]}). Delete it.") from None
 
 
@@ -115,12 +116,13 @@ def join(
     pairs = _pairs(jobs, records)
     best = pairs.drop_duplicates("row")
     added = pd.DataFrame(
-        [_additions(records[at], [*_TEXTS, *kinds], texts) for at in best["record"]],
+        [_additions(records[at], [*_TEXTS, *kinds]) for at in best["record"]],
         jobs.index[best["row"]],
     )
     columns = {}
     for name in map(str, added):
-        values = added[name].astype("str" if name in texts else float).reindex(jobs.index)
+        values = added[name].astype("str").str.strip() if name in texts else _numbers(added[name])
+        values = values.reindex(jobs.index)
         columns[name] = _filled(jobs[name], values) if name in jobs else values
     return jobs.assign(**columns), len(records) - pairs["record"].nunique()
 
@@ -146,20 +148,21 @@ def _pairs(jobs: pd.DataFrame, records: Sequence[Record]) -> pd.DataFrame:
     )
     pairs = rows.astype({"number": "str"}).merge(stored.astype({"number": "str"}), on="number")
     pairs["gap"] = (pairs["time"] - pairs["at"]).abs()
-    user, by = pairs["user"].astype("str"), pairs["by"].astype("str")
+    user, by = (pairs[name].astype("str").str.strip().str.lower() for name in ("user", "by"))
     pairs = pairs[(pairs["gap"] <= _SLACK_S) & (user.isna() | by.isna() | (user == by))]
     return pairs.sort_values(["fields", "gap"], ascending=[False, True], kind="stable")
 
 
-def _additions(record: Record, names: Sequence[str], texts: set[str]) -> dict[str, Any]:
-    """Values of the wrong type, as under another version of a config, stay unknown."""
+def _additions(record: Record, names: Sequence[str]) -> dict[str, Any]:
     given = {name: record.job.get(name) for name in names}
     given |= {name: (record.prediction or {}).get(name) for name in PREDICTION_COLUMNS}
-    return {
-        name: value if isinstance(value, str) else float(value)
-        for name, value in given.items()
-        if value not in (None, "") and isinstance(value, str) == (name in texts)
-    }
+    return {name: value for name, value in given.items() if value not in (None, "")}
+
+
+def _numbers(values: pd.Series) -> pd.Series:
+    """What is no number, as under another version of a config, stays unknown."""
+    numbers = pd.to_numeric(values, errors="coerce").astype(float)
+    return numbers.where(np.isfinite(numbers))
 
 
 def _filled(own: pd.Series, values: pd.Series) -> pd.Series:

@@ -68,7 +68,7 @@ def test_a_record_cannot_rewrite_the_accounting():
     assert values(reading, "runtime_s", "wait_s", "state", "elements") == [
         (90, None, "completed", 9)
     ]
-    assert "dofs" not in reading.jobs
+    assert values(reading, "dofs") == [None]
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet"])
