@@ -1,27 +1,22 @@
 """The traffic page: upload a recording, and see the next period and its quiet windows."""
 
 import importlib.util
-from collections.abc import Callable, Hashable
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from hierrun.app import show
+from hierrun.app import show, visit
+from hierrun.app.uploads import Upload, saved
 from hierrun.display import score
 from hierrun.plots import traffic as plots
 from hierrun.traffic import wording
 from hierrun.traffic.outlook import ForecastOptions, Outlook, forecast_series
 from hierrun.traffic.reading import Selection, TrafficTable, read_table
 
-_Result = TypeVar("_Result")
 _COUNTER_CHOICES = {"Tell from their shape": None, "Traffic per sample": False, "A total": True}
 
 
 def render() -> None:
-    st.title("Network traffic")
+    st.title("Network traffic", anchor=False)
     st.write("See when a running job's network will next be quiet, to move checkpoints then.")
     upload = st.file_uploader("A recording, or a table with a column of times and one of traffic")
     if upload is None:
@@ -29,10 +24,10 @@ def render() -> None:
         st.code("hierrun traffic record -- mpirun -n 64 ./solver model.in", "shell")
         return
     with show.refusals():
-        table = _remembered("traffic_table", upload.file_id, lambda: _read(upload))
+        table = visit.remembered("traffic_table", upload.file_id, lambda: _read(upload))
         selection, options = _choices(table)
         with st.spinner("Replaying the recording"):
-            outlook = _remembered(
+            outlook = visit.remembered(
                 "traffic_outlook",
                 (upload.file_id, selection, options),
                 lambda: forecast_series(table.series(selection), options),
@@ -40,18 +35,8 @@ def render() -> None:
         _present(outlook)
 
 
-def _remembered(name: str, key: Hashable, work: Callable[[], _Result]) -> _Result:
-    """Kept in the visitor's session, so that nobody else can be served their data."""
-    if name not in st.session_state or st.session_state[name][0] != key:
-        st.session_state[name] = key, work()
-    result: _Result = st.session_state[name][1]
-    return result
-
-
-def _read(upload: UploadedFile) -> TrafficTable:
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "upload")
-        path.write_bytes(upload.getvalue())
+def _read(upload: Upload) -> TrafficTable:
+    with saved([upload]) as (path,):
         return read_table(path, name=upload.name)
 
 
@@ -88,7 +73,7 @@ def _present(outlook: Outlook) -> None:
         show.table(wording.windows_table(outlook))
     st.caption(show.as_text(wording.record_sentence(outlook)))
 
-    st.subheader("How past forecasts fared")
+    st.subheader("How past forecasts fared", anchor=False)
     st.write(show.as_text(wording.scores_sentence(outlook)))
     show.table(wording.scores_table(outlook))
     show.figure(plots.replay_figure(outlook))

@@ -1,16 +1,13 @@
 """The workflow page: upload past runs, and get a request for each process."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from hierrun.errors import InputError
+from hierrun.app import show, visit
+from hierrun.app.uploads import Upload, identities, saved
 from hierrun.plots import workflow as plots
 from hierrun.storage.tables import table_bytes
 from hierrun.workflow import wording
@@ -37,7 +34,7 @@ class _Study:
 
 
 def render() -> None:
-    st.title("Workflow resources")
+    st.title("Workflow resources", anchor=False)
     st.write("Upload past runs of a pipeline, and get the time, memory and disk for each step.")
     uploads = st.file_uploader(
         "Nextflow traces, Snakemake benchmarks, task tables or hardware benchmarks",
@@ -51,14 +48,14 @@ def render() -> None:
     if not uploads:
         st.session_state.pop("workflow_study", None)
         return
-    try:
-        study = _remembered(uploads, join.strip())
-    except InputError as error:
-        st.error(_as_text(str(error)))
-        return
-    st.caption(_as_text(study.history.summary()))
-    for warning in study.history.warnings():
-        st.warning(_as_text(warning))
+    with show.refusals():
+        key = identities(uploads), join.strip()
+        _present(visit.remembered("workflow_study", key, lambda: _study(uploads, join.strip())))
+
+
+def _present(study: _Study) -> None:
+    st.caption(show.as_text(study.history.summary()))
+    show.warnings(study.history.warnings())
     pages = {
         "Requests": _requests,
         "Predict": _predict,
@@ -66,34 +63,18 @@ def render() -> None:
         "Unusual tasks": _flags,
     }
     for tab, draw in zip(st.tabs(list(pages)), pages.values(), strict=True):
-        with tab:
+        with tab, show.refusals():
             draw(study)
 
 
-def _remembered(uploads: Sequence[UploadedFile], join: str) -> _Study:
-    """Kept in the visitor's session, so that nobody else can be served their runs."""
-    key = ([upload.file_id for upload in uploads], join)
-    if st.session_state.get("workflow_study", (None,))[0] != key:
-        with st.spinner("Fitting and testing a model for each process"):
-            history, settings = _read(uploads, join), Settings()
-            model = WorkflowModel.train(history, settings)
-            study = _Study(history, model, evaluate(history, settings), review(history, settings))
-        st.session_state["workflow_study"] = key, study
-    remembered: _Study = st.session_state["workflow_study"][1]
-    return remembered
-
-
-def _read(uploads: Sequence[UploadedFile], join: str) -> History:
-    with TemporaryDirectory() as folder:
-        paths = []
-        for number, upload in enumerate(uploads):
-            # A folder each, as every run's trace may have the same name. Under "benchmarks", a
-            # plain Snakemake file takes its rule from its own name.
-            name = re.sub(r"[^\w .()+-]", "_", upload.name)[-60:].strip(". ") or "upload"
-            paths.append(Path(folder, str(number), "benchmarks", name))
-            paths[-1].parent.mkdir(parents=True)
-            paths[-1].write_bytes(upload.getvalue())
-        return read_tasks(paths, ReadOptions(joins=[join] if join else [], uploaded=True))
+def _study(uploads: Sequence[Upload], join: str) -> _Study:
+    # Under "benchmarks", a plain Snakemake file takes its rule from its own name.
+    with saved(uploads, under="benchmarks") as paths:
+        history = read_tasks(paths, ReadOptions(joins=[join] if join else [], uploaded=True))
+    with st.spinner("Fitting and testing a model for each process"):
+        settings = Settings()
+        model = WorkflowModel.train(history, settings)
+        return _Study(history, model, evaluate(history, settings), review(history, settings))
 
 
 def _requests(study: _Study) -> None:
@@ -103,8 +84,7 @@ def _requests(study: _Study) -> None:
     )
     config = configure(study.model, {}, engine)
     name, language, usage = _CONFIG_FILES[engine]
-    for warning in config.warnings:
-        st.warning(_as_text(warning))
+    show.warnings(config.warnings)
     st.download_button(f"Download {name}", config.text, name, type="primary")
     st.caption(f"Then run `{usage}`.")
     st.code(config.text, language, height=400)
@@ -122,34 +102,30 @@ def _predict(study: _Study) -> None:
     }
     given, columns = {}, st.columns(3)
     for position, name in enumerate(names):
-        column, label, key = columns[position % 3], _as_text(name), f"workflow {process} {name}"
+        column, label, key = columns[position % 3], show.as_text(name), f"workflow {process} {name}"
         if name in levels:
             value = column.selectbox(label, levels[name], None, key=key, placeholder="any")
         else:
             value = column.text_input(label, key=key, placeholder="any")
         if value and value.strip():
             given[name] = value.strip()
-    try:
-        rows = wording.prediction_rows(predict_inputs(replace(study.model, targets=targets), given))
-    except InputError as error:
-        st.error(_as_text(str(error)))
-        return
+    rows = wording.prediction_rows(predict_inputs(replace(study.model, targets=targets), given))
     st.dataframe(_frame(rows).drop(columns="Task"), hide_index=True)
     st.caption("Request the amount under At most. Inputs left at 'any' widen the interval.")
 
 
 def _accuracy(study: _Study) -> None:
     evaluation = study.evaluation
-    st.write(_as_text(wording.verdict(evaluation)))
+    st.write(show.as_text(wording.verdict(evaluation)))
     if trials := {f"{each.process}: {each.resource.name}": each for each in evaluation.trials}:
         trial = trials[st.selectbox("Target", list(trials))]
-        st.plotly_chart(plots.predicted_against_actual(trial))
+        show.figure(plots.predicted_against_actual(trial))
         st.caption(plots.POINTS_EXPLAINED)
         scores = _frame(wording.score_rows(replace(evaluation, trials=[trial])))
         st.dataframe(scores.drop(columns=["Process", "Resource"]), hide_index=True)
         st.caption(wording.SCORES_EXPLAINED)
     if evaluation.bounds:
-        st.subheader("Simple bounds")
+        st.subheader("Simple bounds", anchor=False)
         st.dataframe(_frame(wording.target_rows(evaluation.bounds)), hide_index=True)
 
 
@@ -167,8 +143,3 @@ def _flags(study: _Study) -> None:
 
 def _frame(rows: wording.Rows) -> pd.DataFrame:
     return pd.DataFrame(rows.rows, columns=rows.headings)
-
-
-def _as_text(text: str) -> str:
-    """Streamlit reads Markdown in messages and labels."""
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
