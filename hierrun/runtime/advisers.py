@@ -51,13 +51,16 @@ class WalltimeAdviser(_Adviser):
         The request is evidence too, so one cut can seem to justify the next. Where it would, and
         where the model's parameters speak for themselves, the request is set aside.
         """
-        size, settled = self.encoder.size, walltime.copy()
-        aside = size.is_known(jobs) if size else np.zeros(len(jobs), dtype=bool)
-        if (cut := (walltime < jobs[REQUEST]) & ~aside).any():
+        size, settled, tail = self.encoder.size, walltime.copy(), self.risks.tail_for(risk)
+        sized = size.is_known(jobs) if size else np.zeros(len(jobs), dtype=bool)
+        aside = sized.copy()
+        if (cut := (walltime < jobs[REQUEST]) & ~sized).any():
             again = self.predict(jobs.take(cut).having(**{REQUEST: walltime[cut]}), past)
-            aside[cut] = advice.would_shrink(again, walltime[cut], self.risks.tail_for(risk))
+            aside[cut] = advice.would_shrink(again, walltime[cut], tail)
         if aside.any():
-            wanted = advice.enough(self.predict(jobs.take(aside).without([REQUEST]), past), risk)
+            # The calibrated tail counts on most requests staying, which those of sized jobs do not.
+            need = self.predict(jobs.take(aside).without([REQUEST]), past)
+            wanted = advice.enough(need, np.where(sized[aside], risk, tail))
             request = jobs[REQUEST][aside]
             settled[aside] = np.where(advice.is_worthwhile_cut(request, wanted), wanted, request)
         return settled
