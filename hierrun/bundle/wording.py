@@ -44,6 +44,8 @@ class Answer:
         """`Most likely 8 to 16 min (78%). Ask for 25 min and 12 GB.`"""
         names, chances = zip(*self.probabilities.items(), strict=True)
         first, *others = (f"{names[k]} ({_percent(chances[k])})" for k in self._named_classes())
+        if len(names) == 1:
+            first = f"about {display.duration(self.fields['predicted_runtime_s'])}"
         mark = " [demonstration]" if self.fields["sample"] else ""
         likely = ", or ".join([f"Most likely {first}", *others])
         return f"{likely}{mark}. {self._advice()}".rstrip()

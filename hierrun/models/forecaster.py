@@ -104,6 +104,8 @@ def fit_forecaster(
 
 def _fit(examples: Examples, hierarchy: Hierarchy, effort: Effort, seed: int) -> Forecaster:
     spread = np.quantile(examples.y, [0.01, 0.99, 1] if hierarchy.edges else [0.01, 0.5, 0.9, 1])
+    # Just below, or a mass of equal values at the bottom would be smeared over the lower tail.
+    spread[0] *= 0.97
     landmarks = sorted(log(np.array([*hierarchy.edges, *spread])).tolist())
     # Little data gets shallow trees, and less learning in all.
     total_step = float(np.clip(len(examples.y) / 2600, 7, 11))

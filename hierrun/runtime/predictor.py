@@ -46,7 +46,7 @@ class Forecast:
             "predicted_runtime_s": self.hold.quantile(0.5),
             **{f"p_class_{k}": column for k, column in enumerate(probabilities.T)},
             "runtime_low_s": self.hold.quantile(LOW),
-            "runtime_high_s": self.hold.quantile(HIGH),
+            "runtime_high_s": _rounded_up(self.hold.quantile(HIGH)),
             **self.advice,
         }
 
@@ -130,3 +130,10 @@ def gathered(forecasts: Sequence[Forecast], count: int) -> dict[str, Floats]:
         for name, values in forecast.fields().items():
             columns[name][forecast.rows] = values
     return columns
+
+
+def _rounded_up(seconds: Floats) -> Floats:
+    """Histories count whole seconds, so many jobs tie. A range must not stop just short of them."""
+    per_second = np.where(seconds < 10, 100, 1)
+    rounded: Floats = np.ceil(seconds * per_second) / per_second
+    return rounded

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hierrun
+from hierrun.bundle.wording import Answer
 from hierrun.evaluation.backtest import backtest
 from hierrun.evaluation.windows import Replay
 from hierrun.jobs.solvers import load_solvers
@@ -115,3 +116,11 @@ def test_a_dozen_bare_runtimes_still_give_an_answer_and_a_warning():
     assert answer["runtime_low_s"] < 300 < 1000 < answer["runtime_high_s"]
     assert "only 12 jobs" in answer["notes"]
     assert "no user names" in answer["notes"]
+
+
+@pytest.mark.parametrize("seconds", [1, 600])
+def test_equal_runtimes_are_predicted_and_covered(seconds):
+    answer = hierrun.train(pd.DataFrame({"runtime_s": [seconds] * 12})).predict({}).iloc[0]
+    assert answer["runtime_low_s"] <= seconds <= answer["runtime_high_s"]
+    assert answer["predicted_runtime_s"] == pytest.approx(seconds, rel=0.05)
+    assert Answer.of(answer.to_frame().T.reset_index()).headline().startswith("Most likely about")
