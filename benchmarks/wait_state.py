@@ -36,7 +36,9 @@ def scaling(history: Facts) -> str:
     span = np.nanmax(history["end_time"]) - np.nanmin(history["submit_time"])
     copies = [history.having(**{n: history[n] + k * span for n in _TIMES}) for k in range(10)]
     longer = Facts.joined(copies)
-    small, large = np.min([[_rebuild_s(history), _rebuild_s(longer)] for _ in range(3)], axis=0)
+    # Ten small runs last as long as a large one, so other work on the machine disturbs both alike.
+    rounds = [[sum(map(_rebuild_s, copies)) / 10, _rebuild_s(longer)] for _ in range(3)]
+    small, large = np.min(rounds, axis=0)
     return (
         f"Rebuilding the state at every submission: {small:.2f} s of CPU for {len(history):,} "
         f"jobs, and {large:.2f} s for ten times as many: {large / small:.1f} times as long."
