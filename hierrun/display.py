@@ -65,6 +65,13 @@ def size(size_bytes: float, *, round_up: bool = False) -> str:
     return f"{_rounded(amount)} {unit}"
 
 
+def chance(probability: float) -> str:
+    """`78%`. A model is never certain."""
+    if probability < 0.005:
+        return "under 1%"
+    return "over 99%" if probability > 0.995 else f"{probability:.0%}"
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     """`1 job`, `1,200 jobs`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

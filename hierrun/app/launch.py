@@ -9,7 +9,7 @@ from hierrun.app import served
 from hierrun.app.limits import MAX_UPLOAD_MB
 from hierrun.errors import InputError
 
-# .streamlit/config.toml says the same for a plain `streamlit run`, and a test holds them together.
+# apps/.streamlit/config.toml says the same for `streamlit run`, and a test holds them together.
 OPTIONS: dict[str, object] = {
     "server.address": "127.0.0.1",
     "server.headless": True,

@@ -43,7 +43,9 @@ class Answer:
     def headline(self) -> str:
         """`Most likely 8 to 16 min (78%). Ask for 25 min and 12 GB.`"""
         names, chances = zip(*self.probabilities.items(), strict=True)
-        first, *others = (f"{names[k]} ({_percent(chances[k])})" for k in self._named_classes())
+        first, *others = (
+            f"{names[k]} ({display.chance(chances[k])})" for k in self._named_classes()
+        )
         if len(names) == 1:
             first = f"about {display.duration(self.fields['predicted_runtime_s'])}"
         mark = " [demonstration]" if self.fields["sample"] else ""
@@ -59,7 +61,7 @@ class Answer:
         if fields["remaining_s"] is not None:
             lines.append(f"It has about {display.duration(fields['remaining_s'])} left.")
         if fields["p_hit_limit"] is not None:
-            chance = _percent(fields["p_hit_limit"])
+            chance = display.chance(fields["p_hit_limit"])
             lines.append(f"The chance of hitting the requested limit is {chance}.")
         if fields.get("predicted_wait_s") is not None:
             lines.append((clock or Clock()).sentence(fields))
@@ -81,11 +83,6 @@ class Answer:
             *([display.size(memory, round_up=True)] if memory else []),
         ]
         return f"Ask for {' and '.join(parts)}." if parts else ""
-
-
-def _percent(chance: float) -> str:
-    """A model is never certain."""
-    return "under 1%" if chance < 0.005 else "over 99%" if chance > 0.995 else f"{chance:.0%}"
 
 
 def _plain(value: Any) -> Any:

@@ -17,12 +17,7 @@ if TYPE_CHECKING:
 @click.command("app", cls=options.ManyHistories)
 @options.model
 @options.fresh_history
-@click.option(
-    "--queue",
-    type=options.EXISTING_PATH,
-    metavar="FILE",
-    help="What is queued and running, from qstat -f or squeue. It is read again when it changes.",
-)
+@options.queue
 @click.option("--port", type=click.IntRange(1, 65_535), default=8501, show_default=True)
 @click.option(
     "--host",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from hierrun.cli.serve import token_file
+from hierrun.cli import options
 from hierrun.cli.submit import records
 from hierrun.errors import InputError
 from hierrun.server import DEFAULT_PORT
@@ -25,7 +25,7 @@ _TIMEOUTS_S = click.FloatRange(0.05, 10)
     metavar="URL",
     help="Where hierrun serve listens.",
 )
-@token_file
+@options.token_file
 @records
 @click.option(
     "--timeout",

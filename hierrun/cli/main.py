@@ -1,7 +1,6 @@
 """The `hierrun` command, and the one place where errors become messages and exit statuses."""
 
 import importlib
-import importlib.util
 import os
 import sys
 from collections.abc import Sequence
@@ -12,32 +11,19 @@ import click
 from hierrun.errors import InputError
 
 # Each is a module of this package, with a `command` in it.
-_COMMANDS = [
-    "predict",
-    "score",
-    "app",
-    "submit",
-    "ingest",
-    "deck",
-    "train",
-    "info",
-    "eval",
-    "backtest",
-    "encodings",
-    "waits",
-    "serve",
-    "hook",
-    "scorecard",
-    "retrain",
-    "workflow",
-    "traffic",
-]
+_COMMANDS = (
+    *("predict", "score", "app", "submit"),
+    *("ingest", "deck", "train", "info"),
+    *("eval", "backtest", "encodings", "waits"),
+    *("serve", "hook", "scorecard", "retrain"),
+    *("workflow", "traffic"),
+)
 _INTERRUPTED = 130
 
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in _COMMANDS if importlib.util.find_spec(f"hierrun.cli.{name}")]
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:

@@ -137,3 +137,16 @@ time = click.option("--time", "time_text", metavar="WHEN", help="As of when.  [d
 thresholds = click.option(
     "--thresholds", type=Thresholds(), help="Class edges.  [default: the quartiles]"
 )
+token_file = click.option(
+    "--token-file",
+    type=click.Path(path_type=Path),
+    envvar="HIERRUN_TOKEN_FILE",
+    metavar="FILE",
+    help="Holds the server's token.  [default: $HIERRUN_TOKEN_FILE]",
+)
+queue = click.option(
+    "--queue",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="What is queued and running now, from qstat -f or squeue. It sharpens the wait.",
+)

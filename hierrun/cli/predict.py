@@ -25,12 +25,7 @@ if TYPE_CHECKING:
     metavar="KEY=VALUE",
     help="A field or parameter, such as cpus=16, walltime=2h or dofs=5e5. It overrides the files.",
 )
-@click.option(
-    "--queue",
-    type=options.EXISTING_PATH,
-    metavar="FILE",
-    help="What is queued and running now, from qstat -f or squeue. It sharpens the wait.",
-)
+@options.queue
 @click.option(
     "--compare", is_flag=True, help="Compare queues, cores and walltimes by when results arrive."
 )

@@ -15,28 +15,14 @@ if TYPE_CHECKING:
 
 _SHUTDOWN_S = 5
 
-token_file = click.option(
-    "--token-file",
-    type=click.Path(path_type=Path),
-    envvar="HIERRUN_TOKEN_FILE",
-    metavar="FILE",
-    help="Holds the server's token.  [default: $HIERRUN_TOKEN_FILE]",
-)
-queue = click.option(
-    "--queue",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="What is queued and running now, from qstat -f or squeue. It sharpens the wait.",
-)
-
 
 @click.command("serve", cls=options.ManyHistories)
 @options.model
 @options.fresh_history
-@queue
+@options.queue
 @click.option("--host", default="127.0.0.1", show_default=True, help="Others need a token.")
 @click.option("--port", type=click.IntRange(0, 65_535), default=DEFAULT_PORT, show_default=True)
-@token_file
+@options.token_file
 @reading_options
 def command(
     model_path: Path | None,

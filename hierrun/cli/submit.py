@@ -11,7 +11,6 @@ from click.core import ParameterSource
 
 from hierrun import display
 from hierrun.cli import asking, options, output
-from hierrun.cli.serve import queue, token_file
 from hierrun.errors import InputError
 from hierrun.submission.schedulers import SCHEDULERS, Submission, choose_scheduler
 
@@ -55,9 +54,9 @@ class _PassingOn(click.Command):
     metavar="URL",
     help="Whom to ask.  [default: $HIERRUN_SERVER]",
 )
-@token_file
+@options.token_file
 @options.model
-@queue
+@options.queue
 @click.option("--deck", type=click.Path(path_type=Path), help="If the script does not show it.")
 @click.option("--fill-walltime", is_flag=True, help="Request the advised walltime, if none is set.")
 @options.risk

@@ -7,7 +7,6 @@ import plotly.graph_objects as go
 
 from hierrun import display
 from hierrun.bundle.explain import Influence
-from hierrun.bundle.wording import _percent
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.plots.classes import share_bars, tree_diagram
 from hierrun.plots.style import MAIN, SECOND, plain, styled
@@ -17,7 +16,9 @@ _NOTICEABLE = 1.1
 
 def chances_figure(chances: Mapping[str, float], chosen: str) -> go.Figure:
     figure = share_bars(chances, "", chosen)
-    figure.update_traces(text=[_percent(each) for each in chances.values()], texttemplate=None)
+    figure.update_traces(
+        text=[display.chance(each) for each in chances.values()], texttemplate=None
+    )
     figure.update_layout(height=10 + 30 * len(chances), margin={"t": 0, "b": 0})
     return figure.update_xaxes(visible=False).update_yaxes(showgrid=False)
 
@@ -28,8 +29,10 @@ def path_figure(hierarchy: Hierarchy, chances: Sequence[float], chosen: int) -> 
     for split in hierarchy.splits:
         reached = sum(chances[split.first : split.stop])
         yes = sum(chances[split.cut : split.stop]) / reached if reached else 0
-        answers.append(f"yes, {_percent(yes)}" if yes >= 0.5 else f"no, {_percent(1 - yes)}")
-    return tree_diagram(hierarchy, answers, [_percent(chance) for chance in chances], chosen)
+        answers.append(
+            f"yes, {display.chance(yes)}" if yes >= 0.5 else f"no, {display.chance(1 - yes)}"
+        )
+    return tree_diagram(hierarchy, answers, [display.chance(chance) for chance in chances], chosen)
 
 
 def influence_figure(influences: Sequence[Influence], labels: Mapping[str, str]) -> go.Figure:

@@ -98,16 +98,17 @@ class RuntimePredictor:
     ) -> Forecast:
         view, jobs = self.views[view_name(*route)], jobs.take(rows)
         evidence = view.encoder.evidence(jobs, past)
-        given, need = {}, None
+        hold, given, need = view.hold.predict(evidence), {}, None
         if view.walltime:
             need = view.walltime.need.predict(evidence)
             walltime = view.walltime.advise(need, jobs, past, risk)
-            given["recommended_walltime_s"] = walltime
+            # Two models are at work, and the advice should not undercut the range beside it.
+            floor = np.where(jobs.known(REQUEST), 0, advice.enough(hold, min(2 * risk, 0.5)))
+            given["recommended_walltime_s"] = walltime = np.maximum(walltime, floor)
             given["p_hit_limit"] = advice.chance_of_limit(need, jobs[REQUEST])
             given["p_hit_advised_limit"] = advice.chance_of_limit(need, walltime)
         if view.memory:
             given["recommended_memory_bytes"] = view.memory.advise(jobs, past, risk)
-        hold = view.hold.predict(evidence)
         return Forecast(rows, route[0], view, hold, need, given)
 
 

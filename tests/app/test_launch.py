@@ -31,7 +31,7 @@ def port():
 
 
 def test_both_ways_to_start_have_the_same_options():
-    config = Path(__file__).parents[2] / ".streamlit" / "config.toml"
+    config = Path(__file__).parents[2] / "apps" / ".streamlit" / "config.toml"
     assert dict(flattened(tomllib.loads(config.read_text()))) == launch.OPTIONS
 
 

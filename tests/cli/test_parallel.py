@@ -25,7 +25,12 @@ def wait_until(condition):
 
 def test_ctrl_c_leaves_no_workers_and_no_traceback():
     command = [*HIERRUN, "eval", "--solver", "all", "--jobs", "2"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+    # A test run in the background inherits that Ctrl-C is ignored; a terminal's command does not.
+    as_in_a_terminal = {
+        "start_new_session": True,
+        "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    }
+    with subprocess.Popen(command, stderr=subprocess.PIPE, **as_in_a_terminal) as process:
         parent = psutil.Process(process.pid)
         wait_until(lambda: sum(c.cpu_times().user > 0.5 for c in parent.children()) >= 2)
         children = parent.children()
