@@ -67,6 +67,8 @@ def size(size_bytes: float, *, round_up: bool = False) -> str:
 
 def chance(probability: float) -> str:
     """`78%`. A model is never certain."""
+    if math.isnan(probability):
+        return "-"
     if probability < 0.005:
         return "under 1%"
     return "over 99%" if probability > 0.995 else f"{probability:.0%}"

@@ -75,7 +75,8 @@ def command(
     from hierrun.storage.atomic import write_text
     from hierrun.storage.tables import write_table
 
-    options.refuse_to_overwrite(predictions, history)
+    for out in (predictions, report):
+        options.refuse_to_overwrite(out, history)
     every_solver = solver.lower() == "all"
     config = None if every_solver else find_solver(read_options.solvers, solver)
     jobs = read_some_jobs(history or [samples.HISTORY], read_options)

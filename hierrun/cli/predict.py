@@ -8,7 +8,7 @@ import click
 
 from hierrun.cli import asking, options, output
 from hierrun.cli.reading import reading_options
-from hierrun.errors import InputError
+from hierrun.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from hierrun.readers import ReadOptions
@@ -53,6 +53,7 @@ def command(
     from hierrun.bundle.choices import choices_table, compare_choices
     from hierrun.bundle.jobs import job_from_files, typed_job
     from hierrun.bundle.wording import Answer
+    from hierrun.jobs.config import GENERIC
     from hierrun.jobs.table import WAITING_STATES
 
     clock, user = asking.clock(time_text, read_options.timezone), user or asking.login_name()
@@ -66,6 +67,8 @@ def command(
     # An empty value blanks what a file said.
     job = {name: value for name, value in job.items() if given.get(name) != ""}
     job |= typed_job(given, model._solvers)
+    if (named := job.get("solver", GENERIC).lower()) not in model._solvers:
+        output.warn(str(unknown_name("solver", named, model._solvers)))
     answer = Answer.of(model._answer(model._facts_of([job]), user=user, at=clock.at, risk=risk))
     if error := answer.fields["error"]:
         raise InputError(error)

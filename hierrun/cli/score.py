@@ -86,7 +86,7 @@ def _table(scored: "pd.DataFrame", clock: "Clock") -> display.Table:
             display.duration(job["predicted_runtime_s"]),
             display.duration(job["remaining_s"]),
             display.duration(job["requested_walltime_s"]),
-            display.score(job["p_hit_limit"], ".0%"),
+            display.chance(job["p_hit_limit"]),
             *(_outlook(job, clock) if "predicted_wait_s" in job else []),
         ]
         for text, job in zip(texts.to_dict("records"), scored.to_dict("records"), strict=True)

@@ -1,5 +1,7 @@
 """What a job's ending says about what it needed."""
 
+import numpy as np
+
 from hierrun.features.facts import REQUEST, Facts
 from hierrun.models.arrays import Mask
 
@@ -31,3 +33,8 @@ def limits_are_enforced(jobs: Facts) -> bool:
     """At some sites a request is only a hint, and most jobs that reach it carry on."""
     killed = hit_limit(jobs)
     return bool(killed.sum() >= (~killed & (jobs["runtime_s"] > jobs[REQUEST])).sum())
+
+
+def greatest_overrun(jobs: Facts) -> float:
+    """The largest multiple of its request that any job has run, and at least the grace."""
+    return float(np.fmax.reduce(jobs["runtime_s"] / jobs[REQUEST], initial=_GRACE))

@@ -58,6 +58,10 @@ class Distribution:
     def scaled(self, log_factors: Floats) -> "Distribution":
         return replace(self, knots=self.knots + log_factors[:, None])
 
+    def capped(self, limits: Floats) -> "Distribution":
+        """Whatever lies beyond a row's limit moves onto it. NaN is no limit."""
+        return replace(self, knots=np.fmin(self.knots, log(limits)[:, None]))
+
     def with_classes(self, edges: Sequence[float], probabilities: Floats) -> "Distribution":
         """Give each class its probability, and keep the shape within it. Edges must be knots."""
         own = self.class_probabilities(edges)

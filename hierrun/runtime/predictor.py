@@ -99,6 +99,8 @@ class RuntimePredictor:
         view, jobs = self.views[view_name(*route)], jobs.take(rows)
         evidence = view.encoder.evidence(jobs, past)
         hold, given, need = view.hold.predict(evidence), {}, None
+        if view.overrun:
+            hold = hold.capped(view.overrun * jobs[REQUEST])
         if view.walltime:
             need = view.walltime.need.predict(evidence)
             walltime = view.walltime.advise(need, jobs, past, risk)

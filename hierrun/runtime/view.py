@@ -32,13 +32,16 @@ _SCORED_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 @dataclass(frozen=True)
 class View:
-    """`hold` is how long a job holds the machine, crashes and kills included."""
+    """`hold` is how long a job holds the machine, crashes and kills included.
+
+    No job is expected to run longer than `overrun` times its request. None where none made one.
+    """
 
     encoder: Encoder
     hold: Forecaster
     walltime: WalltimeAdviser | None
     memory: MemoryAdviser | None
-    jobs: int
+    overrun: float | None
 
 
 @dataclass(frozen=True)
@@ -65,12 +68,13 @@ def fit_view(lesson: Lesson) -> tuple[View, dict[int, float]]:
     sample, examples = _examples(lesson, encoder, sample)
     effort = Effort(140_000, int(np.clip(len(examples.y) // 100, 60, 160)), subsample=0.7)
     hold, trial = fit_forecaster(examples, lesson.hierarchy, effort, lesson.seed)
+    learnt = lesson.history.take(lesson.usable)
     view = View(
         encoder,
         hold,
         _fit_walltime(lesson, encoder, sample.jobs, examples),
         _fit_memory(lesson),
-        int(lesson.usable.sum()),
+        endings.greatest_overrun(learnt) if REQUEST in lesson.fields else None,
     )
     losses = _pinball_losses(trial, examples.y[sample.held_out])
     origins = sample.origin[sample.held_out]

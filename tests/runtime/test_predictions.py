@@ -124,3 +124,10 @@ def test_equal_runtimes_are_predicted_and_covered(seconds):
     assert answer["runtime_low_s"] <= seconds <= answer["runtime_high_s"]
     assert answer["predicted_runtime_s"] == pytest.approx(seconds, rel=0.05)
     assert Answer.of(answer.to_frame().T.reset_index()).headline().startswith("Most likely about")
+
+
+def test_a_job_holds_the_machine_no_longer_than_its_limit(site_model):
+    answer = site_model.predict({"solver": "nastran", "dofs": 1e7, "walltime": "1h", "user": "x"})
+    assert answer.at[0, "runtime_high_s"] <= 1.06 * 3600
+    assert answer.at[0, "p_hit_limit"] > 0.9
+    assert answer.at[0, "recommended_walltime_s"] > 10 * 3600
