@@ -24,13 +24,24 @@ def main() -> None:
     parser.add_argument(
         "--no-groups", action="store_true", help="skip what each feature group adds"
     )
+    parser.add_argument(
+        "--simple-peers",
+        nargs="+",
+        default=[],
+        metavar="NAME",
+        help="for these traces use the backtest's own peers, since the referee's take long",
+    )
     args = parser.parse_args()
 
     traces = sorted(p for p in args.traces.glob("*.swf*") if any(n in p.name for n in args.only))
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.keep or Path(scratch)
         folder.mkdir(exist_ok=True)
-        results = {p.name.partition(".")[0]: _measure(p, args.referee, folder) for p in traces}
+        results = {}
+        for trace in traces:
+            refit = not any(name in trace.name for name in args.simple_peers)
+            name = trace.name.partition(".")[0]
+            results[name] = _measure(trace, args.referee, folder, refit_peers=refit)
     show(_table(results), "", _summary(results), "")
     if not args.no_groups:
         from benchmarks.feature_groups import groups_table
@@ -38,21 +49,28 @@ def main() -> None:
         show(groups_table(traces))
 
 
-def _measure(trace: Path, referee: Path, folder: Path) -> Result:
+def _measure(trace: Path, referee: Path, folder: Path, *, refit_peers: bool) -> Result:
     predictions = folder / f"{trace.name}.csv"
     backtest = (*HIERRUN, "backtest", trace, "--jobs", 1, "--json", "--predictions", predictions)
     own = _kept(folder / f"{trace.name}.hierrun.json", *backtest)
-    peers = _kept(folder / f"{trace.name}.peers.json", sys.executable, referee, trace, "--json")
     verdict = run(sys.executable, referee, trace, predictions, "--no-peers", "--json")
-    rivals = peers["scores"].values()
+    judged = json.loads(verdict.output)["scores"]["hierrun"]
+    if refit_peers:
+        peers = _kept(folder / f"{trace.name}.peers.json", sys.executable, referee, trace, "--json")
+        rivals, cpu_ratio = list(peers["scores"].values()), own["cpu_s"] / peers["cpu_s"]
+        unused = judged["unused_hours"] / peers["scores"]["user request"]["unused_hours"]
+    else:
+        rivals, cpu_ratio = list(own["peers"].values()), None
+        unused = own["walltime"]["unused_hours"] / own["walltime"]["requests_unused_hours"]
+    timed = [each for each in rivals if each.get("mae_s")]
     return {
         "own": own,
-        "judged": json.loads(verdict.output)["scores"]["hierrun"],
+        "judged": judged,
         "peer_f1": max(each["macro_f1"] for each in rivals),
-        "peer_mae_s": min(each["mae_s"] for each in rivals if "mae_s" in each),
-        "peer_median_s": min(each["median_error_s"] for each in rivals if "mae_s" in each),
-        "requests_unused": peers["scores"]["user request"]["unused_hours"],
-        "peers_cpu_s": peers["cpu_s"],
+        "peer_mae_s": min(each["mae_s"] for each in timed),
+        "peer_median_s": min(each["median_error_s"] for each in timed),
+        "unused": unused,
+        "cpu_ratio": cpu_ratio,
     }
 
 
@@ -80,11 +98,11 @@ def _column(result: Result) -> dict[str, str]:
         "90% range: median width (s)": f"{own['median_width_s']:,.0f}",
         "Calibration error": f"{own['calibration_error']:.3f}",
         "Walltime: jobs cut short": f"{judged['cut_short']:.1%}",
-        "Walltime: unused / requests'": f"{judged['unused_hours'] / result['requests_unused']:.2f}",
+        "Walltime: unused / requests'": score(result["unused"]),
         "Memory: too low": score(memory.get("too_low"), ".1%"),
         "Memory: unused (GB)": score(memory.get("unused_gb"), ",.0f"),
         "Memory: unused, requests": score(memory.get("requests_unused_gb"), ",.0f"),
-        "CPU time / the peers'": f"{own['cpu_s'] / result['peers_cpu_s']:.2f}",
+        "CPU time / the peers'": score(result["cpu_ratio"]),
         "Peak memory (GB)": f"{own['gb']:.1f}",
     }
 
@@ -95,15 +113,16 @@ def _table(results: dict[str, Result]) -> Table:
 
 
 def _summary(results: dict[str, Result]) -> str:
-    each = results.values()
+    each = [result for result in results.values() if result["cpu_ratio"]]
+    if not each:
+        return ""
     gain = statistics.mean(r["judged"]["macro_f1"] - r["peer_f1"] for r in each)
     error = statistics.geometric_mean(r["judged"]["mae_s"] / r["peer_mae_s"] for r in each)
-    unused = statistics.geometric_mean(
-        r["judged"]["unused_hours"] / r["requests_unused"] for r in each
-    )
+    unused = statistics.geometric_mean(r["unused"] for r in each)
     return (
-        f"Mean macro-F1 over the best peer: {gain:+.3f}. Geometric means: error {error:.2f} of the "
-        f"best peer's, unused hours {unused:.2f} of the requests'."
+        f"Beside the referee's peers: macro-F1 {gain:+.3f} over the best on average. "
+        f"Geometric means: error {error:.2f} of the best peer's, "
+        f"unused hours {unused:.2f} of the requests'."
     )
 
 

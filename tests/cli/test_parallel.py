@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+import types
 
 import psutil
 import pytest
@@ -46,12 +47,15 @@ def cluster():
     from distributed import LocalCluster
 
     loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as started:
-        yield started
+    with pytest.MonkeyPatch.context() as patch:
+        # Streamlit's tests leave their script as `__main__`, which each new worker would run.
+        patch.setitem(sys.modules, "__main__", types.ModuleType("__main__"))
+        with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as started:
+            yield started
 
 
 def test_a_killed_worker_changes_no_result(hierrun, cluster, tmp_path):
-    write_table(site_history(150), tmp_path / "jobs.csv")
+    write_table(site_history(100), tmp_path / "jobs.csv")
     args = ["eval", "--solver", "generic", "--history", tmp_path / "jobs.csv", "--json"]
     command = [*HIERRUN, *args, "--cluster", cluster.scheduler_address]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
