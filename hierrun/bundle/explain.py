@@ -193,7 +193,7 @@ def _twins(names: Sequence[str], agreement: pd.DataFrame) -> list[list[str]]:
 def _apart(values: Floats, own: float, *, is_label: bool) -> Floats:
     """1 for another label or an unknown value, and for a number about three times as large."""
     if is_label:
-        return (values != own).astype(float)
+        return np.asarray(values != own, dtype=float)
     scale = log if own > 0 and not (values <= 0).any() else np.arcsinh
     apart: Floats = np.nan_to_num(np.abs(scale(values) - scale(np.array(own))), nan=1)
     return apart

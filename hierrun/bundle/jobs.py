@@ -44,7 +44,7 @@ def typed_job(job: Job, solvers: Solvers) -> dict[str, Any]:
         name = SHORT_NAMES.get(given, given)
         if name not in COLUMNS and name not in parameters:
             raise unknown_name("field", given, {*COLUMNS, *parameters, *SHORT_NAMES})
-        if not (pd.isna(value) is True or value == ""):
+        if not (pd.api.types.is_scalar(value) and (pd.isna(value) or value == "")):
             try:
                 typed[name] = _typed(name, value, parameters.get(name))
             except (ValueError, TypeError, OverflowError) as error:

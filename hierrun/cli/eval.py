@@ -1,7 +1,8 @@
 """`hierrun eval`: score the method of Bethaz et al. (2022) on a history."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -17,8 +18,10 @@ if TYPE_CHECKING:
     from hierrun.jobs.solvers import Solvers
     from hierrun.readers import ReadOptions
 
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 
-def _choice(name: str, choices: str, description: str) -> Any:
+
+def _choice(name: str, choices: str, description: str) -> Callable[[_Command], _Command]:
     """The first choice is the default."""
     names = choices.split()
     kind = click.Choice(names, case_sensitive=False)

@@ -14,7 +14,7 @@ from hierrun.storage.atomic import check_writable
 EXISTING_PATH = click.Path(exists=True, path_type=Path)
 
 
-class OutputFile(click.ParamType):
+class OutputFile(click.ParamType):  # type: ignore[type-arg]  # Generic only in newer Click.
     """A file to write. A hopeless destination is refused before the work starts."""
 
     name = "file"
@@ -42,7 +42,7 @@ class OutputTable(OutputFile):
         return super().convert(value, param, ctx)
 
 
-class Thresholds(click.ParamType):
+class Thresholds(click.ParamType):  # type: ignore[type-arg]
     """A way to find the class edges, or the edges themselves in seconds."""
 
     name = "kmeans|balanced|SECONDS,..."

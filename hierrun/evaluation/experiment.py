@@ -119,7 +119,7 @@ class Experiment:
 
     def importances(self) -> dict[str, float]:
         """Each parameter's share of the gain, in a tree fitted on all kept jobs."""
-        parameters = {} if self.recipe.paper else None
+        parameters: dict[str, object] | None = {} if self.recipe.paper else None
         tree = HierarchicalClassifier(thresholds=self.routing, xgboost_params=parameters)
         tree.fit(self.features[self.kept], self.runtimes[self.kept])
         return dict(zip(self.study.parameters, tree.feature_importances_.tolist(), strict=False))

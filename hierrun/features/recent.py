@@ -118,7 +118,7 @@ class Recent:
 
     def _peers(self) -> None:
         """Anybody's jobs with the same application, name or shape, and the same group's."""
-        keys = {name: (name,) for name in self._key("application", "stem")}
+        keys: dict[str, Key] = {name: (name,) for name in self._key("application", "stem")}
         keys["shape"] = self._key(REQUEST, "cpus")
         keys["own cores"] = (*self.owner, *self._key("cpus"))
         for name, key in keys.items():

@@ -86,7 +86,8 @@ def _inclusion_chances(falling_weights: Floats, most: int) -> Floats:
         return np.ones(len(falling_weights))
     remaining = np.cumsum(falling_weights[::-1])[::-1][:most]
     scales = (most - np.arange(most)) / remaining
-    return np.minimum(1, scales.max() * falling_weights)
+    chances: Floats = np.minimum(1, scales.max() * falling_weights)
+    return chances
 
 
 def _latest_of_each(solvers: Floats) -> Mask:

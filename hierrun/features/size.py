@@ -99,7 +99,8 @@ class ModelSize:
         """A number that can be zero gets the inverse hyperbolic sine, which is linear there."""
         lows = np.array([low for low, _ in self.ranges.values()])
         numbers = np.maximum(numbers, lows)
-        return np.where(lows > 0, np.log(np.maximum(numbers, 1e-300)), np.arcsinh(numbers))
+        logs: Floats = np.where(lows > 0, np.log(np.maximum(numbers, 1e-300)), np.arcsinh(numbers))
+        return logs
 
     @cached_property
     def _greatest(self) -> Floats:

@@ -74,7 +74,7 @@ def solver_of_deck(deck: str, solvers: Solvers) -> str | None:
 
 def _each_distinct(texts: pd.Series, recognise: Callable[[str], str | None]) -> pd.Series:
     codes, distinct = texts.factorize()
-    names = pd.array([recognise(text) for text in distinct.tolist()], dtype="str")
+    names = pd.Series([recognise(str(text)) for text in distinct.tolist()], dtype="str").array
     return pd.Series(names.take(codes, allow_fill=True), texts.index)
 
 

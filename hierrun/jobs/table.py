@@ -65,7 +65,7 @@ def has_finished(jobs: pd.DataFrame) -> pd.Series:
     return jobs["runtime_s"].notna() & ~jobs["state"].isin(LIVE_STATES)
 
 
-def epoch_seconds(times: pd.Series) -> NDArray[np.float64]:
+def epoch_seconds(times: pd.Series) -> NDArray[np.floating]:
     """Times as seconds since 1970, NaN where unknown."""
     return (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(dtype=np.float64)
 

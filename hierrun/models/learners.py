@@ -68,7 +68,7 @@ class _Relabelled:
     classes: Integers
 
     def predict(self, X: Floats) -> Floats:
-        return self.classes[self.booster.predict(X).astype(int)].astype(float)
+        return np.asarray(self.classes[self.booster.predict(X).astype(int)], dtype=float)
 
 
 @dataclass(frozen=True)

@@ -147,9 +147,8 @@ def _fit_memory(lesson: Lesson) -> MemoryAdviser | None:
 
 
 def _stretched(values: Floats, lower_bound: Mask, seed: int) -> Floats:
-    factors = np.exp(
-        np.random.default_rng(seed).uniform(*np.log(advice.KILLED_NEEDED), len(values))
-    )
+    least, most = np.log(advice.KILLED_NEEDED)
+    factors = np.exp(np.random.default_rng(seed).uniform(least, most, len(values)))
     return np.where(lower_bound, values * factors, values)
 
 
