@@ -1,6 +1,7 @@
 """The `hierrun` command, and the one place where errors become messages and exit statuses."""
 
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -39,6 +40,9 @@ def cli() -> None:
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Cron and old login shells often have an ASCII locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = cli.main(args, prog_name="hierrun", standalone_mode=False)
     except click.ClickException as error:

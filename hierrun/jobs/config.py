@@ -15,6 +15,11 @@ GENERIC = "generic"
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    @field_validator("type", "family", mode="before", check_fields=False)
+    @classmethod
+    def _in_any_case(cls, word: object) -> object:
+        return word.strip().lower() if isinstance(word, str) else word
+
 
 class Parameter(_Section):
     """A column of the job table that is known before the run, and becomes a feature."""

@@ -15,7 +15,7 @@ from hierrun.models.distribution import Distribution
 from hierrun.runtime import DEFAULT_RISK, advice
 from hierrun.runtime.view import View
 
-POOLED = "pooled"
+POOLED, PARAMETERS = "pooled", "parameters"
 
 # A scope (a solver, or the pool) and the fields that a job leaves unknown.
 Route = tuple[str, tuple[str, ...]]
@@ -53,7 +53,7 @@ class Forecast:
 
 @dataclass(frozen=True)
 class RuntimePredictor:
-    """A job that lacks one of the `optional` fields gets a view that was trained without it."""
+    """A job that lacks an `optional` field, or every parameter, gets a view trained without it."""
 
     views: dict[str, View]
     own_solvers: Sequence[str]
@@ -61,30 +61,40 @@ class RuntimePredictor:
     optional: Sequence[str]
 
     def every_route(self) -> list[Route]:
-        sizes = range(len(self.optional) + 1)
-        subsets = [each for n in sizes for each in itertools.combinations(self.optional, n)]
-        return list(itertools.product((POOLED, *self.own_solvers), subsets))
+        routes = []
+        for scope in (POOLED, *self.own_solvers):
+            names = list(self._gaps(scope))
+            for count in range(len(names) + 1):
+                routes += [(scope, unknown) for unknown in itertools.combinations(names, count)]
+        return routes
 
     def is_new_user(self, jobs: Facts) -> Mask:
         return jobs.known("user") & ~np.isin(jobs["user"], self.users)
 
     def routes(self, jobs: Facts) -> dict[Route, Integers]:
         """Which view answers for which rows."""
-        scopes = (POOLED, *self.own_solvers)
-        solvers = np.where(jobs.known("solver"), jobs["solver"], label_code(GENERIC))
-        codes = np.zeros(len(jobs), dtype=int)
-        for number, name in enumerate(self.own_solvers, 1):
-            codes[solvers == label_code(name)] = number
-        if self.own_solvers and "user" in self.optional:
-            codes[self.is_new_user(jobs)] = 0
-        for bit, name in enumerate(self.optional):
-            codes += ~jobs.known(name) * len(scopes) << bit
         routes = {}
-        for code in np.unique(codes).tolist():
-            bits, scope = divmod(code, len(scopes))
-            unknown = tuple(name for bit, name in enumerate(self.optional) if bits >> bit & 1)
-            routes[scopes[scope], unknown] = np.flatnonzero(codes == code)
+        for scope, rows in self._scopes(jobs).items():
+            gaps, codes = self._gaps(scope), np.zeros(len(jobs), dtype=int)
+            for bit, columns in enumerate(gaps.values()):
+                codes += np.isnan([jobs[name] for name in columns]).all(axis=0) << bit
+            for code in np.unique(codes[rows]).tolist():
+                unknown = tuple(name for bit, name in enumerate(gaps) if code >> bit & 1)
+                routes[scope, unknown] = np.flatnonzero(rows & (codes == code))
         return routes
+
+    def _scopes(self, jobs: Facts) -> dict[str, Mask]:
+        solvers = np.where(jobs.known("solver"), jobs["solver"], label_code(GENERIC))
+        if self.own_solvers and "user" in self.optional:
+            solvers[self.is_new_user(jobs)] = np.nan
+        own = {name: solvers == label_code(name) for name in self.own_solvers}
+        pooled = ~np.any([np.zeros(len(jobs), dtype=bool), *own.values()], axis=0)
+        return {scope: rows for scope, rows in {POOLED: pooled, **own}.items() if rows.any()}
+
+    def _gaps(self, scope: str) -> dict[str, list[str]]:
+        """What a job may lack, with the columns that are then all unknown."""
+        size = self.views[scope].encoder.size
+        return {name: [name] for name in self.optional} | ({PARAMETERS: size.names} if size else {})
 
     def forecast(self, jobs: Facts, past: Past, risk: float = DEFAULT_RISK) -> list[Forecast]:
         return [

@@ -15,7 +15,7 @@ from hierrun.models.arrays import Floats, Mask
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.tree import make_hierarchy
 from hierrun.models.workers import Workers
-from hierrun.runtime.predictor import POOLED, RuntimePredictor, view_name
+from hierrun.runtime.predictor import PARAMETERS, POOLED, RuntimePredictor, view_name
 from hierrun.runtime.view import LEAST_JOBS, Lesson, fit_view
 
 QUARTILES = "quartiles"
@@ -81,7 +81,7 @@ def fit_runtime(
             past,
             scopes[scope],
             tuple(name for name in fields if name not in unknown),
-            settings.parameters_of(scope),
+            {} if PARAMETERS in unknown else settings.parameters_of(scope),
             class_hierarchy(history["runtime_s"][scopes[scope]], settings.thresholds),
             settings.seed,
         )

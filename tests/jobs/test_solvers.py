@@ -58,3 +58,10 @@ def test_a_broken_config_is_named_with_its_fault(tmp_path, text, message):
     (tmp_path / "fluent.toml").write_text(text)
     with pytest.raises(InputError, match=f"fluent.toml.*{message}"):
         load_solvers(tmp_path)
+
+
+def test_capitals_and_no_break_spaces_are_accepted(tmp_path):
+    text = FLUENT.replace("implicit", "Implicit").replace("integer", "INTEGER")
+    (tmp_path / "fluent.toml").write_text(text.replace(" = ", "\u00a0=\u00a0"), encoding="utf-8")
+    fluent = load_solvers(tmp_path)["fluent"]
+    assert (fluent.family, fluent.parameters["cells"].type) == ("implicit", "integer")

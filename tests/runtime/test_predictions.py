@@ -131,3 +131,10 @@ def test_a_job_holds_the_machine_no_longer_than_its_limit(site_model):
     assert answer.at[0, "runtime_high_s"] <= 1.06 * 3600
     assert answer.at[0, "p_hit_limit"] > 0.9
     assert answer.at[0, "recommended_walltime_s"] > 10 * 3600
+
+
+def test_blank_parameters_get_the_model_that_was_trained_without_them():
+    jobs = site_history(60, solvers=["nastran"]).drop(columns=["user", "requested_walltime_s"])
+    bare = jobs.drop(columns=["dofs", "mesh_nodes", "analysis"])
+    blanked, without = (hierrun.train(each).predict(bare) for each in (jobs, bare))
+    assert blanked["predicted_runtime_s"].equals(without["predicted_runtime_s"])
