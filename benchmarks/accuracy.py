@@ -122,7 +122,7 @@ def _summary(results: dict[str, Result]) -> str:
     return (
         f"Beside the referee's peers: macro-F1 {gain:+.3f} over the best on average. "
         f"Geometric means: error {error:.2f} of the best peer's, "
-        f"unused hours {unused:.2f} of the requests'."
+        f"unused hours {unused:.3f} of the requests'."
     )
 
 

@@ -49,6 +49,18 @@ class Spans:
 
         `keys` has a value for each moment and one for each row, and these must be equal.
         """
+        if len(moments) <= _MOMENTS_AT_ONCE:
+            return self._members(moments, most, keys, order)
+        # All jobs of a listing ask at one moment. Answering each by itself would be quadratic.
+        questions = moments + 1j * np.nan_to_num(keys[0], nan=-1) if keys else moments
+        _, firsts, alike = np.unique(questions, return_index=True, return_inverse=True)
+        return self._members(moments[firsts], most, keys and (keys[0][firsts], keys[1]), order)[
+            alike
+        ]
+
+    def _members(
+        self, moments: Floats, most: int, keys: tuple[Floats, Floats] | None, order: Floats | None
+    ) -> Integers:
         found = np.full((len(moments), most), -1)
         for asked, places in self._neighbourhoods(moments):
             if order is not None:

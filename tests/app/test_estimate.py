@@ -53,7 +53,7 @@ def test_the_form_agrees_with_predict_on_fresh_history(visit, answers, predict, 
     visitor.type(mesh_nodes="", dofs="250,000", cpus="4", requested_walltime_s="2h 30m")
     visitor.choose("queue", "long")
     assert_same(visitor, answers[-1], predict(*given, "--history", fresh))
-    assert predict(*given)["runtime_high_s"] != answers[-1].fields["runtime_high_s"]
+    assert predict(*given)["predicted_runtime_s"] != answers[-1].fields["predicted_runtime_s"]
 
 
 def test_a_script_and_its_deck_fill_the_form_as_predict_reads_them(
