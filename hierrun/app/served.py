@@ -1,7 +1,6 @@
 """The model that the app offers to every visitor, kept in step with its files."""
 
 import functools
-import getpass
 import logging
 import os
 import threading
@@ -16,6 +15,7 @@ import pandas as pd
 from hierrun.bundle.model import Model
 from hierrun.bundle.sample import sample_model
 from hierrun.errors import InputError
+from hierrun.jobs.login import login_name
 from hierrun.models.workers import Workers
 from hierrun.readers import ReadOptions, read_history
 from hierrun.readers.files import files_in
@@ -114,15 +114,8 @@ def served() -> Served:
     global current
     if current is None:
         bundle = os.environ.get("HIERRUN_MODEL")
-        current = Served(Settings(Path(bundle) if bundle else None, user=_login_name()))
+        current = Served(Settings(Path(bundle) if bundle else None, user=login_name()))
     return current
-
-
-def _login_name() -> str | None:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return None
 
 
 def _stamp(path: Path) -> tuple[Path, float, int] | None:

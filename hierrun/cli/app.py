@@ -9,6 +9,7 @@ from hierrun import samples
 from hierrun.cli import asking, options, output
 from hierrun.cli.reading import reading_options
 from hierrun.errors import InputError
+from hierrun.jobs.login import login_name
 
 if TYPE_CHECKING:
     from hierrun.readers import ReadOptions
@@ -51,7 +52,7 @@ def command(
     launch.check_address(host, port)
     if model_path is None:
         output.warn(samples.notice())
-    user = user or asking.login_name()
+    user = user or login_name()
     settings = Settings(model_path, history, queue, user, clock.at, clock.zone, read_options)
     served = Served(settings, output.warn)
     # A file that cannot be used is refused here, and not on a visitor's page.

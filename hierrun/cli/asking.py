@@ -1,6 +1,5 @@
 """What the commands that ask a model have in common."""
 
-import getpass
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -68,13 +67,6 @@ def clock(time_text: str | None, timezone: str | None) -> "Clock":
         with suppress(ValueError):
             zone = datetime.fromisoformat(time_text).tzinfo or UTC
     return Clock(moment(time_text, timezone), zone)
-
-
-def login_name() -> str | None:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return None
 
 
 def moment(text: str | None, timezone: str | None) -> datetime | None:

@@ -9,6 +9,7 @@ import click
 from hierrun.cli import asking, options, output
 from hierrun.cli.reading import reading_options
 from hierrun.errors import InputError, unknown_name
+from hierrun.jobs.login import login_name
 
 if TYPE_CHECKING:
     from hierrun.readers import ReadOptions
@@ -56,7 +57,7 @@ def command(
     from hierrun.jobs.config import GENERIC
     from hierrun.jobs.table import WAITING_STATES
 
-    clock, user = asking.clock(time_text, read_options.timezone), user or asking.login_name()
+    clock, user = asking.clock(time_text, read_options.timezone), user or login_name()
     model = asking.open_model(model_path, history, read_options)
     if queue:
         model = asking.with_queue(model, queue, clock.at, read_options)

@@ -11,6 +11,7 @@ import click
 from hierrun import display
 from hierrun.cli import asking, options, output
 from hierrun.cli.reading import read_jobs, reading_options
+from hierrun.jobs.login import login_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +51,7 @@ def command(
     from hierrun.storage.tables import table_bytes, write_table
 
     options.refuse_to_overwrite(out, [queue_file, *history])
-    clock, user = asking.clock(time_text, read_options.timezone), user or asking.login_name()
+    clock, user = asking.clock(time_text, read_options.timezone), user or login_name()
     model = asking.open_model(model_path, history, read_options)
     listing_options = replace(read_options, solvers=model._solvers, keep_bad_rows=True)
     jobs, warnings = with_decks(read_jobs([queue_file], listing_options), model._solvers)

@@ -12,6 +12,7 @@ from click.core import ParameterSource
 from hierrun import display
 from hierrun.cli import asking, options, output
 from hierrun.errors import InputError
+from hierrun.jobs.login import login_name
 from hierrun.submission.schedulers import SCHEDULERS, Submission, choose_scheduler
 
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ def command(
         server = None
     open_model = partial(_open_model, model_path, queue) if model_path else None
     sources = Sources(server, token_file, open_model, risk)
-    found = estimate(submission, deck, asking.login_name(), sources)
+    found = estimate(submission, deck, login_name(), sources)
     _show(found)
     walltime_s = _walltime_to_fill(submission, found) if fill_walltime else None
     return submission.send(walltime_s, lambda job_id: _record(records, job_id, found))
