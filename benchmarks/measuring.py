@@ -1,6 +1,7 @@
 """What the benchmarks share: running a command, and reading what it cost."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -15,23 +16,48 @@ _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 class Cost:
     """CPU time is what to compare when the machine has other work."""
 
+    status: int
     output: str
+    errors: str
     wall_s: float
     cpu_s: float
     peak_gb: float
 
 
-def run(*command: object) -> Cost:
+@dataclass(frozen=True)
+class Caps:
+    memory_gb: int
+    cpu_s: int
+
+    def impose(self) -> None:
+        # A cap on the address space would count what libraries reserve and never touch.
+        resource.setrlimit(resource.RLIMIT_DATA, (self.memory_gb * 2**30,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (self.cpu_s,) * 2)
+
+
+def attempt(*command: object, caps: Caps | None = None) -> Cost:
     """On one thread. The peak is at least this process's own, so keep that small."""
-    with tempfile.TemporaryFile("w+") as output:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started = time.perf_counter()
         process = subprocess.Popen(
-            [*map(str, command)], stdout=output, env=os.environ | _ONE_THREAD
+            [*map(str, command)],
+            stdout=output,
+            stderr=errors,
+            env=os.environ | _ONE_THREAD,
+            preexec_fn=caps.impose if caps else None,
         )
         _, status, usage = os.wait4(process.pid, 0)
-        wall_s = time.perf_counter() - started
+        wall_s, cpu_s = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise SystemExit(f"Exit status {process.returncode}: {process.args!r}")
         output.seek(0)
-        return Cost(output.read(), wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20)
+        errors.seek(0)
+        texts = output.read(), errors.read()
+        return Cost(process.returncode, *texts, wall_s, cpu_s, usage.ru_maxrss / 2**20)
+
+
+def run(*command: object) -> Cost:
+    """A command that must succeed."""
+    cost = attempt(*command)
+    if cost.status:
+        raise SystemExit(f"{cost.errors}Exit status {cost.status}: {' '.join(map(str, command))}")
+    return cost
