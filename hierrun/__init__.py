@@ -8,8 +8,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hierrun.api import load, read_deck, read_history, train
-    from hierrun.bundle.model import Model
+    from hierrun.api import Model, load, read_deck, read_history, train
     from hierrun.errors import InputError
     from hierrun.models.tree import HierarchicalClassifier, HierarchicalRegressor
 

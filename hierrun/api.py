@@ -1,23 +1,67 @@
-"""The public functions. docs/python.md has examples."""
+"""The public functions, and the public face of a model. docs/python.md has examples."""
 
 import warnings
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
 from hierrun import readers
-from hierrun.bundle.jobs import declared, typed_table
-from hierrun.bundle.model import Model
+from hierrun.bundle.jobs import Job, declared, typed_table
+from hierrun.bundle.model import SiteModel
 from hierrun.bundle.sample import sample_model
 from hierrun.bundle.training import train_model
 from hierrun.decks import read_deck as _read_deck
 from hierrun.jobs.solvers import load_solvers
 from hierrun.models.workers import Workers
+from hierrun.runtime import DEFAULT_RISK
 from hierrun.runtime.training import QUARTILES
 
 AnyPath = str | PathLike[str]
+
+
+class Model:
+    """Made by `hierrun.train` or `hierrun.load`."""
+
+    def __init__(self, _inner: SiteModel, /) -> None:
+        self._inner = _inner
+
+    @classmethod
+    def load(cls, path: AnyPath) -> Self:
+        """Open a bundle. A damaged, oversized or newer one raises `InputError`."""
+        return cls(SiteModel.load(Path(path)))
+
+    def save(self, path: AnyPath) -> None:
+        """Write a bundle, whole or not at all."""
+        self._inner.save(Path(path))
+
+    def with_history(self, jobs: pd.DataFrame) -> Self:
+        """The same model, knowing also of these jobs. Nothing is refitted."""
+        return type(self)(self._inner.with_history(jobs))
+
+    def with_queue(self, listing: pd.DataFrame, time: datetime | None = None) -> Self:
+        """The same model, knowing what is queued and running. `time` is when that was listed.
+
+        Without it the time is read from the running jobs, or else is now.
+        """
+        return type(self)(self._inner.with_listing(listing, time, datetime.now(UTC)))
+
+    def predict(
+        self,
+        jobs: pd.DataFrame | Job | Sequence[Job],
+        *,
+        user: str | None = None,
+        time: datetime | None = None,
+        risk: float = DEFAULT_RISK,
+    ) -> pd.DataFrame:
+        """A row for each job, in order. `user` and `time` stand in where a job has none.
+
+        `time` is by default now. A job that cannot be scored has the reason in `error`.
+        """
+        return self._inner.predict(jobs, user=user, time=time, risk=risk)
 
 
 def read_history(*paths: AnyPath, timezone: str | None = None) -> pd.DataFrame:
@@ -40,15 +84,13 @@ def read_deck(path: AnyPath) -> dict[str, object]:
 def train(jobs: pd.DataFrame, *, edges_s: Sequence[float] = (), seed: int = 0) -> Model:
     """Fit every solver in a job table. The class edges are by default the quartiles."""
     solvers, thresholds = load_solvers(), tuple(edges_s) or QUARTILES
-    workers = Workers(warn=_warn)
-    return train_model(
-        typed_table(jobs, solvers), solvers, workers, thresholds=thresholds, seed=seed
-    )
+    table, workers = typed_table(jobs, solvers), Workers(warn=_warn)
+    return Model(train_model(table, solvers, workers, thresholds=thresholds, seed=seed))
 
 
 def load(path: AnyPath | None = None) -> Model:
     """Open a bundle. Without a path: the sample's model, which is only a demonstration."""
-    return sample_model(Workers()) if path is None else Model.load(path)
+    return Model(sample_model(Workers())) if path is None else Model.load(path)
 
 
 def _warn(message: str) -> None:

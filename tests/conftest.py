@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from hierrun import load, train
+from hierrun import train
+from hierrun.bundle.model import SiteModel
 from hierrun.cli.main import main
 from tests.histories import site_history
 
@@ -89,4 +90,4 @@ def site_bundle(site_jobs, run_folder):
 
 @pytest.fixture(scope="session")
 def site_model(site_bundle):
-    return load(site_bundle)
+    return SiteModel.load(site_bundle)

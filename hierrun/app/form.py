@@ -11,7 +11,7 @@ from hierrun.app.draft import Draft
 from hierrun.app.job_files import UploadedJob, read_job
 from hierrun.app.served import served
 from hierrun.bundle.explain import Profile, model_parameters
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.errors import InputError
 from hierrun.features.facts import MEMORY, REQUEST
 from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
@@ -33,8 +33,8 @@ class Filled:
     profile: Profile
 
 
-def job_form(model: Model) -> Filled:
-    about = model._contents.about
+def job_form(model: SiteModel) -> Filled:
+    about = model.contents.about
     visit.remembered("form's model", about, lambda: _begin(model, _usual_solver(model)))
     _take_edits(model)
     _take_uploads(model)
@@ -68,8 +68,8 @@ def job_form(model: Model) -> Filled:
     return Filled(job, wrong, config, profile)
 
 
-def _with_queue_names(parameters: dict[str, Parameter], model: Model) -> dict[str, Parameter]:
-    waits = model._contents.waits
+def _with_queue_names(parameters: dict[str, Parameter], model: SiteModel) -> dict[str, Parameter]:
+    waits = model.contents.waits
     if waits is None or (queue := parameters.get("queue")) is None:
         return parameters
     names = dict.fromkeys((*queue.choices, *(each.name for each in waits.queues if each.name)))
@@ -81,22 +81,22 @@ def _draft() -> Draft:
     return draft
 
 
-def _config(model: Model, solver: str) -> SolverConfig:
-    return model._solvers.get(solver, model._solvers[GENERIC])
+def _config(model: SiteModel, solver: str) -> SolverConfig:
+    return model.solvers.get(solver, model.solvers[GENERIC])
 
 
-def _profile(model: Model, solver: str) -> Profile:
-    key = model._contents.about, solver
+def _profile(model: SiteModel, solver: str) -> Profile:
+    key = model.contents.about, solver
     return visit.remembered("profile", key, lambda: Profile.of(model, _config(model, solver)))
 
 
-def _usual_solver(model: Model) -> str:
-    about = model._contents.about
+def _usual_solver(model: SiteModel) -> str:
+    about = model.contents.about
     counts = about.jobs_by_solver
     return "nastran" if about.sample else max(counts, key=counts.__getitem__)
 
 
-def _begin(model: Model, solver: str, found: UploadedJob | None = None) -> None:
+def _begin(model: SiteModel, solver: str, found: UploadedJob | None = None) -> None:
     """A new draft. What the visitor typed of the request stays, unless the files say otherwise."""
     given = found.job if found else _profile(model, solver).starting_job()
     user = served().settings.user
@@ -104,12 +104,12 @@ def _begin(model: Model, solver: str, found: UploadedJob | None = None) -> None:
     if found:
         draft.sources, draft.warnings = found.sources, found.warnings
     if earlier := st.session_state.get("draft"):
-        kept = fields.fields_of(model._solvers[GENERIC]).keys() - (found.job if found else ())
+        kept = fields.fields_of(model.solvers[GENERIC]).keys() - (found.job if found else ())
         draft.typed = {name: text for name, text in earlier.typed.items() if name in kept}
     st.session_state["draft"] = draft
 
 
-def _start_again(model: Model) -> None:
+def _start_again(model: SiteModel) -> None:
     _draft().typed.clear()
     _empty_uploader()
     _begin(model, _draft().solver)
@@ -120,7 +120,7 @@ def _empty_uploader() -> None:
     st.session_state["uploader"] = st.session_state.get("uploader", 0) + 1
 
 
-def _take_uploads(model: Model) -> None:
+def _take_uploads(model: SiteModel) -> None:
     files = st.file_uploader(
         "Drop in a deck or a job script, and the form fills itself",
         accept_multiple_files=True,
@@ -141,7 +141,7 @@ def _take_uploads(model: Model) -> None:
             st.caption("Or change this typical job. Leave empty what you do not know.")
 
 
-def _fill(model: Model, files: Sequence[uploads.Upload]) -> str | None:
+def _fill(model: SiteModel, files: Sequence[uploads.Upload]) -> str | None:
     """Returns why the files were refused, if they were."""
     earlier, _ = st.session_state.get("refusal", ((), None))
     if not files:
@@ -157,18 +157,18 @@ def _fill(model: Model, files: Sequence[uploads.Upload]) -> str | None:
 
 
 def _read_latest(
-    model: Model, files: Sequence[uploads.Upload], added: Sequence[uploads.Upload]
+    model: SiteModel, files: Sequence[uploads.Upload], added: Sequence[uploads.Upload]
 ) -> UploadedJob:
     """Files that were just added join the earlier ones, or else take their place."""
     try:
-        return read_job(files, model._solvers)
+        return read_job(files, model.solvers)
     except InputError:
         if len(added) in (0, len(files)):
             raise
-        return read_job(added, model._solvers)
+        return read_job(added, model.solvers)
 
 
-def _take_edits(model: Model) -> None:
+def _take_edits(model: SiteModel) -> None:
     """Compared on every run: a widget's callback is lost when the next edit cuts its run short."""
     draft = _draft()
     for name, parameter in fields.fields_of(_config(model, draft.solver)).items():
@@ -179,15 +179,15 @@ def _take_edits(model: Model) -> None:
     chosen = st.session_state.get(draft.key("solver"))
     if chosen and chosen != _solver_label(model, draft.solver):
         _empty_uploader()
-        _begin(model, solver_named(chosen, model._solvers) or GENERIC)
+        _begin(model, solver_named(chosen, model.solvers) or GENERIC)
 
 
-def _solver_label(model: Model, name: str) -> str:
-    return model._solvers[name].label if name in model._solvers else name
+def _solver_label(model: SiteModel, name: str) -> str:
+    return model.solvers[name].label if name in model.solvers else name
 
 
-def _solver_field(model: Model, draft: Draft) -> None:
-    known = {*model._solvers, *model._contents.about.jobs_by_solver, draft.solver}
+def _solver_field(model: SiteModel, draft: Draft) -> None:
+    known = {*model.solvers, *model.contents.about.jobs_by_solver, draft.solver}
     names = sorted(known, key=lambda name: (name == GENERIC, name))
     labels, key = [_solver_label(model, name) for name in names], draft.key("solver")
     st.selectbox("Solver", labels, names.index(draft.solver), key=key, accept_new_options=True)

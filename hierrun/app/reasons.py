@@ -13,7 +13,7 @@ from hierrun.app.form import Filled
 from hierrun.bundle import explain
 from hierrun.bundle.choices import choices_table, compare_choices
 from hierrun.bundle.clock import Clock
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.bundle.wording import Answer
 from hierrun.plots import estimate as plots
 
@@ -28,7 +28,7 @@ _OUTCOMES: dict[str, tuple[str, Callable[[Any], str]]] = {
 
 @dataclass(frozen=True)
 class Case:
-    model: Model
+    model: SiteModel
     filled: Filled
     answer: Answer
     clock: Clock
@@ -39,7 +39,7 @@ def render(case: Case) -> None:
         "What mattered": _influences,
         "Similar jobs": _similar_jobs,
         "Cores": _cores,
-        **({"Finish sooner": _choices} if case.model._contents.waits else {}),
+        **({"Finish sooner": _choices} if case.model.contents.waits else {}),
         "Step by step": _path,
     }
     tabs = st.tabs(list(topics), key="reasons", on_change="rerun")
@@ -110,7 +110,7 @@ def _choices(case: Case) -> None:
 
 def _path(case: Case) -> None:
     answer = case.answer
-    views = case.model._contents.runtime.views
+    views = case.model.contents.runtime.views
     hierarchy = views[answer.fields["model"]].hold.hierarchy
     chances = list(answer.probabilities.values())
     show.figure(plots.path_figure(hierarchy, chances, answer.fields["predicted_class"]))

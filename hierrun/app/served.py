@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 
 import pandas as pd
 
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.bundle.sample import sample_model
 from hierrun.errors import InputError
 from hierrun.jobs.login import login_name
@@ -41,14 +41,14 @@ class Settings:
 class _Latest(Generic[_Basis]):
     """The model last made from a basis and some files. A half-written file changes nothing."""
 
-    def __init__(self, paths: Sequence[Path], make: Callable[[_Basis], Model]) -> None:
+    def __init__(self, paths: Sequence[Path], make: Callable[[_Basis], SiteModel]) -> None:
         self.trouble: str | None = None
         self._paths, self._make = paths, make
-        self._model: Model | None = None
+        self._model: SiteModel | None = None
         self._basis: object = None
         self._stamps: object = None
 
-    def get(self, basis: _Basis) -> Model:
+    def get(self, basis: _Basis) -> SiteModel:
         stamps = [_stamp(file) for path in self._paths for file in (*files_in(path), path)]
         if self._model is None or stamps != self._stamps or basis is not self._basis:
             try:
@@ -72,7 +72,7 @@ class Served:
         self._updated = _Latest(settings.history, self._with_history)
         self._informed = _Latest([settings.queue] if settings.queue else [], self._with_queue)
 
-    def model(self) -> Model:
+    def model(self) -> SiteModel:
         with self._lock:
             return self._informed.get(self._updated.get(self._trained.get(None)))
 
@@ -80,26 +80,26 @@ class Served:
         steps = (self._trained, self._updated, self._informed)
         return [step.trouble for step in steps if step.trouble]
 
-    def _load(self, _: None) -> Model:
+    def _load(self, _: None) -> SiteModel:
         bundle = self.settings.bundle
-        return Model.load(bundle) if bundle else sample_model(Workers(warn=self._warn))
+        return SiteModel.load(bundle) if bundle else sample_model(Workers(warn=self._warn))
 
-    def _with_history(self, model: Model) -> Model:
+    def _with_history(self, model: SiteModel) -> SiteModel:
         paths = self.settings.history
         return model.with_history(self._read(paths, model)) if paths else model
 
-    def _with_queue(self, model: Model) -> Model:
+    def _with_queue(self, model: SiteModel) -> SiteModel:
         if (path := self.settings.queue) is None:
             return model
         jobs, now = self._read([path], model), self.settings.at or datetime.now(UTC)
         saved = datetime.fromtimestamp(stamp[1], UTC) if (stamp := _stamp(path)) else now
         try:
-            return model._with_listing(jobs, None, min(saved, now))
+            return model.with_listing(jobs, None, min(saved, now))
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
 
-    def _read(self, paths: Sequence[Path], model: Model) -> pd.DataFrame:
-        reading = read_history(paths, replace(self.settings.reading, solvers=model._solvers))
+    def _read(self, paths: Sequence[Path], model: SiteModel) -> pd.DataFrame:
+        reading = read_history(paths, replace(self.settings.reading, solvers=model.solvers))
         for warning in reading.warnings():
             self._warn(warning)
         return reading.jobs

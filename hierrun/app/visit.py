@@ -8,7 +8,7 @@ import streamlit as st
 
 from hierrun.app.served import served
 from hierrun.bundle.clock import Clock
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.errors import InputError
 from hierrun.readers.values import find_zone
 
@@ -16,9 +16,9 @@ _Result = TypeVar("_Result")
 _OWN_MODEL = "own model"
 
 
-def model() -> Model:
+def model() -> SiteModel:
     """The one that the visitor has trained and chosen, or else the one that all share."""
-    own: Model | None = st.session_state.get(_OWN_MODEL)
+    own: SiteModel | None = st.session_state.get(_OWN_MODEL)
     with st.spinner("Loading the model"):
         return own or served().model()
 
@@ -34,7 +34,7 @@ def has_own_model() -> bool:
     return st.session_state.get(_OWN_MODEL) is not None
 
 
-def use_model(own: Model | None) -> None:
+def use_model(own: SiteModel | None) -> None:
     st.session_state[_OWN_MODEL] = own
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from hierrun import display
 from hierrun.bundle.clock import Clock
 from hierrun.bundle.jobs import Job, typed_job
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.bundle.queues import Queue
 from hierrun.bundle.wording import Answer
 from hierrun.errors import InputError
@@ -28,7 +28,7 @@ _CORE_FACTORS = (0.5, 2, 4)
 
 
 def compare_choices(
-    model: Model,
+    model: SiteModel,
     job: Job,
     *,
     user: str | None = None,
@@ -36,17 +36,17 @@ def compare_choices(
     risk: float = DEFAULT_RISK,
 ) -> pd.DataFrame:
     """A row for the job as given and for each single `change` to it, soonest results first."""
-    waits, outlook, at = model._contents.waits, model._outlook, at or datetime.now(UTC)
+    waits, outlook, at = model.contents.waits, model.outlook, at or datetime.now(UTC)
     if waits is None or outlook is None:
-        raise InputError(f"Choices cannot be compared: {model._contents.about.why_no_waits}.")
-    typed = {n: v for n, v in typed_job(job, model._solvers).items() if n not in OUTCOMES}
+        raise InputError(f"Choices cannot be compared: {model.contents.about.why_no_waits}.")
+    typed = {n: v for n, v in typed_job(job, model.solvers).items() if n not in OUTCOMES}
     typed = {"submit_time": at, "user": user} | typed
-    given = Answer.of(model._answer(model._facts_of([typed]), user=None, at=at, risk=risk))
+    given = Answer.of(model.answer(model.facts_of([typed]), user=None, at=at, risk=risk))
     if error := given.fields["error"]:
         raise InputError(error)
     changes = _changes(typed, given.fields["recommended_walltime_s"], waits.queues)
     names, variants = zip((AS_GIVEN, typed), *changes, strict=True)
-    jobs = model._facts_of(variants)
+    jobs = model.facts_of(variants)
     forecast = _same_work(model, jobs, risk)
     times, _ = outlook.answer(jobs, [forecast], at.timestamp())
     requests = pd.DataFrame(variants).reindex(columns=_REQUEST).astype({"queue": "str"})
@@ -82,7 +82,7 @@ def choices_table(choices: pd.DataFrame, clock: Clock) -> display.Table:
     return display.Table(headings, rows, text_columns=2)
 
 
-def _same_work(model: Model, jobs: Facts, risk: float) -> Forecast:
+def _same_work(model: SiteModel, jobs: Facts, risk: float) -> Forecast:
     """The runtimes of the first job's work, on each job's cores.
 
     A request tells of a job's runtime, but does not change it. Nor do more cores slow a job down,
@@ -90,7 +90,7 @@ def _same_work(model: Model, jobs: Facts, risk: float) -> Forecast:
     """
     first = np.zeros(len(jobs), dtype=np.intp)
     on_cores = jobs.take(first).having(cpus=jobs["cpus"], nodes=jobs["nodes"])
-    [learnt] = model._contents.runtime.forecast(on_cores, model._past, risk)
+    [learnt] = model.contents.runtime.forecast(on_cores, model.past, risk)
     medians = np.log(learnt.hold.quantile(0.5))
     ideal = np.nan_to_num(np.log(jobs["cpus"][0] / jobs["cpus"]))
     factors = (medians - medians[0]).clip(np.minimum(ideal, 0), np.maximum(ideal, 0))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from hierrun.bundle.jobs import Job
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.features.facts import REQUEST, SCHEDULER_LABELS, SCHEDULER_NUMBERS, Facts, label_code
 from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
 from hierrun.jobs.table import STATES
@@ -41,8 +41,8 @@ class Profile:
     twins: Sequence[Sequence[str]]
 
     @classmethod
-    def of(cls, model: Model, config: SolverConfig) -> "Profile":
-        past = model._history.take(_runs_of(model._history, config.name))
+    def of(cls, model: SiteModel, config: SolverConfig) -> "Profile":
+        past = model.history.take(_runs_of(model.history, config.name))
         past = past.take(slice(-_LATEST_JOBS, None))
         typical = {name: _typical(past[name], each) for name, each in config.parameters.items()}
         numbers = [n for n in model_parameters(config) if config.parameters[n].is_numeric]
@@ -77,7 +77,9 @@ def model_parameters(config: SolverConfig) -> list[str]:
     return [n for n in config.parameters if n not in (*SCHEDULER_NUMBERS, *SCHEDULER_LABELS)]
 
 
-def influences(model: Model, job: Job, profile: Profile, at: datetime | None) -> list[Influence]:
+def influences(
+    model: SiteModel, job: Job, profile: Profile, at: datetime | None
+) -> list[Influence]:
     """Leave out each input in turn, and twins together. The weightiest come first."""
     groups = [given for twins in profile.twins if (given := [n for n in twins if n in job])]
     groups += [[name] for name in job if name != "solver" and name not in profile.telling]
@@ -91,10 +93,10 @@ def influences(model: Model, job: Job, profile: Profile, at: datetime | None) ->
 
 
 def similar_jobs(
-    model: Model, job: Job, config: SolverConfig, at: datetime | None, count: int = 8
+    model: SiteModel, job: Job, config: SolverConfig, at: datetime | None, count: int = 8
 ) -> pd.DataFrame:
     """The nearest jobs that had ended by then; among equals, the latest."""
-    facts, past = model._facts_of([job]), _earlier_runs(model, job, at)
+    facts, past = model.facts_of([job]), _earlier_runs(model, job, at)
     categories = [name for name, each in config.parameters.items() if each.type == "category"]
     distance = np.zeros(len(past))
     for name in filter(facts.columns.__contains__, (*config.parameters, "stem")):
@@ -114,10 +116,10 @@ def similar_jobs(
     return pd.DataFrame(columns).dropna(axis=1, how="all")
 
 
-def core_scaling(model: Model, job: Job, profile: Profile, at: datetime | None) -> pd.DataFrame:
+def core_scaling(model: SiteModel, job: Job, profile: Profile, at: datetime | None) -> pd.DataFrame:
     """The job's time at each core count that comparable jobs ran on. Empty without two."""
     past = _earlier_runs(model, job, at)
-    comparable = _comparable(past, model._facts_of([job]), profile) & past.known("cpus")
+    comparable = _comparable(past, model.facts_of([job]), profile) & past.known("cpus")
     counts = pd.Series(past["cpus"][comparable]).value_counts()
     counts = counts[counts >= _LEAST_JOBS_OF_A_CORE_COUNT].head(_MOST_CORE_COUNTS).sort_index()
     if len(counts) < 2:
@@ -129,9 +131,9 @@ def core_scaling(model: Model, job: Job, profile: Profile, at: datetime | None) 
     return times.assign(cpus=counts.index.astype(int), jobs=counts.to_numpy())
 
 
-def usual_nodes(model: Model, cpus: int) -> int:
+def usual_nodes(model: SiteModel, cpus: int) -> int:
     """The nodes for these cores, going by the past jobs of the nearest size. 1 if none says."""
-    history = model._history
+    history = model.history
     placed = history.known("cpus") & history.known("nodes")
     if not placed.any():
         return 1
@@ -141,10 +143,10 @@ def usual_nodes(model: Model, cpus: int) -> int:
     return min(cpus, math.ceil(round(cpus / per_node, 6)))
 
 
-def _runtimes(model: Model, jobs: Sequence[Job], at: datetime | None) -> Floats:
+def _runtimes(model: SiteModel, jobs: Sequence[Job], at: datetime | None) -> Floats:
     """A row for each job: the low end, the expected time and the high end."""
-    facts = model._facts_of(jobs).having(submit_time=np.full(len(jobs), _seconds(at)))
-    fields = gathered(model._contents.runtime.forecast(facts, model._past, DEFAULT_RISK), len(jobs))
+    facts = model.facts_of(jobs).having(submit_time=np.full(len(jobs), _seconds(at)))
+    fields = gathered(model.contents.runtime.forecast(facts, model.past, DEFAULT_RISK), len(jobs))
     return np.column_stack([fields[name] for name in _TIMES])
 
 
@@ -157,8 +159,8 @@ def _runs_of(history: Facts, solver: str) -> Mask:
     return ran if solver == GENERIC else ran & (history["solver"] == label_code(solver))
 
 
-def _earlier_runs(model: Model, job: Job, at: datetime | None) -> Facts:
-    history = model._history
+def _earlier_runs(model: SiteModel, job: Job, at: datetime | None) -> Facts:
+    history = model.history
     later = history["end_time"] >= _seconds(at)
     return history.take(_runs_of(history, job.get("solver", GENERIC)) & ~later)
 

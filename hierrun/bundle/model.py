@@ -3,9 +3,8 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
@@ -39,33 +38,23 @@ _ADVICE = (
 
 
 @dataclass(frozen=True)
-class Model:
-    """Made by `hierrun.train` or `hierrun.load`."""
+class SiteModel:
+    """What was learnt, the jobs that it knows of, and the queue if one was listed."""
 
-    _contents: store.Contents
-    _history: Facts
-    _listing: Listing | None = None
+    contents: store.Contents
+    history: Facts
+    listing: Listing | None = None
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
-        """Open a bundle. A damaged, oversized or newer one raises `InputError`."""
-        return cls(*store.read(Path(path)))
+    def load(cls, path: Path) -> Self:
+        return cls(*store.read(path))
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a bundle, whole or not at all."""
-        store.write(Path(path), self._contents, self._history)
+    def save(self, path: Path) -> None:
+        store.write(path, self.contents, self.history)
 
     def with_history(self, jobs: pd.DataFrame) -> Self:
-        """The same model, knowing also of these jobs. Nothing is refitted."""
-        fresh = Facts.of(with_waits(typed_table(jobs, self._solvers)), self._parameters)
-        return replace(self, _history=_updated(self._history, fresh))
-
-    def with_queue(self, listing: pd.DataFrame, time: datetime | None = None) -> Self:
-        """The same model, knowing what is queued and running. `time` is when that was listed.
-
-        Without it the time is read from the running jobs, or else is now.
-        """
-        return self._with_listing(listing, time, datetime.now(UTC))
+        fresh = Facts.of(with_waits(typed_table(jobs, self.solvers)), self.parameters)
+        return replace(self, history=_updated(self.history, fresh))
 
     def predict(
         self,
@@ -75,53 +64,48 @@ class Model:
         time: datetime | None = None,
         risk: float = DEFAULT_RISK,
     ) -> pd.DataFrame:
-        """A row for each job, in order. `user` and `time` stand in where a job has none.
-
-        `time` is by default now. A job that cannot be scored has the reason in `error`.
-        """
+        """`answer`, from and to the tables that users hold."""
         if isinstance(jobs, pd.DataFrame):
-            facts = Facts.of(typed_table(jobs, self._solvers), self._parameters)
+            facts = Facts.of(typed_table(jobs, self.solvers), self.parameters)
         else:
-            facts = self._facts_of([jobs] if isinstance(jobs, Mapping) else jobs)
-        answers = pd.DataFrame(self._answer(facts, user=user, at=time, risk=risk))
+            facts = self.facts_of([jobs] if isinstance(jobs, Mapping) else jobs)
+        answers = pd.DataFrame(self.answer(facts, user=user, at=time, risk=risk))
         answers = answers.astype({"predicted_class": "Int64"})
         return answers.set_axis(jobs.index) if isinstance(jobs, pd.DataFrame) else answers
 
     @property
-    def _solvers(self) -> Solvers:
-        return self._contents.solvers
+    def solvers(self) -> Solvers:
+        return self.contents.solvers
 
     @cached_property
-    def _parameters(self) -> dict[str, Parameter]:
-        return every_parameter(self._solvers)
+    def parameters(self) -> dict[str, Parameter]:
+        return every_parameter(self.solvers)
 
     @cached_property
-    def _past(self) -> Past:
-        return Past(self._history)
+    def past(self) -> Past:
+        return Past(self.history)
 
     @cached_property
-    def _experience(self) -> caveats.Experience:
-        return caveats.Experience.of(self._history, self._solvers)
+    def experience(self) -> caveats.Experience:
+        return caveats.Experience.of(self.history, self.solvers)
 
     @cached_property
-    def _outlook(self) -> Outlook | None:
-        waits = self._contents.waits
-        return Outlook(waits.predictor, self._past, self._listing) if waits else None
+    def outlook(self) -> Outlook | None:
+        waits = self.contents.waits
+        return Outlook(waits.predictor, self.past, self.listing) if waits else None
 
-    def _with_listing(self, jobs: pd.DataFrame, time: datetime | None, received: datetime) -> Self:
+    def with_listing(self, jobs: pd.DataFrame, time: datetime | None, received: datetime) -> Self:
         taken = time.timestamp() if time else None
-        listing = Listing.of(typed_table(jobs, self._solvers), taken, received.timestamp())
-        model = replace(self, _listing=listing)
+        listing = Listing.of(typed_table(jobs, self.solvers), taken, received.timestamp())
+        model = replace(self, listing=listing)
         # A server gets a new listing every minute, and keeps the history's indexes.
-        vars(model).update(_past=self._past, _experience=self._experience)
+        vars(model).update(past=self.past, experience=self.experience)
         return model
 
-    def _facts_of(self, jobs: Sequence[Job]) -> Facts:
-        return Facts.of_records([typed_job(job, self._solvers) for job in jobs], self._parameters)
+    def facts_of(self, jobs: Sequence[Job]) -> Facts:
+        return Facts.of_records([typed_job(job, self.solvers) for job in jobs], self.parameters)
 
-    def _answer(
-        self, jobs: Facts, *, user: str | None, at: datetime | None, risk: float
-    ) -> Answers:
+    def answer(self, jobs: Facts, *, user: str | None, at: datetime | None, risk: float) -> Answers:
         if not RISK_RANGE[0] <= risk <= RISK_RANGE[1]:
             raise InputError(f"The risk must be from {RISK_RANGE[0]} to {RISK_RANGE[1]}: {risk}.")
         now = at.timestamp() if at else time.time()
@@ -129,7 +113,7 @@ class Model:
             submit_time=np.nan_to_num(jobs["submit_time"], nan=now),
             user=np.nan_to_num(jobs["user"], nan=label_code(user) if user else np.nan),
         )
-        errors = caveats.joined(list(caveats.inadmissible(jobs, self._solvers)), len(jobs))
+        errors = caveats.joined(list(caveats.inadmissible(jobs, self.solvers)), len(jobs))
         valid = np.array([error is None for error in errors], dtype=bool)
         answers = self._answer_valid(jobs.take(valid), now, risk)
         return {name: _spread(values, valid) for name, values in answers.items()} | {
@@ -137,7 +121,7 @@ class Model:
         }
 
     def _answer_valid(self, jobs: Facts, now: float, risk: float) -> Answers:
-        forecasts = self._contents.runtime.forecast(jobs, self._past, risk)
+        forecasts = self.contents.runtime.forecast(jobs, self.past, risk)
         answers: Answers = gathered(forecasts, len(jobs))
         answers["remaining_s"] = np.full(len(jobs), np.nan)
         for name in ("class_name", "edges_s", "model"):
@@ -145,19 +129,19 @@ class Model:
         for forecast in forecasts:
             _describe(forecast, answers)
             _update_running(forecast, jobs.take(forecast.rows), now, answers)
-        about, experience = self._contents.about, self._experience
+        about, experience = self.contents.about, self.experience
         unlike = [
-            *experience.novelties(jobs, self._solvers),
-            *experience.blanks(jobs, self._solvers),
+            *experience.novelties(jobs, self.solvers),
+            *experience.blanks(jobs, self.solvers),
         ]
-        remarks = [*caveats.doubts(jobs, about, self._contents.runtime, self._past), *unlike]
+        remarks = [*caveats.doubts(jobs, about, self.contents.runtime, self.past), *unlike]
         if about.sample:
             outside = np.any([~jobs.known("solver"), *(rows for _, rows in unlike)], axis=0)
             remarks.append(("The sample is no basis for a request for this job.", outside))
             for name in _ADVICE:
                 answers[name][outside] = np.nan
-        if self._outlook:
-            times, doubts = self._outlook.answer(jobs, forecasts, now)
+        if self.outlook:
+            times, doubts = self.outlook.answer(jobs, forecasts, now)
             answers, remarks = answers | times, remarks + doubts
         else:
             remarks.append((f"Runtime only: {about.why_no_waits}.", np.ones(len(jobs), dtype=bool)))

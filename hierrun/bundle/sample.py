@@ -6,16 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from hierrun import samples
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.errors import InputError
 from hierrun.jobs.solvers import shipped_solvers
 from hierrun.models.workers import Workers
 
 
-def sample_model(workers: Workers) -> Model:
+def sample_model(workers: Workers) -> SiteModel:
     cached = _cache_folder() / f"sample-{_fingerprint()}.hierrun"
     with suppress(InputError):
-        return Model.load(cached)
+        return SiteModel.load(cached)
     workers.warn("Training on the sample. This happens once.")
     model = train_on_sample(workers)
     # Without a writable cache, as on some compute nodes, it is merely slower.
@@ -27,7 +27,7 @@ def sample_model(workers: Workers) -> Model:
 
 def train_on_sample(
     workers: Workers, thresholds: str | tuple[float, ...] = "quartiles", seed: int = 0
-) -> Model:
+) -> SiteModel:
     from hierrun.bundle.training import train_model
     from hierrun.readers import ReadOptions, read_history
 

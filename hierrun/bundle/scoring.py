@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from hierrun.bundle.jobs import declared, named_deck
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.jobs.solvers import Solvers
 from hierrun.jobs.table import LIVE_STATES
 from hierrun.runtime import DEFAULT_RISK
@@ -15,7 +15,7 @@ _SHOWN = ["job_id", "user", "name", "queue", "solver", "state", "cpus", "request
 
 
 def score_jobs(
-    model: Model,
+    model: SiteModel,
     jobs: pd.DataFrame,
     *,
     user: str | None = None,
@@ -29,7 +29,7 @@ def score_jobs(
     """
     damage = jobs.reindex(columns=["error"])["error"].astype("str")
     if jobs["state"][damage.isna()].isin(LIVE_STATES).any():
-        model = model._with_listing(jobs[damage.isna()], None, received or at or datetime.now(UTC))
+        model = model.with_listing(jobs[damage.isna()], None, received or at or datetime.now(UTC))
     answers = model.predict(jobs[damage.isna()], user=user, time=at, risk=risk).reindex(jobs.index)
     answers["error"] = damage.fillna(answers["error"].astype("str"))
     return pd.concat([jobs[_SHOWN], answers], axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hierrun.bundle.about import About
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.bundle.store import Contents
 from hierrun.bundle.wait_training import train_waits
 from hierrun.evaluation.backtest import held_out_scores
@@ -32,7 +32,7 @@ def train_model(
     thresholds: str | tuple[float, ...] = QUARTILES,
     seed: int = 0,
     sample: bool = False,
-) -> Model:
+) -> SiteModel:
     jobs, removals = admissible(with_waits(_latest(history)), solvers)
     for sentence in removals:
         workers.warn(sentence)
@@ -56,7 +56,7 @@ def train_model(
         scores=scores,
         why_no_waits=census.shortfall(),
     )
-    return Model(Contents(about, dict(solvers), runtime, waits), facts)
+    return SiteModel(Contents(about, dict(solvers), runtime, waits), facts)
 
 
 def _latest(history: pd.DataFrame) -> pd.DataFrame:

@@ -23,7 +23,7 @@ class Answer:
 
     @classmethod
     def of(cls, columns: Mapping[str, Any], row: int = 0) -> "Answer":
-        """From a row of `Model._answer`'s columns."""
+        """From a row of `SiteModel.answer`'s columns."""
         fields = {name: _plain(values[row]) for name, values in columns.items()}
         if fields["predicted_class"] is not None:
             fields["predicted_class"] = int(fields["predicted_class"])

@@ -13,16 +13,16 @@ from hierrun.errors import InputError
 
 if TYPE_CHECKING:
     from hierrun.bundle.clock import Clock
-    from hierrun.bundle.model import Model
+    from hierrun.bundle.model import SiteModel
     from hierrun.bundle.wording import Answer
     from hierrun.readers import ReadOptions
 
 
-def open_model(path: Path | None, history: Sequence[Path], options: "ReadOptions") -> "Model":
+def open_model(path: Path | None, history: Sequence[Path], options: "ReadOptions") -> "SiteModel":
     """The bundle, or the sample's model, with any fresh history."""
     from dataclasses import replace
 
-    from hierrun.bundle.model import Model
+    from hierrun.bundle.model import SiteModel
     from hierrun.bundle.sample import sample_model
 
     if path is None and history:
@@ -34,18 +34,20 @@ def open_model(path: Path | None, history: Sequence[Path], options: "ReadOptions
         output.warn(samples.notice())
         with output.working("Training on the sample", None) as workers:
             return sample_model(workers)
-    model = Model.load(path)
+    model = SiteModel.load(path)
     if history:
-        return model.with_history(read_jobs(history, replace(options, solvers=model._solvers)))
+        return model.with_history(read_jobs(history, replace(options, solvers=model.solvers)))
     return model
 
 
-def with_queue(model: "Model", path: Path, at: datetime | None, options: "ReadOptions") -> "Model":
+def with_queue(
+    model: "SiteModel", path: Path, at: datetime | None, options: "ReadOptions"
+) -> "SiteModel":
     from dataclasses import replace
 
-    jobs = read_jobs([path], replace(options, solvers=model._solvers))
+    jobs = read_jobs([path], replace(options, solvers=model.solvers))
     try:
-        return model._with_listing(jobs, None, written(path, at))
+        return model.with_listing(jobs, None, written(path, at))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 

@@ -8,7 +8,7 @@ import click
 from hierrun.cli import options, output
 
 if TYPE_CHECKING:
-    from hierrun.bundle.model import Model
+    from hierrun.bundle.model import SiteModel
 
 
 @click.command("info")
@@ -16,16 +16,16 @@ if TYPE_CHECKING:
 @options.as_json
 def command(model_path: Path, as_json: bool) -> None:
     """Print a bundle's period, settings and scores."""
-    from hierrun.bundle.model import Model
+    from hierrun.bundle.model import SiteModel
 
-    show_model(Model.load(model_path), as_json=as_json)
+    show_model(SiteModel.load(model_path), as_json=as_json)
 
 
-def show_model(model: "Model", *, as_json: bool) -> None:
+def show_model(model: "SiteModel", *, as_json: bool) -> None:
     from hierrun.bundle import summary
     from hierrun.evaluation import backtest_text, wait_text
 
-    contents = model._contents
+    contents = model.contents
     if as_json:
         output.print_json(summary.as_json(contents))
         return

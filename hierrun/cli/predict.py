@@ -61,16 +61,16 @@ def command(
     model = asking.open_model(model_path, history, read_options)
     if queue:
         model = asking.with_queue(model, queue, clock.at, read_options)
-    job, warnings = job_from_files(files, model._solvers)
+    job, warnings = job_from_files(files, model.solvers)
     for warning in warnings:
         output.warn(warning)
     given = dict(map(_key_and_value, settings)) | ({"solver": solver} if solver else {})
     # An empty value blanks what a file said.
     job = {name: value for name, value in job.items() if given.get(name) != ""}
-    job |= typed_job(given, model._solvers)
-    if (named := job.get("solver", GENERIC).lower()) not in model._solvers:
-        output.warn(str(unknown_name("solver", named, model._solvers)))
-    answer = Answer.of(model._answer(model._facts_of([job]), user=user, at=clock.at, risk=risk))
+    job |= typed_job(given, model.solvers)
+    if (named := job.get("solver", GENERIC).lower()) not in model.solvers:
+        output.warn(str(unknown_name("solver", named, model.solvers)))
+    answer = Answer.of(model.answer(model.facts_of([job]), user=user, at=clock.at, risk=risk))
     if error := answer.fields["error"]:
         raise InputError(error)
     choices = compare_choices(model, job, user=user, at=clock.at, risk=risk) if compare else None

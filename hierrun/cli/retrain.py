@@ -34,7 +34,7 @@ def command(
     FILES are the whole history. The new model has the old one's --thresholds and --seed, and the
     old one is kept as MODEL.previous. The exit status is 0 whichever is chosen.
     """
-    from hierrun.bundle.model import Model
+    from hierrun.bundle.model import SiteModel
     from hierrun.bundle.training import train_model
     from hierrun.submission.retraining import retrain
 
@@ -42,11 +42,11 @@ def command(
         raise InputError("Give --model MODEL, the bundle to replace.")
     check_writable(model_path)
     options.refuse_to_overwrite(model_path, files)
-    live = Model.load(model_path) if model_path.exists() else None
+    live = SiteModel.load(model_path) if model_path.exists() else None
     jobs = read_jobs(files, read_options)
     with output.working("Training", workers) as pool:
         train = partial(train_model, solvers=read_options.solvers, workers=pool)
-        if live and not (about := live._contents.about).sample:
+        if live and not (about := live.contents.about).sample:
             train = partial(train, thresholds=about.thresholds, seed=about.seed)
         verdict = retrain(live, jobs, train)
     if verdict.model:

@@ -53,8 +53,8 @@ def command(
     options.refuse_to_overwrite(out, [queue_file, *history])
     clock, user = asking.clock(time_text, read_options.timezone), user or login_name()
     model = asking.open_model(model_path, history, read_options)
-    listing_options = replace(read_options, solvers=model._solvers, keep_bad_rows=True)
-    jobs, warnings = with_decks(read_jobs([queue_file], listing_options), model._solvers)
+    listing_options = replace(read_options, solvers=model.solvers, keep_bad_rows=True)
+    jobs, warnings = with_decks(read_jobs([queue_file], listing_options), model.solvers)
     for warning in warnings[:5]:
         output.warn(warning)
     if len(warnings) > 5:
@@ -69,7 +69,7 @@ def command(
         output.show(_table(scored.head(_ROWS_SHOWN), clock))
         if len(scored) > _ROWS_SHOWN:
             output.warn(f"These are the first {_ROWS_SHOWN}. --out FILE writes them all.")
-    if not (out or as_json) and model._contents.waits:
+    if not (out or as_json) and model.contents.waits:
         for sentence in listing_remarks(scored["notes"]):
             output.warn(sentence)
     failed = int(scored["error"].notna().sum())

@@ -46,7 +46,7 @@ def command(
 
     token = read_token(host, token_file)
     live = LiveModel(model_path, history, queue, read_options)
-    if live.model._contents.about.sample:
+    if live.model.contents.about.sample:
         output.warn(samples.notice())
     config = uvicorn.Config(
         make_app(live, token),

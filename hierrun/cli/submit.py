@@ -16,7 +16,7 @@ from hierrun.jobs.login import login_name
 from hierrun.submission.schedulers import SCHEDULERS, Submission, choose_scheduler
 
 if TYPE_CHECKING:
-    from hierrun.bundle.model import Model
+    from hierrun.bundle.model import SiteModel
     from hierrun.submission.estimate import Estimate
 
 _WARNINGS_SHOWN = 5
@@ -116,11 +116,11 @@ def _check_script(script: Path) -> None:
     raise InputError(f"There is no script {script}. Check its name.")
 
 
-def _open_model(path: Path, queue: Path | None) -> "Model":
-    from hierrun.bundle.model import Model
+def _open_model(path: Path, queue: Path | None) -> "SiteModel":
+    from hierrun.bundle.model import SiteModel
     from hierrun.readers import ReadOptions
 
-    model = Model.load(path)
+    model = SiteModel.load(path)
     if queue is None:
         return model
     try:

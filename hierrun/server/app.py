@@ -13,7 +13,7 @@ from fastapi.concurrency import run_in_threadpool
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import ClientDisconnect
 
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.display import size
 from hierrun.server import questions, schema
 from hierrun.server.batching import Batcher
@@ -84,7 +84,7 @@ def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
     return app
 
 
-async def _answered(request: Request, model: Model, batcher: Batcher) -> Fields | list[Fields]:
+async def _answered(request: Request, model: SiteModel, batcher: Batcher) -> Fields | list[Fields]:
     risk = questions.parse_risk(request.query_params.get("risk"))
     document = questions.parse_body(await _body(request))
     if isinstance(document, dict):

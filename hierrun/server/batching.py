@@ -8,13 +8,13 @@ import asyncio
 from collections import defaultdict
 from dataclasses import dataclass
 
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.server.questions import Fields, answers
 
 
 @dataclass(frozen=True)
 class _Waiting:
-    model: Model
+    model: SiteModel
     job: Fields
     risk: float
     reply: asyncio.Future[Fields]
@@ -25,7 +25,7 @@ class Batcher:
         self._waiting: list[_Waiting] = []
         self._worker: asyncio.Task[None] | None = None
 
-    async def answer(self, model: Model, job: Fields, risk: float) -> Fields:
+    async def answer(self, model: SiteModel, job: Fields, risk: float) -> Fields:
         reply: asyncio.Future[Fields] = asyncio.get_running_loop().create_future()
         self._waiting.append(_Waiting(model, job, risk, reply))
         if self._worker is None or self._worker.done():

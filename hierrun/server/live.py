@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.errors import InputError
 from hierrun.readers import ReadOptions, read_history
 from hierrun.readers.files import files_in
@@ -31,8 +31,8 @@ Stamp = list[tuple[Path, int, int, int]]
 class _Parts:
     """The last good content of each kind of file. `informed` is the bundle with the history."""
 
-    bundle: Model
-    informed: Model
+    bundle: SiteModel
+    informed: SiteModel
     history: pd.DataFrame | None = None
     queue: tuple[pd.DataFrame, datetime] | None = None
 
@@ -53,7 +53,7 @@ class LiveModel:
         self._options = options or ReadOptions()
         self._paths = {"model": [bundle], "history": history, "queue": [queue] if queue else []}
         self._stamps = {name: _stamp(paths) for name, paths in self._paths.items()}
-        model = Model.load(bundle)
+        model = SiteModel.load(bundle)
         parts = _Parts(model, model)
         parts = self._with_history(parts) if history else parts
         self._adopt(self._with_queue(parts) if queue else parts)
@@ -103,8 +103,8 @@ class LiveModel:
             watcher.join()
 
     def _with_bundle(self, parts: _Parts) -> _Parts:
-        bundle = Model.load(self._paths["model"][0])
-        if bundle._contents.about.sample and not parts.bundle._contents.about.sample:
+        bundle = SiteModel.load(self._paths["model"][0])
+        if bundle.contents.about.sample and not parts.bundle.contents.about.sample:
             raise InputError("The new one was trained on the sample, not on this site.")
         informed = bundle if parts.history is None else bundle.with_history(parts.history)
         return replace(parts, bundle=bundle, informed=informed)
@@ -118,8 +118,8 @@ class LiveModel:
         listing = self._read("queue", parts.bundle)
         return replace(parts, queue=(listing, min(saved, datetime.now(UTC))))
 
-    def _read(self, name: str, bundle: Model) -> pd.DataFrame:
-        reading = read_history(self._paths[name], replace(self._options, solvers=bundle._solvers))
+    def _read(self, name: str, bundle: SiteModel) -> pd.DataFrame:
+        reading = read_history(self._paths[name], replace(self._options, solvers=bundle.solvers))
         for warning in reading.warnings():
             _log.warning("%s", warning)
         return reading.jobs
@@ -128,24 +128,24 @@ class LiveModel:
         model = parts.informed
         if parts.queue:
             listing, saved = parts.queue
-            model = model._with_listing(listing, None, saved)
+            model = model.with_listing(listing, None, saved)
         _rehearse(model)
         self._parts, self.model, self.loaded_at = parts, model, datetime.now(UTC)
 
 
-def _rehearse(model: Model) -> None:
+def _rehearse(model: SiteModel) -> None:
     """Ask every view of the model, which proves it and builds the indexes that it will need."""
     jobs = [
         {"solver": solver, "user": user, "requested_walltime_s": request}
-        for solver in (None, *model._solvers)
+        for solver in (None, *model.solvers)
         for user in (None, "somebody")
         for request in (None, 86_400)
     ]
     questions.answer_list(model, jobs, DEFAULT_RISK)
     # A solver's own views answer only for users whom the model knows, and it holds them as hashes.
-    facts = model._facts_of(jobs)
-    for user in model._contents.runtime.users[:1]:
-        model._answer(facts.having(user=facts["user"] * 0 + user), user=None, at=None, risk=0.1)
+    facts = model.facts_of(jobs)
+    for user in model.contents.runtime.users[:1]:
+        model.answer(facts.having(user=facts["user"] * 0 + user), user=None, at=None, risk=0.1)
 
 
 def _stamp(paths: Sequence[Path]) -> Stamp:

@@ -26,4 +26,4 @@ class Metrics:
         ).set_function(lambda: live.loaded_at.timestamp())
         Gauge(
             "hierrun_history_timestamp_seconds", "The last event known.", registry=registry
-        ).set_function(lambda: live.model._past.known_until)
+        ).set_function(lambda: live.model.past.known_until)

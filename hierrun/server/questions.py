@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from hierrun.bundle.jobs import typed_job
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.bundle.wording import Answer
 from hierrun.errors import InputError
 from hierrun.jobs.recognise import solver_in, solver_named, solver_of_deck
@@ -48,7 +48,7 @@ def parse_body(body: bytes) -> Fields | list[Any]:
     return document
 
 
-def checked_job(job: Any, model: Model, place: Place = ("body",)) -> Fields:
+def checked_job(job: Any, model: SiteModel, place: Place = ("body",)) -> Fields:
     """The job with typed values and its solver, or a refusal that names the field."""
     if not isinstance(job, dict):
         raise Refusal("A job is a JSON object.", place)
@@ -56,26 +56,26 @@ def checked_job(job: Any, model: Model, place: Place = ("body",)) -> Fields:
         if fault := _fault(name, value, model):
             name = name[:MAX_NAME_CHARACTERS]
             raise Refusal(f"{name} {fault}.", (*place, name))
-    job = job | {"solver": _solver(job, model._solvers)}
+    job = job | {"solver": _solver(job, model.solvers)}
     try:
-        return typed_job(job, model._solvers)
+        return typed_job(job, model.solvers)
     except InputError:
-        _refuse_culprit(job, place, model._solvers)
+        _refuse_culprit(job, place, model.solvers)
         raise
 
 
-def answer_list(model: Model, document: list[Any], risk: float) -> list[Fields]:
+def answer_list(model: SiteModel, document: list[Any], risk: float) -> list[Fields]:
     jobs = [checked_job(job, model, ("body", n)) for n, job in enumerate(document)]
     return answers(model, jobs, risk) if jobs else []
 
 
-def answers(model: Model, jobs: list[Fields], risk: float) -> list[Fields]:
+def answers(model: SiteModel, jobs: list[Fields], risk: float) -> list[Fields]:
     """For jobs that have been checked."""
-    columns = model._answer(model._facts_of(jobs), user=None, at=None, risk=risk)
+    columns = model.answer(model.facts_of(jobs), user=None, at=None, risk=risk)
     return [_worded(job, Answer.of(columns, row)) for row, job in enumerate(jobs)]
 
 
-def _fault(name: str, value: Any, model: Model) -> str | None:
+def _fault(name: str, value: Any, model: SiteModel) -> str | None:
     """What JSON can say, but a form or a command line could not."""
     if len(name) > MAX_NAME_CHARACTERS:
         return "is no field"
@@ -86,7 +86,7 @@ def _fault(name: str, value: Any, model: Model) -> str | None:
     if isinstance(value, str) and len(value) > MAX_TEXT_CHARACTERS:
         return f"may have {MAX_TEXT_CHARACTERS:,} characters at most"
     if isinstance(value, bool) and name != "censored":
-        parameter = model._parameters.get(name)
+        parameter = model.parameters.get(name)
         return None if parameter and parameter.type == "flag" else "cannot be true or false"
     if name == "state" and value not in (*STATES, None, ""):
         return f"must be one of {', '.join(STATES)}"

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from hierrun.bundle.jobs import SHORT_NAMES
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.jobs.config import Parameter
 from hierrun.jobs.table import COLUMNS, FLAG, NUMBER, STATES, TEXT, TIME
 from hierrun.runtime import DEFAULT_RISK, RISK_RANGE
@@ -70,9 +70,9 @@ class Refused(BaseModel):
     detail: list[Fault]
 
 
-def predict_request(model: Model) -> Schema:
+def predict_request(model: SiteModel) -> Schema:
     fields = {name: _COLUMNS[kind] for name, kind in COLUMNS.items()}
-    for name, parameter in model._parameters.items():
+    for name, parameter in model.parameters.items():
         fields[name] = fields.get(name, _parameter(parameter)) | {"description": parameter.help}
     fields |= {short: fields[name] for short, name in SHORT_NAMES.items()}
     fields["state"] = {"enum": [*STATES, None]}

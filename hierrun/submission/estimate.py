@@ -12,7 +12,7 @@ from hierrun.submission import client, limits
 from hierrun.submission.schedulers import Submission
 
 if TYPE_CHECKING:
-    from hierrun.bundle.model import Model
+    from hierrun.bundle.model import SiteModel
 
 Fields = dict[str, Any]
 
@@ -23,7 +23,7 @@ class Sources:
 
     server: str | None
     token_file: Path | None
-    open_model: Callable[[], "Model"] | None
+    open_model: Callable[[], "SiteModel"] | None
     risk: float
 
 
@@ -100,12 +100,12 @@ def _from_server(job: Fields, sources: Sources) -> Fields:
     return client.ask(sources.server, job, timeout_s, sources.token_file, sources.risk)
 
 
-def _from_model(job: Fields, model: "Model", risk: float) -> Fields:
+def _from_model(job: Fields, model: "SiteModel", risk: float) -> Fields:
     from hierrun.bundle.jobs import declared
     from hierrun.bundle.wording import Answer
 
-    facts = model._facts_of([declared(job, model._solvers)])
-    answer = Answer.of(model._answer(facts, user=None, at=None, risk=risk))
+    facts = model.facts_of([declared(job, model.solvers)])
+    answer = Answer.of(model.answer(facts, user=None, at=None, risk=risk))
     if error := answer.fields["error"]:
         raise InputError(error)
     return dict(answer.fields)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.display import counted
 from hierrun.jobs.selection import admissible, submission_times
 from hierrun.jobs.table import has_finished
@@ -21,7 +21,7 @@ _QUANTILES = {"runtime_low_s": LOW, "predicted_runtime_s": 0.5, "runtime_high_s"
 class Verdict:
     """`model` is the one to put live, or None to keep the old."""
 
-    model: Model | None
+    model: SiteModel | None
     reason: str
     tested: int = 0
     live_loss: float | None = None
@@ -29,12 +29,12 @@ class Verdict:
 
 
 def retrain(
-    live: Model | None, jobs: pd.DataFrame, train: Callable[[pd.DataFrame], Model]
+    live: SiteModel | None, jobs: pd.DataFrame, train: Callable[[pd.DataFrame], SiteModel]
 ) -> Verdict:
     """Of the jobs that are new to `live`, a trial model learns the earlier half and both predict
     the later half. If the trial is not worse, the same training is given every job.
     """
-    if live is None or live._contents.about.sample:
+    if live is None or live.contents.about.sample:
         return Verdict(train(jobs), "There was no model of this site to compare with.")
     new = _new_to(live, jobs)
     tested = new.tail(min(len(new) // 2, MOST_TESTED))
@@ -61,7 +61,7 @@ def retrain(
     return Verdict(None if is_worse else model, reason, len(tested), live_loss, new_loss)
 
 
-def loss(model: Model, jobs: pd.DataFrame) -> float:
+def loss(model: SiteModel, jobs: pd.DataFrame) -> float:
     """The pinball loss of the estimate and of its range, in log time. It needs no class edges."""
     predicted = model.predict(jobs)[list(_QUANTILES)].to_numpy(dtype=float)
     misses = np.log(jobs["runtime_s"].to_numpy()[:, None] / predicted)
@@ -69,11 +69,11 @@ def loss(model: Model, jobs: pd.DataFrame) -> float:
     return float(np.nanmean(np.maximum(levels * misses, (levels - 1) * misses)))
 
 
-def _new_to(live: Model, jobs: pd.DataFrame) -> pd.DataFrame:
+def _new_to(live: SiteModel, jobs: pd.DataFrame) -> pd.DataFrame:
     """The finished jobs that were submitted after everything that the model knows, in order."""
-    jobs, _ = admissible(jobs, live._solvers)
+    jobs, _ = admissible(jobs, live.solvers)
     times = submission_times(jobs)
-    last_event = live._contents.about.last_event
+    last_event = live.contents.about.last_event
     is_new = times > last_event if last_event else times.notna()
     new = jobs[is_new & has_finished(jobs) & (jobs["runtime_s"] > 0)]
     return new.loc[times[new.index].sort_values(kind="stable").index]

@@ -11,7 +11,7 @@ JOB = {"solver": "nastran", "dofs": 6e5, "mesh_nodes": 1e5, "cpus": 4.0, "user":
 
 @pytest.fixture(scope="module")
 def nastran(site_model):
-    return site_model._solvers["nastran"]
+    return site_model.solvers["nastran"]
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +57,6 @@ def test_cores_are_not_compared_without_comparable_jobs(site_model, profile, job
 
 def test_nodes_follow_the_sites_cores_for_each_node(site_model):
     assert explain.usual_nodes(site_model, 64) == 1
-    history = site_model._history
-    placed = replace(site_model, _history=history.having(nodes=np.ceil(history["cpus"] / 4)))
+    history = site_model.history
+    placed = replace(site_model, history=history.having(nodes=np.ceil(history["cpus"] / 4)))
     assert [explain.usual_nodes(placed, cpus) for cpus in (1, 3, 8, 65)] == [1, 1, 2, 17]

@@ -1,4 +1,4 @@
-from hierrun import load
+from hierrun.bundle.model import SiteModel
 from hierrun.storage.tables import table_bytes
 from tests.app.visitors import AT, DECKS, LISTING, USER
 from tests.histories import site_history
@@ -48,7 +48,7 @@ def test_a_wrong_listing_gets_a_sentence(visit):
 
 
 def test_accuracy_stands_beside_the_users_requests(visit, site_model):
-    methods = site_model._contents.about.scores.methods
+    methods = site_model.contents.about.scores.methods
     card = visit("accuracy").card
     assert f"{methods['hierrun'].accuracy:.0%} of jobs" in card
     assert f"users' requests: {methods['user_request'].accuracy:.0%}" in card
@@ -64,7 +64,7 @@ def test_a_visitors_model_reaches_nobody_else(visit, tmp_path):
 
     trainer.click("Train a model").click("Use it on the other pages")
     (tmp_path / "model").write_bytes(trainer.page.session_state["trained"].bundle)
-    assert load(tmp_path / "model")._contents.about.jobs_by_solver == {"generic": 30}
+    assert SiteModel.load(tmp_path / "model").contents.about.jobs_by_solver == {"generic": 30}
     assert "only 30 jobs" in trainer.go("estimate").card
     other = visit()
     assert "only 30 jobs" not in other.card

@@ -12,7 +12,7 @@ EDGES = [480, 960, 1800]
 
 @pytest.fixture(scope="module")
 def answer(site_model):
-    fields = Answer.of(site_model._answer(site_model._facts_of([{}]), user=None, at=None, risk=0.1))
+    fields = Answer.of(site_model.answer(site_model.facts_of([{}]), user=None, at=None, risk=0.1))
 
     def make(chances, seconds, **others):
         classes = {f"p_class_{k}": chance for k, chance in enumerate(chances)}

@@ -4,7 +4,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from hierrun import load
+from hierrun.bundle.model import SiteModel
 from hierrun.storage.tables import write_table
 from tests.histories import START, site_history
 
@@ -42,7 +42,7 @@ def test_a_better_model_goes_live(retrain, live, site_bundle, site_jobs):
     verdict = retrain(jobs)
     assert verdict["replaced"]
     assert verdict["new_loss"] < verdict["live_loss"]
-    assert sum(load(live)._contents.about.jobs_by_solver.values()) == 70
+    assert sum(SiteModel.load(live).contents.about.jobs_by_solver.values()) == 70
     assert live.with_name("live.hierrun.previous").read_bytes() == site_bundle.read_bytes()
 
 

@@ -176,7 +176,7 @@ def test_awkward_text_stays_text(client):
 @given(st.data())
 def test_no_job_breaks_the_server(client, data):
     names = ["walltime", "cpus", "state", "runtime_s", "wait_s", "submit_time", "start_time"]
-    names += ["solver", "name", *client.live.model._parameters]
+    names += ["solver", "name", *client.live.model.parameters]
     extremes = [0, 5e-324, 1e9, 1e18, 1e308, "running", "0001-01-01", "9999-12-31", "abaqus"]
     values = st.sampled_from(extremes) | st.floats() | st.text(max_size=8) | st.booleans()
     job = data.draw(st.dictionaries(st.sampled_from(names), values, max_size=3))
@@ -247,9 +247,9 @@ def test_a_bad_bundle_is_passed_over_and_a_good_one_taken(bundle, site_bundle):
 def test_the_sample_never_replaces_a_sites_model(bundle, site_model):
     from dataclasses import replace
 
-    client, contents = client_of(bundle), site_model._contents
+    client, contents = client_of(bundle), site_model.contents
     marked = replace(contents, about=replace(contents.about, sample=True))
-    replace(site_model, _contents=marked).save(bundle)
+    replace(site_model, contents=marked).save(bundle)
     client.live.refresh()
     assert predict(client, JOB).json()["sample"] is False
 
@@ -266,7 +266,7 @@ def test_a_fresh_queue_is_taken_in(bundle, site_jobs, tmp_path):
     expected = old.with_queue(waiting).predict(job)["predicted_wait_s"].item()
     assert predict(client, job).json()["predicted_wait_s"] == pytest.approx(expected, rel=0.05)
     assert client.live.model is not old
-    assert client.live.model._past is old._past
+    assert client.live.model.past is old.past
 
 
 def test_fresh_history_is_taken_in_and_outlives_a_bad_export(bundle, site_jobs, tmp_path):

@@ -10,7 +10,7 @@ from hierrun.plots.wait_report import wait_sections
 
 def render() -> None:
     st.title("How good is it?", anchor=False)
-    contents = visit.model()._contents
+    contents = visit.model().contents
     about = contents.about
     if about.scores:
         st.write(

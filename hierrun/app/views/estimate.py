@@ -31,8 +31,8 @@ def render() -> None:
         card.html(_blocked_card(faults))
         return
     clock = visit.clock()
-    facts = model._facts_of([filled.job])
-    answer = Answer.of(model._answer(facts, user=None, at=clock.at, risk=DEFAULT_RISK))
+    facts = model.facts_of([filled.job])
+    answer = Answer.of(model.answer(facts, user=None, at=clock.at, risk=DEFAULT_RISK))
     card.html(_card(answer, clock))
     case = reasons.Case(model, filled, answer, clock)
     with right:

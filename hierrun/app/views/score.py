@@ -13,7 +13,7 @@ from hierrun.app.limits import MAX_ROWS_SHOWN
 from hierrun.app.reading import read_options, read_uploads
 from hierrun.app.served import served
 from hierrun.bundle.caveats import DEMONSTRATION
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.bundle.scoring import score_jobs
 from hierrun.plots.page import Headlines
 from hierrun.readers import ReadOptions
@@ -49,7 +49,7 @@ def render() -> None:
     st.title("Score a queue", anchor=False)
     model = visit.model()
     upload = st.file_uploader("A queue listing, or a table with a row for each job")
-    options = replace(read_options(), solvers=model._solvers, keep_bad_rows=True)
+    options = replace(read_options(), solvers=model.solvers, keep_bad_rows=True)
     if upload is None:
         st.session_state.pop("scored", None)
         st.write("See how long each job has left, and which will hit their limit. For a listing:")
@@ -57,9 +57,9 @@ def render() -> None:
             "qstat -f > queue.txt          # PBS\nsqueue --json > queue.json    # Slurm", "bash"
         )
         return
-    key = upload.file_id, options, model._contents.about
+    key = upload.file_id, options, model.contents.about
     scored, warnings = visit.remembered("scored", key, lambda: _score(model, upload, options))
-    show.warnings([DEMONSTRATION] * model._contents.about.sample + warnings + _failures(scored))
+    show.warnings([DEMONSTRATION] * model.contents.about.sample + warnings + _failures(scored))
     show.headlines(_counts(scored))
     chosen = _chosen(scored)
     _table(chosen.head(MAX_ROWS_SHOWN))
@@ -76,7 +76,7 @@ def render() -> None:
 
 
 def _score(
-    model: Model, upload: uploads.Upload, options: ReadOptions
+    model: SiteModel, upload: uploads.Upload, options: ReadOptions
 ) -> tuple[pd.DataFrame, list[str]]:
     reading, settings = read_uploads([upload], options), served().settings
     with st.spinner(f"Scoring {display.counted(len(reading.jobs), 'job')}"):

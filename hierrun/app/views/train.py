@@ -11,7 +11,7 @@ import streamlit as st
 from hierrun import display
 from hierrun.app import show, uploads, visit
 from hierrun.app.reading import read_options, read_uploads
-from hierrun.bundle.model import Model
+from hierrun.bundle.model import SiteModel
 from hierrun.bundle.summary import solver_table, wait_sentence
 from hierrun.bundle.training import train_model
 from hierrun.jobs.selection import admissible
@@ -32,7 +32,7 @@ class _History:
 
 @dataclass(frozen=True)
 class _Trained:
-    model: Model
+    model: SiteModel
     bundle: bytes
     warnings: list[str]
 
@@ -99,7 +99,7 @@ def _offer(history: _History, options: ReadOptions) -> None:
         st.session_state["trained"] = _Trained(model, _bundle(model), news)
 
 
-def _bundle(model: Model) -> bytes:
+def _bundle(model: SiteModel) -> bytes:
     with TemporaryDirectory() as folder:
         path = Path(folder, _FILE_NAME)
         model.save(path)
@@ -107,7 +107,7 @@ def _bundle(model: Model) -> bytes:
 
 
 def _result(trained: _Trained) -> None:
-    contents = trained.model._contents
+    contents = trained.model.contents
     jobs = display.counted(sum(contents.about.jobs_by_solver.values()), "finished job")
     show.warnings(trained.warnings)
     st.success(show.as_text(f"Your model is ready, from {jobs}. {wait_sentence(contents)}"))
