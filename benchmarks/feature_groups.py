@@ -9,7 +9,7 @@ import pandas as pd
 from hierrun import read_history
 from hierrun.cli.output import show
 from hierrun.display import Table
-from hierrun.evaluation.backtest import held_out_scores
+from hierrun.evaluation.runtime.backtest import held_out_scores
 from hierrun.features.facts import MEMORY, REQUEST, Facts
 from hierrun.runtime.training import Settings
 

@@ -14,8 +14,8 @@ from benchmarks.measuring import HIERRUN, run
 from hierrun import read_history
 from hierrun.cli.output import show
 from hierrun.display import Table
-from hierrun.evaluation.experiment import Experiment
-from hierrun.evaluation.study import Recipe, Study
+from hierrun.evaluation.tree.experiment import Experiment
+from hierrun.evaluation.tree.study import Recipe, Study
 from hierrun.jobs.solvers import shipped_solvers
 from hierrun.models.arrays import Floats, Mask
 from hierrun.storage.tables import write_table

@@ -8,7 +8,7 @@ import numpy as np
 
 from hierrun.cli.output import show
 from hierrun.display import Table, duration
-from hierrun.evaluation.scorecard import IntervalScores
+from hierrun.evaluation.metrics import IntervalScores
 from hierrun.evaluation.windows import Replay
 from hierrun.features.cluster import PHASES, Cluster, ready_times, waits
 from hierrun.features.facts import Facts

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from hierrun.evaluation.scorecard import RuntimeScores
+from hierrun.evaluation.runtime.scores import RuntimeScores
 
 
 @dataclass(frozen=True)

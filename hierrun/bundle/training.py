@@ -10,7 +10,7 @@ from hierrun.bundle.about import About
 from hierrun.bundle.model import SiteModel
 from hierrun.bundle.store import Contents
 from hierrun.bundle.wait_training import train_waits
-from hierrun.evaluation.backtest import held_out_scores
+from hierrun.evaluation.runtime.backtest import held_out_scores
 from hierrun.features.facts import Facts
 from hierrun.features.past import Past
 from hierrun.jobs.config import GENERIC

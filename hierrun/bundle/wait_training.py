@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from hierrun.bundle.queues import Queue, busiest_queues
-from hierrun.evaluation.wait_backtest import held_out_wait_scores
-from hierrun.evaluation.wait_scores import WaitScores
+from hierrun.evaluation.waits.backtest import held_out_wait_scores
+from hierrun.evaluation.waits.scores import WaitScores
 from hierrun.features.facts import Facts
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.workers import Workers

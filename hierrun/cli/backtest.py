@@ -129,8 +129,8 @@ def _wait_replay(jobs: "pd.DataFrame", config: "SolverConfig", solvers: "Solvers
 
 
 def _runtimes(replay: "Replay", settings: "Settings", pool: "Workers", risk: float) -> _Outcome:
-    from hierrun.evaluation.backtest import backtest
-    from hierrun.evaluation.backtest_text import methods_table, scores_json, sentences
+    from hierrun.evaluation.runtime.backtest import backtest
+    from hierrun.evaluation.runtime.text import methods_table, scores_json, sentences
     from hierrun.plots.backtest_report import backtest_report
 
     result = backtest(replay, settings, pool, risk=risk)
@@ -139,8 +139,8 @@ def _runtimes(replay: "Replay", settings: "Settings", pool: "Workers", risk: flo
 
 
 def _waits(replay: "Replay", settings: "Settings", pool: "Workers") -> _Outcome:
-    from hierrun.evaluation.wait_backtest import backtest_waits
-    from hierrun.evaluation.wait_text import methods_table, scores_json, sentences
+    from hierrun.evaluation.waits.backtest import backtest_waits
+    from hierrun.evaluation.waits.text import methods_table, scores_json, sentences
     from hierrun.plots.wait_report import wait_report
 
     result = backtest_waits(replay, settings, pool)

@@ -76,9 +76,9 @@ def command(
     read_options: "ReadOptions",
 ) -> None:
     """Compare ways to use job names, folders and other text in predicting runtime."""
-    from hierrun.evaluation import encodings_text
-    from hierrun.evaluation.encodings import History, Plan, compare_encodings
-    from hierrun.evaluation.encodings_choice import encoding_name, prepare_encodings
+    from hierrun.evaluation.encodings import text
+    from hierrun.evaluation.encodings.choice import encoding_name, prepare_encodings
+    from hierrun.evaluation.encodings.comparison import History, Plan, compare_encodings
     from hierrun.jobs.selection import jobs_of
     from hierrun.jobs.solvers import find_solver
 
@@ -102,12 +102,12 @@ def command(
             "text_fields": list(fields.texts),
             "number_fields": list(fields.numbers),
         }
-        output.print_json(about | encodings_text.trials_json(trials))
+        output.print_json(about | text.trials_json(trials))
         return
     output.show(
         f"{len(history.finished):,} jobs, with text in: {', '.join(fields.texts.columns)}.",
         "",
-        encodings_text.methods_table(trials),
+        text.methods_table(trials),
         "",
-        *encodings_text.sentences(trials, selecting=selector is not None),
+        *text.sentences(trials, selecting=selector is not None),
     )

@@ -14,7 +14,7 @@ from hierrun.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hierrun.evaluation.study import Study
+    from hierrun.evaluation.tree.study import Study
     from hierrun.jobs.solvers import Solvers
     from hierrun.readers import ReadOptions
 
@@ -70,9 +70,9 @@ def command(
     import pandas as pd
 
     from hierrun.cli.eval_text import show_evaluation
-    from hierrun.evaluation.grid import paper_tables
-    from hierrun.evaluation.result import evaluate
-    from hierrun.evaluation.study import Recipe
+    from hierrun.evaluation.tree.grid import paper_tables
+    from hierrun.evaluation.tree.result import evaluate
+    from hierrun.evaluation.tree.study import Recipe
     from hierrun.jobs.solvers import find_solver
     from hierrun.plots.evaluation_report import Chapter, evaluation_report
     from hierrun.storage.atomic import write_text
@@ -108,7 +108,7 @@ def command(
 
 def _studies(jobs: "pd.DataFrame", name: str | None, solvers: "Solvers") -> "list[Study]":
     """The named solver's jobs, or else those of each solver that has enough."""
-    from hierrun.evaluation.study import Study
+    from hierrun.evaluation.tree.study import Study
     from hierrun.jobs.config import GENERIC
 
     present = set(jobs["solver"].dropna())

@@ -5,8 +5,8 @@ from rich.tree import Tree
 
 from hierrun import display
 from hierrun.cli import output
-from hierrun.evaluation.result import Evaluation
-from hierrun.evaluation.tables import end_to_end_table, grid_tables, later_sentence
+from hierrun.evaluation.tree.result import Evaluation
+from hierrun.evaluation.tree.tables import end_to_end_table, grid_tables, later_sentence
 from hierrun.plots.evaluation_report import Chapter
 
 

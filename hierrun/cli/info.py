@@ -23,7 +23,8 @@ def command(model_path: Path, as_json: bool) -> None:
 
 def show_model(model: "SiteModel", *, as_json: bool) -> None:
     from hierrun.bundle import summary
-    from hierrun.evaluation import backtest_text, wait_text
+    from hierrun.evaluation.runtime import text as runtime_text
+    from hierrun.evaluation.waits import text as wait_text
 
     contents = model.contents
     if as_json:
@@ -32,8 +33,8 @@ def show_model(model: "SiteModel", *, as_json: bool) -> None:
     output.show(*summary.sentences(contents.about), "", summary.solver_table(contents), "")
     if scores := contents.about.scores:
         tested = f"Tested on {scores.tested:,} jobs, by {contents.about.test}:"
-        output.show(tested, backtest_text.methods_table(scores), "")
-        output.show(*backtest_text.sentences(scores), "")
+        output.show(tested, runtime_text.methods_table(scores), "")
+        output.show(*runtime_text.sentences(scores), "")
     output.show(summary.wait_sentence(contents))
     if contents.waits and (waits := contents.waits.scores):
         tested = f"Tested on the latest {waits.tested:,}, with a listing at each submission:"

@@ -72,8 +72,8 @@ def command(
     read_options: "ReadOptions",
 ) -> None:
     """Compare published ways to predict queue waits, and hierrun's, on a history."""
-    from hierrun.evaluation import wait_text
-    from hierrun.evaluation.wait_study import Plan, compare, studied_rows
+    from hierrun.evaluation.waits import text as wait_text
+    from hierrun.evaluation.waits.study import Plan, compare, studied_rows
     from hierrun.features.facts import Facts
     from hierrun.jobs.selection import in_submission_order
     from hierrun.wait.census import Census

@@ -44,6 +44,19 @@ class TimeScores:
         return cls(float(r2), float(error.mean()), float(np.median(error)))
 
 
+@dataclass(frozen=True)
+class IntervalScores:
+    coverage: float
+    median_width_s: float
+    median_ratio: float
+
+    @classmethod
+    def of(cls, truth: Floats, low: Floats, high: Floats) -> Self:
+        inside = (truth >= low) & (truth <= high)
+        ratio = high / np.maximum(low, 1e-3)
+        return cls(float(inside.mean()), float(np.median(high - low)), float(np.median(ratio)))
+
+
 def reliability(confidence: Floats, correct: Floats, bins: int = 10) -> list[list[float]]:
     """Mean confidence, share correct and count, for each bin of confidence that has any."""
     which = np.minimum((confidence * bins).astype(int), bins - 1)

@@ -6,8 +6,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from hierrun import display
-from hierrun.evaluation import backtest_text
-from hierrun.evaluation.scorecard import RuntimeScores
+from hierrun.evaluation.runtime import text as runtime_text
+from hierrun.evaluation.runtime.scores import RuntimeScores
 from hierrun.plots import classes
 from hierrun.plots.page import Headlines, Section, render_page
 from hierrun.plots.style import MAIN, MUTED, styled
@@ -22,12 +22,12 @@ def backtest_report(scores: RuntimeScores) -> str:
 
 
 def score_sections(scores: RuntimeScores) -> Iterator[Section]:
-    yield Section("In short", " ".join(backtest_text.sentences(scores)), _headlines(scores))
+    yield Section("In short", " ".join(runtime_text.sentences(scores)), _headlines(scores))
     yield Section(
         "Beside the alternatives",
         "Macro-F1 runs from 0 to 1, and counts short and long jobs alike. The errors are between "
         "the expected and the actual runtime.",
-        backtest_text.methods_table(scores),
+        runtime_text.methods_table(scores),
     )
     yield Section(
         "Where it goes wrong",
@@ -43,11 +43,11 @@ def score_sections(scores: RuntimeScores) -> Iterator[Section]:
         "Can the percentages be believed?",
         "When hierrun says 70%, it should be right seven times in ten. Points on the line mean "
         "that it is.",
-        reliability_figure(scores.reliability),
+        _reliability_figure(scores.reliability),
     )
 
 
-def reliability_figure(table: list[list[float]]) -> go.Figure:
+def _reliability_figure(table: list[list[float]]) -> go.Figure:
     stated, right, counts = np.array(table).T
     figure = go.Figure()
     figure.add_scatter(x=[0.2, 1], y=[0.2, 1], mode="lines", line={"color": MUTED, "dash": "dash"})

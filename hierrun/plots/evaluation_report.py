@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hierrun.display import score
-from hierrun.evaluation.grid import Rows
-from hierrun.evaluation.result import Evaluation
-from hierrun.evaluation.tables import end_to_end_table, grid_tables, later_sentence
+from hierrun.evaluation.tree.grid import Rows
+from hierrun.evaluation.tree.result import Evaluation
+from hierrun.evaluation.tree.tables import end_to_end_table, grid_tables, later_sentence
 from hierrun.plots import classes
 from hierrun.plots.page import Headlines, Section, render_page
 

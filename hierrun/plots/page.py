@@ -7,7 +7,7 @@ from html import escape
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from hierrun.display import Table as Table
+from hierrun.display import Table
 
 _STYLE = """
 body { font: 16px/1.55 system-ui, sans-serif; color: #1d2733; margin: 0; background: #f5f7fa; }

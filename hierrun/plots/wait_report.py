@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from hierrun import display
-from hierrun.evaluation import wait_text
-from hierrun.evaluation.wait_scores import WaitScores
+from hierrun.evaluation.waits import text as wait_text
+from hierrun.evaluation.waits.scores import WaitScores
 from hierrun.plots import classes
 from hierrun.plots.page import Headlines, Section, render_page
 

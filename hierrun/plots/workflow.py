@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from hierrun.plots.page import Section, Table, render_page
+from hierrun.display import Table
+from hierrun.plots.page import Section, render_page
 from hierrun.plots.style import BAD, MAIN, MUTED, SERIES, plain, styled, time_axis
 from hierrun.workflow import wording
 from hierrun.workflow.evaluation import Evaluation, Trial

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from hierrun.cli.encodings import command
-from hierrun.evaluation.backtest import held_out_scores
-from hierrun.evaluation.encodings import History, Plan, Scores, compare_encodings
-from hierrun.evaluation.encodings_regressors import REGRESSORS, regress
+from hierrun.evaluation.encodings.comparison import History, Plan, Scores, compare_encodings
+from hierrun.evaluation.encodings.regressors import REGRESSORS, regress
+from hierrun.evaluation.runtime.backtest import held_out_scores
 from hierrun.features.text import PLAIN_ENCODINGS, SBERT_VARIANTS
 from hierrun.jobs.solvers import load_solvers
 from hierrun.models.workers import Workers

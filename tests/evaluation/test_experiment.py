@@ -4,10 +4,10 @@ import pytest
 from sklearn.metrics import f1_score
 
 from hierrun.evaluation import leave_one_out
-from hierrun.evaluation.experiment import Experiment
 from hierrun.evaluation.metrics import ClassScores
 from hierrun.evaluation.splits import make_validation
-from hierrun.evaluation.study import Recipe, Study
+from hierrun.evaluation.tree.experiment import Experiment
+from hierrun.evaluation.tree.study import Recipe, Study
 from hierrun.jobs.solvers import load_solvers
 from hierrun.jobs.table import conform
 from hierrun.models.tree import HierarchicalClassifier, HierarchicalRegressor

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hierrun.evaluation.wait_backtest import backtest_waits, predict_window
-from hierrun.evaluation.wait_scores import distances_to_class
+from hierrun.evaluation.waits.backtest import backtest_waits, predict_window
+from hierrun.evaluation.waits.scores import distances_to_class
 from hierrun.evaluation.windows import Replay
 from hierrun.features.facts import Facts
 from hierrun.jobs.solvers import shipped_solvers

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from hierrun.evaluation.wait_splits import DAY_S, folds
-from hierrun.evaluation.wait_study import studied_rows
+from hierrun.evaluation.waits.splits import DAY_S, folds
+from hierrun.evaluation.waits.study import studied_rows
 from hierrun.features.facts import Facts
 from hierrun.wait.paper import BINNINGS, CLASS_COUNTS
 from hierrun.wait.paper.binning import binned

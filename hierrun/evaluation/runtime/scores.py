@@ -5,7 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hierrun.evaluation.metrics import ClassScores, TimeScores, calibration_error, reliability
+from hierrun.evaluation.metrics import (
+    ClassScores,
+    IntervalScores,
+    TimeScores,
+    calibration_error,
+    reliability,
+)
 from hierrun.features.facts import MEMORY, REQUEST, Facts
 from hierrun.models.arrays import Floats
 from hierrun.models.hierarchy import Hierarchy
@@ -19,19 +25,6 @@ class MethodScores:
     accuracy: float
     mae_s: float | None = None
     median_error_s: float | None = None
-
-
-@dataclass(frozen=True)
-class IntervalScores:
-    coverage: float
-    median_width_s: float
-    median_ratio: float
-
-    @classmethod
-    def of(cls, truth: Floats, low: Floats, high: Floats) -> "IntervalScores":
-        inside = (truth >= low) & (truth <= high)
-        ratio = high / np.maximum(low, 1e-3)
-        return cls(float(inside.mean()), float(np.median(high - low)), float(np.median(ratio)))
 
 
 @dataclass(frozen=True)
@@ -82,9 +75,11 @@ def score_runtime(
         return ClassScores.of(true_classes, classes.astype(np.intp), hierarchy.class_count)
 
     def method(classes: Floats, guesses: Floats | None) -> MethodScores:
-        scores, times = classes_of(classes), guesses is not None and TimeScores.of(truth, guesses)
-        errors = (times.mae_s, times.median_error_s) if times else ()
-        return MethodScores(scores.macro_f1, scores.accuracy, *errors)
+        scores = classes_of(classes)
+        if guesses is None:
+            return MethodScores(scores.macro_f1, scores.accuracy)
+        times = TimeScores.of(truth, guesses)
+        return MethodScores(scores.macro_f1, scores.accuracy, times.mae_s, times.median_error_s)
 
     own_classes = predictions["predicted_class"].to_numpy()
     methods = {"hierrun": method(own_classes, seconds)}

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hierrun.evaluation.metrics import ClassScores
-from hierrun.evaluation.scorecard import IntervalScores
+from hierrun.evaluation.metrics import ClassScores, IntervalScores
 from hierrun.features.cluster import waits
 from hierrun.features.facts import Facts
 from hierrun.models.arrays import Floats, Integers
@@ -55,14 +54,13 @@ def score_waits(
     truth, own = waits(jobs)[known], {name: values[known] for name, values in own.items()}
     guesses = {"hierrun": own["predicted_wait_s"]} | {n: x[known] for n, x in peers.items()}
     classes = {name: hierarchy.classify(seconds) for name, seconds in guesses.items()}
+    by_class = ClassScores.of(hierarchy.classify(truth), classes["hierrun"], hierarchy.class_count)
     total = truth + jobs["runtime_s"][known]
     return WaitScores(
         len(truth),
         list(hierarchy.edges),
         {n: WaitMethodScores.of(truth, guesses[n], classes[n], hierarchy) for n in guesses},
-        ClassScores.of(
-            hierarchy.classify(truth), classes["hierrun"], hierarchy.class_count
-        ).confusion,
+        by_class.confusion,
         IntervalScores.of(truth, own["wait_low_s"], own["wait_high_s"]),
         IntervalScores.of(total, own["total_low_s"], own["total_high_s"]),
     )

@@ -5,8 +5,8 @@ from typing import Any
 
 from hierrun import display
 from hierrun.display import Table, score
-from hierrun.evaluation.grid import Rows
-from hierrun.evaluation.result import Evaluation
+from hierrun.evaluation.tree.grid import Rows
+from hierrun.evaluation.tree.result import Evaluation
 from hierrun.models.cleaning import RULE_NAMES
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hierrun.evaluation.metrics import ClassScores, TimeScores
 from hierrun.evaluation.splits import Validation, make_validation
-from hierrun.evaluation.study import Recipe, Study
+from hierrun.evaluation.tree.study import Recipe, Study
 from hierrun.features.declared import declared_features
 from hierrun.models.arrays import Floats, Integers, Mask
 from hierrun.models.cleaning import outlier_bounds

@@ -5,22 +5,21 @@ from typing import Any
 
 from hierrun import display
 from hierrun.display import Table, score
-from hierrun.evaluation.scorecard import RuntimeScores
+from hierrun.evaluation.runtime.scores import RuntimeScores
+from hierrun.evaluation.text import methods_json, roughness
 
-METHOD_NAMES = {
+_METHOD_NAMES = {
     "hierrun": "hierrun",
     "user_request": "the user's request",
     "last_two": "the user's last two jobs",
     "flat": "flat XGBoost",
 }
 
-_FEW_TESTED = 100
-
 
 def methods_table(scores: RuntimeScores) -> Table:
     rows = [
         [
-            METHOD_NAMES[name],
+            _METHOD_NAMES[name],
             score(method.macro_f1, ".3f"),
             score(method.accuracy, ".0%"),
             *(
@@ -53,21 +52,16 @@ def sentences(scores: RuntimeScores) -> list[str]:
             share = memory.unused_gb / memory.requests_unused_gb
             line += f", and left {share:.0%} as much unused as the users' requests"
         lines.append(f"{line}.")
-    if scores.tested < _FEW_TESTED:
-        lines.append(f"With only {scores.tested} tested jobs, these figures are rough.")
-    return lines
+    return lines + roughness(scores.tested)
 
 
 def scores_json(scores: RuntimeScores) -> dict[str, Any]:
-    """hierrun's own scores at the top, and the other methods' under `peers`."""
-    methods = {name: asdict(method) for name, method in scores.methods.items()}
     return {
         "tested": scores.tested,
         "edges_s": scores.edges_s,
-        **methods.pop("hierrun"),
+        **methods_json(scores.methods),
         **asdict(scores.interval),
         "calibration_error": scores.calibration_error,
         "walltime": asdict(scores.walltime) if scores.walltime else None,
         "memory": asdict(scores.memory) if scores.memory else None,
-        "peers": methods,
     }

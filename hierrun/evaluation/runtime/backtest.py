@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from hierrun.evaluation import peers
-from hierrun.evaluation.scorecard import RuntimeScores, score_runtime
+from hierrun.evaluation.runtime import peers
+from hierrun.evaluation.runtime.scores import RuntimeScores, score_runtime
 from hierrun.evaluation.splits import make_validation
 from hierrun.evaluation.windows import WINDOWS, Replay
 from hierrun.features.facts import REQUEST, Facts

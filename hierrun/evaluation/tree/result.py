@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from hierrun import display
-from hierrun.evaluation.experiment import Experiment, NodeScore, Predictions, Scores
-from hierrun.evaluation.study import Recipe, Study
+from hierrun.evaluation.tree.experiment import Experiment, NodeScore, Predictions, Scores
+from hierrun.evaluation.tree.study import Recipe, Study
 from hierrun.models.cleaning import RULE_NAMES
 from hierrun.models.thresholds import least_side
 from hierrun.models.workers import Workers

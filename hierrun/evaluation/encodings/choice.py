@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from hierrun.errors import InputError, unknown_name
-from hierrun.evaluation.encodings_fields import Fields
+from hierrun.evaluation.encodings.fields import Fields
 from hierrun.features.text import (
     COMPONENTS,
     PLAIN_ENCODINGS,

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from hierrun.display import counted
 from hierrun.errors import InputError
-from hierrun.evaluation.encodings_fields import FREE_TEXT, Fields
-from hierrun.evaluation.encodings_regressors import regress
+from hierrun.evaluation.encodings.fields import FREE_TEXT, Fields
+from hierrun.evaluation.encodings.regressors import regress
 from hierrun.evaluation.metrics import TimeScores
 from hierrun.evaluation.splits import Scheme, Validation, make_validation
 from hierrun.features.facts import Facts

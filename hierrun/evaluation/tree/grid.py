@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from hierrun.evaluation.experiment import Experiment
-from hierrun.evaluation.study import Recipe, Study
+from hierrun.evaluation.tree.experiment import Experiment
+from hierrun.evaluation.tree.study import Recipe, Study
 from hierrun.models.cleaning import Cleaning, outlier_bounds
 from hierrun.models.learners import RegressorName
 from hierrun.models.workers import Workers

@@ -6,7 +6,14 @@ from dataclasses import asdict
 from typing import Any
 
 from hierrun.display import Table, duration, printable, score
-from hierrun.evaluation.encodings import HASHES, NO_NAMES, OWN_PREDICTOR, Method, Scores, Trial
+from hierrun.evaluation.encodings.comparison import (
+    HASHES,
+    NO_NAMES,
+    OWN_PREDICTOR,
+    Method,
+    Scores,
+    Trial,
+)
 from hierrun.evaluation.splits import Scheme
 
 Trials = Mapping[Scheme, Trial]

@@ -10,8 +10,8 @@ import pandas as pd
 
 from hierrun.errors import InputError
 from hierrun.evaluation.metrics import ClassScores
-from hierrun.evaluation.wait_scores import distances_to_class
-from hierrun.evaluation.wait_splits import DAY_S, Fold, folds
+from hierrun.evaluation.waits.scores import distances_to_class
+from hierrun.evaluation.waits.splits import DAY_S, Fold, folds
 from hierrun.features.cluster import Cluster, waits
 from hierrun.features.facts import Facts, label_code
 from hierrun.features.waiting import Sources

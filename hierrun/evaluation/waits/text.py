@@ -1,15 +1,14 @@
 """Wait scores as sentences, tables and JSON."""
 
 import math
-from dataclasses import asdict
 from typing import Any
 
 from hierrun.display import Table, duration, score
-from hierrun.evaluation.wait_scores import WaitScores
+from hierrun.evaluation.text import methods_json, roughness
+from hierrun.evaluation.waits.scores import WaitScores
 
 _METHOD_NAMES = {"hierrun": "hierrun", "recent_waits": "the queue's last 20 waits"}
 _CASE = ["split", "binning", "classes"]
-_FEW_TESTED = 100
 
 
 def methods_table(scores: WaitScores) -> Table:
@@ -32,23 +31,18 @@ def sentences(scores: WaitScores) -> list[str]:
         f"its median width was {duration(interval.median_width_s)}."
         for what, interval in (("the wait", scores.wait), ("wait plus runtime", scores.total))
     ]
-    if scores.tested < _FEW_TESTED:
-        lines.append(f"With only {scores.tested} tested jobs, these figures are rough.")
-    return lines
+    return lines + roughness(scores.tested)
 
 
 def scores_json(scores: WaitScores) -> dict[str, Any]:
-    """hierrun's own scores at the top, and the other methods' under `peers`."""
-    methods = {name: asdict(method) for name, method in scores.methods.items()}
     return {
         "tested": scores.tested,
         "edges_s": scores.edges_s,
-        **methods.pop("hierrun"),
+        **methods_json(scores.methods),
         "coverage": scores.wait.coverage,
         "median_width_s": scores.wait.median_width_s,
         "total_coverage": scores.total.coverage,
         "total_median_width_s": scores.total.median_width_s,
-        "peers": methods,
     }
 
 

@@ -1,0 +1,1 @@
+"""`hierrun encodings`: ways of turning text into numbers, compared."""

@@ -1,0 +1,1 @@
+"""The runtime predictor, replayed on a history beside simpler methods."""

@@ -1,0 +1,1 @@
+"""The wait predictor, replayed on a history, and beside the published methods."""
