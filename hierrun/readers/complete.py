@@ -17,7 +17,7 @@ from hierrun.readers.slurm.values import SENTINEL
 from hierrun.readers.tables.cells import is_tidy, renamed
 from hierrun.readers.tables.times import TIMES
 
-Floats = NDArray[np.float64]
+_Floats = NDArray[np.float64]
 
 _LAST_TIME = LAST_TIME_S * 1e6
 _POSITIVE = ("requested_walltime_s", "nodes", "cpus", "requested_memory_bytes", "used_memory_bytes")
@@ -83,11 +83,11 @@ def with_numeric_extras(jobs: pd.DataFrame, categories: set[str]) -> pd.DataFram
     return jobs
 
 
-def _microseconds(times: pd.Series) -> Floats:
+def _microseconds(times: pd.Series) -> _Floats:
     return np.where(times.isna(), np.nan, times.to_numpy("datetime64[us]").view(np.int64))
 
 
-def _fill(values: Floats, derived: Callable[[NDArray[np.intp]], Floats], limit: float) -> None:
+def _fill(values: _Floats, derived: Callable[[NDArray[np.intp]], _Floats], limit: float) -> None:
     """Fill the gaps in place, with what is derived for them if it lies between 0 and `limit`."""
     gaps = np.flatnonzero(np.isnan(values))
     found = derived(gaps)

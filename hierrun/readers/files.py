@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import itertools
 import lzma
 import os
 import tarfile
@@ -16,17 +17,21 @@ import pyarrow as pa
 
 from hierrun.display import size
 from hierrun.errors import InputError
-from hierrun.readers.limits import EXPANSION_FLOOR_BYTES, MAX_EXPANSION, MAX_FILE_BYTES
+from hierrun.readers.limits import (
+    EXPANSION_FLOOR_BYTES,
+    MAX_ARCHIVE_FILES,
+    MAX_EXPANSION,
+    MAX_FILE_BYTES,
+    MAX_WORKBOOK_BYTES,
+)
 from hierrun.readers.source import NotAHistory
 
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
-    b"BZh1": bz2.open,
     b"\xfd7zXZ\x00": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
-_DECOMPRESSORS |= {b"BZh%d1AY" % level: bz2.open for level in range(2, 9)}
+_DECOMPRESSORS |= {b"BZh%d" % level: bz2.open for level in range(1, 10)}
 _DAMAGE = (
     EOFError,
     OSError,
@@ -42,21 +47,28 @@ _CHUNK_BYTES = 2**22
 
 
 def files_in(folder: Path) -> list[Path]:
-    """Every file at any depth, by name, without hidden ones and the locks that Excel leaves."""
-    found = []
-    for parent, folders, names in os.walk(folder):
+    """Every file at any depth, by name, without hidden ones and the locks that Excel leaves.
+
+    A folder that cannot be listed is among them, so that reading it says why.
+    """
+    found: list[Path] = []
+    closed: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=closed.append):
         folders[:] = [name for name in folders if not _is_hidden(name)]
         found += [Path(parent, name) for name in names if not _is_hidden(name)]
-    return sorted(path for path in found if path.is_file())
+    unlisted = [Path(error.filename) for error in closed if isinstance(error, PermissionError)]
+    return sorted([*filter(os.path.isfile, found), *unlisted])
 
 
 def load(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            if path.is_file() and path.stat().st_size <= MAX_FILE_BYTES:
+            if not path.is_file():  # A pipe does not know its size.
+                data = _read_within(file, MAX_FILE_BYTES, str(path))
+            elif path.stat().st_size <= MAX_FILE_BYTES:
                 data = file.read()
             else:
-                data = _read_within(file, 0 if path.is_file() else MAX_FILE_BYTES, str(path))
+                raise _too_large(str(path))
     except OSError as error:
         raise NotAHistory(f"{path}: cannot read it: {error.strerror}.") from error
     return decompressed(data, str(path))
@@ -94,24 +106,43 @@ def members(data: bytes, name: str) -> list[tuple[str, bytes]] | None:
 
 def _zip_members(data: bytes, name: str) -> list[tuple[str, bytes]] | None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        files = [member for member in archive.infolist() if not member.is_dir()]
         # zipfile reads no further than the size that a member states.
-        if sum(member.file_size for member in archive.infolist()) > _allowance(data):
-            raise _too_large(name)
+        sizes = [member.file_size for member in files]
+        _check_archive(sizes, data, name)
         if "mimetype" in archive.namelist():
             raise NotAHistory(f"{name}: OpenDocument is not read. Save it as .xlsx or .csv.")
-        if "[Content_Types].xml" in archive.namelist():
-            return None
-        files = [member for member in archive.infolist() if not member.is_dir()]
-        return [(member.filename, archive.read(member)) for member in files]
+        if "[Content_Types].xml" not in archive.namelist():
+            return [(member.filename, archive.read(member)) for member in files]
+    if sum(sizes) > MAX_WORKBOOK_BYTES:
+        raise InputError(
+            f"{name}: the workbook is over the limit of {size(MAX_WORKBOOK_BYTES)} once "
+            "decompressed. Save its jobs as .csv."
+        )
+    return None
 
 
 def _tar_members(data: bytes, name: str) -> Iterator[tuple[str, bytes]]:
     with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
-        if sum(member.size for member in archive) > _allowance(data):
-            raise _too_large(name)
-        for member in archive:
-            if member.isfile() and (file := archive.extractfile(member)):
+        files = list(
+            itertools.islice(filter(tarfile.TarInfo.isfile, archive), MAX_ARCHIVE_FILES + 1)
+        )
+        _check_archive([member.size for member in files], data, name)
+        # tarfile takes a damaged header, or a cut between two files, for the archive's end.
+        if data[archive.offset : archive.offset + tarfile.BLOCKSIZE] != bytes(tarfile.BLOCKSIZE):
+            raise _damaged(name)
+        for member in files:
+            if file := archive.extractfile(member):
                 yield member.name, file.read()
+
+
+def _check_archive(sizes: list[int], packed: bytes, name: str) -> None:
+    if len(sizes) > MAX_ARCHIVE_FILES:
+        raise InputError(
+            f"{name}: it holds over {MAX_ARCHIVE_FILES:,} files, the limit. Unpack it first."
+        )
+    if sum(sizes) > _allowance(packed):
+        raise _too_large(name)
 
 
 def _allowance(packed: bytes) -> int:
@@ -121,7 +152,8 @@ def _allowance(packed: bytes) -> int:
 def _read_within(file: Any, limit: int, name: str) -> bytes:
     content = io.BytesIO()
     while chunk := file.read(_CHUNK_BYTES):
-        if content.write(chunk) and content.tell() > limit:
+        content.write(chunk)
+        if content.tell() > limit:
             raise _too_large(name)
     return content.getvalue()
 
@@ -134,8 +166,10 @@ def _too_large(name: str) -> InputError:
 
 
 def _damaged(name: str) -> InputError:
-    return NotAHistory(f"{name}: the compressed file is damaged or cut short. Copy it again.")
+    return NotAHistory(
+        f"{name}: the compressed file is damaged or cut short, or has a password. Copy it again."
+    )
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$", "__MACOSX"))
+    return name.startswith((".", "~$", "__MACOSX")) and name != ".."

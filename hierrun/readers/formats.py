@@ -2,24 +2,20 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 import pandas as pd
 
 from hierrun.readers import gridengine, lsf, scripts, swf
 from hierrun.readers.pbs import accounting, qstat
 from hierrun.readers.slurm import aligned, fields, pairs
-from hierrun.readers.source import NotAHistory, Source, as_utf8
-from hierrun.readers.tables import delimited, documents, excel, interpret
+from hierrun.readers.source import HEAD_BYTES, NotAHistory, Source, as_utf8
+from hierrun.readers.tables import delimited, documents, excel, interpret, parquet
 from hierrun.readers.tables.grid import Grid
 
-Reader = Callable[[Source], pd.DataFrame | Grid]
+_Reader = Callable[[Source], pd.DataFrame | Grid]
 
-_SCRIPT = "job script"
-_JSON_FORMATS: list[tuple[str, Callable[[str], bool], Reader]] = [
-    ("qstat JSON", qstat.fits_json, qstat.read_json),
-    ("JSON", documents.fits_json, documents.read_json),
-]
-_TEXT_FORMATS: list[tuple[str, Callable[[str], bool], Reader]] = [
+_TEXT_FORMATS: list[tuple[str, Callable[[str], bool], _Reader]] = [
     ("PBS accounting", accounting.fits, accounting.read),
     ("qstat", qstat.fits_text, qstat.read_text),
     ("LSF accounting", lsf.fits, lsf.read),
@@ -33,18 +29,25 @@ _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _FENCE = re.compile(rb"\s*```\w*")
 # A table's cells may quote any other format, so a header this clear settles the matter.
 _CLEAR_HEADER = 4
+_LARGE_BYTES = 8 * HEAD_BYTES
 
 
 def read(source: Source) -> tuple[str, pd.DataFrame]:
     """The format's name and the jobs, indexed by line and with a FAULT column."""
     if source.data.startswith(b"PAR1"):
-        return "Parquet", _jobs(documents.read_parquet(source), source)
+        return "Parquet", _jobs(parquet.read(source), source)
     if source.data.startswith(b"PK\x03\x04"):
         return "Excel", _workbook(source)
     if source.data.startswith(_OLD_EXCEL):
         raise source.unreadable("old .xls and locked workbooks are not read. Save it as .xlsx.")
+    if len(source.data) > _LARGE_BYTES:
+        # Decoding a solver's binary results would take minutes, so their start turns them away.
+        _text_format(replace(source, data=_unfenced(as_utf8(source.data[:_LARGE_BYTES]))))
     source.data = _unfenced(as_utf8(source.data))
     name, reader = _text_format(source)
+    if "JSON" not in name:
+        source.check_line_lengths()
+        source.check_size(rows=source.line_count())
     found = reader(source)
     source.data = b""
     if isinstance(found, Grid) and fields.is_slurm(found.headings, found.delimiter):
@@ -52,19 +55,18 @@ def read(source: Source) -> tuple[str, pd.DataFrame]:
     return name, _jobs(found, source)
 
 
-def _text_format(source: Source) -> tuple[str, Reader]:
+def _text_format(source: Source) -> tuple[str, _Reader]:
     head = source.head()
     if not head.strip():
         raise source.unreadable("the file is empty. Export it again.")
     if head.count("\0") * 20 > len(head):
         raise source.unreadable("it is not text, Excel or Parquet, so it is no job history.")
     if scripts.fits(head):
-        return _SCRIPT, scripts.read
-    if documents.fits_json(head) or re.search(r'^\{\s*"timestamp"', head, re.M):
-        return next(
-            ((n, read) for n, fits, read in _JSON_FORMATS if fits(head)), _JSON_FORMATS[0][::2]
-        )
-    source.check_line_lengths()
+        return "job script", scripts.read
+    if qstat.fits_json(head):
+        return "qstat JSON", qstat.read_json
+    if documents.fits_json(head):
+        return "JSON", documents.read_json
     header = delimited.find_header(source)
     if source.options.fields or not header or header.score < _CLEAR_HEADER or header.lines > 1:
         for name, fits, reader in _TEXT_FORMATS:
@@ -83,7 +85,8 @@ def _jobs(found: pd.DataFrame | Grid, source: Source) -> pd.DataFrame:
         return found
     if fields.is_slurm(found.headings, found.delimiter):
         return fields.read(found, source)
-    return interpret.read(found, source, is_history=found.cells.shape == (0, 1))
+    # JSON without a record, as for an empty queue, has no headings that could prove anything.
+    return interpret.read(found, source, is_history=found.cells.empty and not found.headings)
 
 
 def _workbook(source: Source) -> pd.DataFrame:

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from hierrun.display import counted
+from hierrun.errors import InputError
 from hierrun.jobs.recognise import recognise_solvers
 from hierrun.jobs.table import conform
 from hierrun.readers import files, formats, submissions
 from hierrun.readers.complete import complete, derive, impossible, with_numeric_extras
+from hierrun.readers.limits import MAX_CELLS, MAX_JOBS
 from hierrun.readers.merge import merge
 from hierrun.readers.options import ReadOptions
 from hierrun.readers.report import Reading, Report, describe_faults
@@ -37,6 +39,8 @@ class _Collection:
         self.records: list[pd.DataFrame] = []
         self.runs: list[pd.DataFrame] = []
         self.submissions: list[submissions.Record] = []
+        self._rows = 0
+        self._columns: set[str] = set()
 
     def add(self, path: Path) -> None:
         if not path.is_dir():
@@ -108,14 +112,22 @@ class _Collection:
         members = files.members(source.data, source.name)
         if members is None:
             self._add_source(source)
-        else:
-            self._add_each(source.name, [partial(self._add_member, *each) for each in members])
+            return
+        # Each source is the only holder of its bytes, which go as soon as they are read.
+        sources = [Source(name, data, self.options) for name, data in members]
+        del source, members
+        self._add_each(str(path), [partial(self._add_member, each) for each in sources])
 
-    def _add_member(self, name: str, data: bytes) -> None:
-        source = Source(name, files.decompressed(data, name), self.options)
-        if files.members(source.data, name) is not None:
-            raise source.unreadable("an archive inside an archive is not read. Unpack it first.")
-        self._add_source(source)
+    def _add_member(self, source: Source) -> None:
+        try:
+            source.data = files.decompressed(source.data, source.name)
+            if files.members(source.data, source.name) is not None:
+                raise source.unreadable(
+                    "an archive inside an archive is not read. Unpack it first."
+                )
+            self._add_source(source)
+        finally:
+            source.data = b""
 
     def _add_source(self, source: Source) -> None:
         if submissions.fits(source.data):
@@ -130,6 +142,13 @@ class _Collection:
         source.report.formats[name] += 1
         self.report.add(source.report)
         self.records.append(jobs)
+        self._rows += len(jobs)
+        self._columns |= set(jobs.columns) - {FAULT}
+        if self._rows > MAX_JOBS or self._rows * len(self._columns) > MAX_CELLS:
+            raise InputError(
+                f"{source.name}: with it, the history has over {MAX_JOBS:,} jobs or "
+                f"{MAX_CELLS:,} cells, the limit. Give a shorter period."
+            )
 
 
 def _without_damage(jobs: pd.DataFrame, source: Source) -> pd.DataFrame:

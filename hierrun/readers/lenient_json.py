@@ -1,20 +1,30 @@
 """JSON as schedulers and people write it."""
 
 import contextlib
+import io
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from hierrun.display import size
+from hierrun.readers.limits import MAX_JSON_BYTES, MAX_JSON_VALUES
 from hierrun.readers.source import Source
 
-_OPENING = re.compile(r"^[ \t]*[\[{]", re.M)
+_OPENING = re.compile(rb"^[ \t]*[\[{]", re.M)
 _BLANKS = re.compile(r"[\s,]*")
-_LEGAL_BARE = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?|true|false|null")
 # qstat puts each value on a line of its own, and may leave the quotes in it unescaped.
 _TEXT_LINE = re.compile(r'^([ \t]*"[^"\n]*": ?")(.*)(",?[ \t]*)$', re.M)
+_BARE = r'[^\s"\[\]{}:,]'
+_LEGAL = (
+    r'"(?:[^"\\]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"|[\s\[\]{}:]++|,(?!\s*+[\]}])'
+    rf"|(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null)(?!{_BARE})"
+)
+# What is legal is taken in long stretches, so mending costs little more than the damage does.
 _TOKEN = re.compile(
-    r'(?P<text>"(?:[^"\\]++|\\.)*+"?)|(?P<remark>//[^\n]*|,(?=\s*[\]}]))|[^\s"\[\]{}:,]+', re.S
+    rf"(?P<legal>(?:{_LEGAL}){{1,10000}})"
+    rf'|(?P<text>"(?:[^"\\]++|\\.)*+"?)|(?P<remark>//[^\n]*|,)|{_BARE}+',
+    re.S,
 )
 _ESCAPE = re.compile(r'\\(["\\/bfnrt]|u[0-9a-fA-F]{4})|\\(.)', re.S)
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -22,23 +32,42 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 def documents(source: Source) -> list[Any]:
     """Every JSON value in the file, after any text that a command printed first."""
-    text = source.data.decode()
-    opening = _OPENING.search(text)
+    _check_size(source.data, source)
+    opening = _OPENING.search(source.data)
     start = opening.start() if opening else 0
-    text = "\n" * text.count("\n", 0, start) + text[start:]
+    lines_above = source.data.count(b"\n", 0, start)
+    text, source.data = source.data[start:].decode(), b""
     problem = ""
     for attempt in _attempts(text):
         try:
             return list(_values(attempt))
         except json.JSONDecodeError as error:
-            problem = problem or f"line {error.lineno}: {error.msg}"
+            problem = problem or f"line {lines_above + error.lineno}: {error.msg}"
         except (ValueError, RecursionError):
             problem = "it is nested too deeply, or holds an endless number"
     raise source.unreadable(f"the JSON is damaged or cut short ({problem}). Export it again.")
 
 
-def line_values(line: str) -> list[Any]:
-    """What a line of JSON Lines holds, or its text if it is damaged."""
+def lines(source: Source) -> Iterator[tuple[int, list[Any]]]:
+    """Each line's number, and the values that it holds, or its text if it is damaged."""
+    for number, line in enumerate(io.BytesIO(source.data), start=1):
+        _check_size(line, source)
+        if text := line.decode().strip():
+            yield number, _line_values(text)
+
+
+def _check_size(document: bytes, source: Source) -> None:
+    if len(document) <= MAX_JSON_VALUES:
+        return
+    # A value follows a comma or an opening bracket.
+    if len(document) > MAX_JSON_BYTES or sum(map(document.count, b",[{")) > MAX_JSON_VALUES:
+        raise source.refusal(
+            f"the JSON is over the limit of {size(MAX_JSON_BYTES)} or {MAX_JSON_VALUES:,} values. "
+            "Export shorter periods, or use another format."
+        )
+
+
+def _line_values(line: str) -> list[Any]:
     for attempt in _attempts(line):
         with contextlib.suppress(ValueError, RecursionError):
             return list(_values(attempt))
@@ -46,10 +75,9 @@ def line_values(line: str) -> list[Any]:
 
 
 def _values(text: str) -> Iterator[Any]:
-    decoder = json.JSONDecoder(object_pairs_hook=_joined, strict=False)
     position = 0
     while (blanks := _BLANKS.match(text, position)) and blanks.end() < len(text):
-        value, position = decoder.raw_decode(text, blanks.end())
+        value, position = _DECODER.raw_decode(text, blanks.end())
         yield value
 
 
@@ -62,9 +90,7 @@ def _attempts(text: str) -> Iterator[str]:
 def _mended(token: re.Match[str]) -> str:
     if token["text"]:
         return _ESCAPE.sub(_legal_escape, token["text"])
-    if token["remark"]:
-        return ""
-    return token[0] if _LEGAL_BARE.fullmatch(token[0]) else json.dumps(token[0])
+    return "" if token["remark"] else token["legal"] or json.dumps(token[0])
 
 
 def _legal_escape(escape: re.Match[str]) -> str:
@@ -88,3 +114,6 @@ def _joined(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             value = joined[key] | value
         joined[key if key.isascii() else _SURROGATE.sub("\ufffd", key)] = value
     return joined
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_joined, strict=False)

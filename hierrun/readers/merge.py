@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from hierrun.jobs.table import OUTCOMES, WAITING_STATES
 
-Codes = NDArray[np.int64]
+_Codes = NDArray[np.int64]
 
 _WAITING, _RUNNING, _OVER = range(3)
 _REQUEUED_STATES = ("cancelled", "node_failure")
 
 
-def merge(jobs: pd.DataFrame, files: Codes) -> pd.DataFrame:
+def merge(jobs: pd.DataFrame, files: _Codes) -> pd.DataFrame:
     """`files` numbers the file that each row came from. The order of the rows is kept."""
     has_id = jobs["job_id"].notna().to_numpy()
     groups = np.arange(len(jobs))
@@ -42,7 +42,7 @@ def _is_repeated(ids: pd.Series) -> NDArray[np.bool_]:
     return np.bincount(codes)[codes] > 1
 
 
-def _by_id(jobs: pd.DataFrame, files: Codes) -> Codes:
+def _by_id(jobs: pd.DataFrame, files: _Codes) -> _Codes:
     stage = _stages(jobs)
     is_over = stage == _OVER
     job = _split(
@@ -83,7 +83,7 @@ def _by_id(jobs: pd.DataFrame, files: Codes) -> Codes:
     return pd.factorize(attempt)[0]
 
 
-def _by_content(jobs: pd.DataFrame, files: Codes) -> Codes:
+def _by_content(jobs: pd.DataFrame, files: _Codes) -> _Codes:
     """Twins in one file are two jobs. A second file that holds them too adds none."""
     alike = np.zeros(len(jobs), dtype=np.int64)
     for name in jobs.columns:
@@ -92,7 +92,7 @@ def _by_content(jobs: pd.DataFrame, files: Codes) -> Codes:
     return _paired(alike, np.asarray(twin, dtype=np.int64))
 
 
-def _combined(jobs: pd.DataFrame, groups: Codes) -> pd.DataFrame:
+def _combined(jobs: pd.DataFrame, groups: _Codes) -> pd.DataFrame:
     """Each value comes from the latest record that knows it."""
     count = groups.max() + 1
     if count == len(jobs):
@@ -113,28 +113,28 @@ def _combined(jobs: pd.DataFrame, groups: Codes) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def _stages(jobs: pd.DataFrame) -> Codes:
+def _stages(jobs: pd.DataFrame) -> _Codes:
     is_waiting, is_running = jobs["state"].isin(WAITING_STATES), jobs["state"] == "running"
     return np.select([is_waiting, is_running], [_WAITING, _RUNNING], _OVER)
 
 
-def _codes(values: pd.Series) -> Codes:
+def _codes(values: pd.Series) -> _Codes:
     """-1 where unknown. Later times get higher codes."""
     return pd.factorize(values, sort=values.dtype.kind == "M")[0]
 
 
-def _split(groups: Codes, columns: Iterable[Codes]) -> Codes:
+def _split(groups: _Codes, columns: Iterable[_Codes]) -> _Codes:
     """Part each group by each column. A row that does not know sides with the latest value."""
     for codes in columns:
         groups = _paired(groups, np.where(codes < 0, -_least(groups, -codes), codes) + 1)
     return groups
 
 
-def _paired(first: Codes, second: Codes) -> Codes:
+def _paired(first: _Codes, second: _Codes) -> _Codes:
     return np.asarray(pd.factorize(first * (second.max() + 1) + second)[0], dtype=np.int64)
 
 
-def _least(groups: Codes, values: Codes) -> Codes:
+def _least(groups: _Codes, values: _Codes) -> _Codes:
     """For each row, the least value in its group."""
     least = np.full(groups.max() + 1, values.max())
     np.minimum.at(least, groups, values)

@@ -12,24 +12,24 @@ from hierrun.jobs.table import COLUMNS, TEXT, TIME
 from hierrun.readers.report import quoted
 from hierrun.readers.source import FAULT
 
-Record = TypeVar("Record")
+_Record = TypeVar("_Record")
 # Job-table columns, with times as Unix seconds. None is unknown.
 Job = dict[str, Any]
 
 LAST_TIME_S = 7_258_118_400  # The year 2200.
-_BATCH_ROWS = 50_000
+_BATCH_ROWS = 10_000
 _COUNT = re.compile(r"\d{1,12}")
 
 
 def collect(
-    records: Iterable[tuple[int, Record]], parse: Callable[[Record], Job | None]
+    records: Iterable[tuple[int, _Record]], parse: Callable[[_Record], Job | None]
 ) -> pd.DataFrame:
     """Parse numbered records. `parse` returns None for no job, or raises ValueError for damage."""
     frames = [_frame(batch) for batch in batches(_parsed(records, parse))]
     return pd.concat(frames) if frames else pd.DataFrame({FAULT: pd.Series(dtype=TEXT)})
 
 
-def batches(items: Iterable[Record]) -> Iterator[list[Record]]:
+def batches(items: Iterable[_Record]) -> Iterator[list[_Record]]:
     """So that a million records are never all Python objects at once."""
     remaining = iter(items)
     while batch := list(itertools.islice(remaining, _BATCH_ROWS)):
@@ -74,7 +74,7 @@ def reached(runtime_s: float | None, limit_s: float | None) -> bool:
 
 
 def _parsed(
-    records: Iterable[tuple[int, Record]], parse: Callable[[Record], Job | None]
+    records: Iterable[tuple[int, _Record]], parse: Callable[[_Record], Job | None]
 ) -> Iterator[tuple[int, Job]]:
     for line, record in records:
         try:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from io import BytesIO
 
+import numpy as np
+
 from hierrun.display import size
 from hierrun.errors import InputError
-from hierrun.readers.limits import MAX_LINE_BYTES
+from hierrun.readers.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_LINE_BYTES, MAX_ROWS
 from hierrun.readers.options import ReadOptions
 from hierrun.readers.report import Report
 
@@ -15,7 +17,8 @@ from hierrun.readers.report import Report
 # `kind: detail`, and is missing for a sound one.
 FAULT = "\0fault"
 
-_HEAD_BYTES = 2**18
+HEAD_BYTES = 2**18
+_PIECE_BYTES = 2**20
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -45,7 +48,7 @@ class Source:
 
     def head(self) -> str:
         """Enough of the start to tell the format by."""
-        return self.data[:_HEAD_BYTES].decode(errors="ignore")
+        return self.data[:HEAD_BYTES].decode(errors="ignore")
 
     def assume(self, what: str) -> None:
         self.report.assume(self.name, what)
@@ -58,6 +61,25 @@ class Source:
 
     def unreadable(self, reason: str) -> NotAHistory:
         return NotAHistory(f"{self.name}: {reason}")
+
+    def line_count(self) -> int:
+        pieces = (np.frombuffer(piece, np.uint8) for piece in _pieces(self.data))
+        breaks = sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
+        return breaks + (not self.data.endswith(b"\n"))
+
+    def check_size(self, *, rows: int = 0, columns: int = 0, text_bytes: float = 0) -> None:
+        """Refuse a table before it is built. A few bytes of a file can stand for a large one."""
+        if columns > MAX_COLUMNS:
+            raise self.refusal(f"it has over {MAX_COLUMNS:,} columns, the limit. Remove some.")
+        for amount, limit, wording in (
+            (rows, MAX_ROWS, f"{MAX_ROWS:,} rows"),
+            (rows * columns, MAX_CELLS, f"{MAX_CELLS:,} cells"),
+            (text_bytes, MAX_FILE_BYTES, f"{size(MAX_FILE_BYTES)} of values"),
+        ):
+            if amount > limit:
+                raise self.refusal(
+                    f"it has over {wording}, the limit. Split it into several files."
+                )
 
     def check_line_lengths(self) -> None:
         start = 0
@@ -74,10 +96,10 @@ class Source:
 def as_utf8(data: bytes) -> bytes:
     """Text as any system saved it, in UTF-8 with Unix line ends."""
     if encoding := _wide_encoding(data):
-        data = data.decode(encoding, errors="replace").encode()
+        data = _recoded(data, encoding, "replace")
     elif not data.isascii():
         # Users' locales differ, so one log can hold both UTF-8 and Windows or Latin-1 bytes.
-        data = data.decode("utf-8", errors="hierrun-windows").encode()
+        data = _recoded(data, "utf-8", "hierrun-windows")
     data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
     if not data.isascii():
         data = data.replace(b"\n" + codecs.BOM_UTF8, b"\n")  # Files that were joined end to end.
@@ -86,7 +108,20 @@ def as_utf8(data: bytes) -> bytes:
     # Where the first line ends the Unix way, a carriage return in quotes is part of the text.
     if 0 <= data.find(b"\n") < data.find(b"\r") and b'"' in data:
         return data
-    return data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    for line_end in (b"\r\r\n", b"\r\n", b"\r"):
+        data = data.replace(line_end, b"\n")
+    return data
+
+
+def _recoded(data: bytes, encoding: str, errors: str) -> bytes:
+    """Piece by piece, since one emoji makes Python hold a whole text in four bytes a letter."""
+    recoded = BytesIO()
+    recoded.writelines(text.encode() for text in codecs.iterdecode(_pieces(data), encoding, errors))
+    return recoded.getvalue()
+
+
+def _pieces(data: bytes) -> Iterator[bytes]:
+    return (data[start : start + _PIECE_BYTES] for start in range(0, len(data), _PIECE_BYTES))
 
 
 def _wide_encoding(data: bytes) -> str | None:

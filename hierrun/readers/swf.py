@@ -1,5 +1,6 @@
 """The Standard Workload Format of the Parallel Workloads Archive: 18 numbers a line."""
 
+import io
 import re
 from collections.abc import Iterator
 from datetime import timedelta, timezone, tzinfo
@@ -34,9 +35,10 @@ _FIELDS = [
     "partition",
 ]
 _NUMBER = r"[-+]?(?:\d{1,18}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?"
-_RECORD = rf"^[ \t]*{_NUMBER}(?:[ \t]+{_NUMBER}){{17}}(?:\s|$)"
+# Some logs add a few fields of their own, but twice the number is two lines run together.
+_RECORD = rf"^[ \t]*{_NUMBER}(?:[ \t]+{_NUMBER}){{17}}(?:[ \t]+\S+){{0,12}}[ \t]*(?:[;#].*)?$"
 _STATES = {0: "failed", 1: "completed", 5: "cancelled", 2: "cancelled", 3: "completed", 4: "failed"}
-_BLOCK_LINES = 100_000
+_BLOCK_BYTES = 2**23
 
 
 def fits(head: str) -> bool:
@@ -87,15 +89,16 @@ def read(source: Source) -> pd.DataFrame:
 
 def _numbers(data: bytes) -> Iterator[pd.DataFrame]:
     """A damaged line's numbers are all missing."""
-    text = pc.split_pattern(pa.array([data], pa.large_string()), "\n").flatten()
-    for first in range(0, len(text), _BLOCK_LINES):
-        lines = pc.ascii_trim_whitespace(text[first : first + _BLOCK_LINES])
+    file, first = io.BytesIO(data), 1
+    while block := file.readlines(_BLOCK_BYTES):
+        lines = pc.ascii_trim_whitespace(pa.array(block, pa.large_string()))
         is_record = np.asarray(pc.match_substring_regex(lines, "^[^;#]"))
         is_sound = np.asarray(pc.match_substring_regex(lines, _RECORD))
         words = pc.list_slice(pc.ascii_split_whitespace(lines.filter(is_sound)), 0, len(_FIELDS))
         numbers = np.full((len(lines), len(_FIELDS)), np.nan)
         numbers[is_sound] = words.flatten().cast(pa.float64()).to_numpy().reshape(-1, len(_FIELDS))
-        yield pd.DataFrame(numbers[is_record], np.flatnonzero(is_record) + first + 1, _FIELDS)
+        yield pd.DataFrame(numbers[is_record], np.flatnonzero(is_record) + first, _FIELDS)
+        first += len(lines)
 
 
 def _as_label(numbers: pd.Series) -> pd.Series:
@@ -105,7 +108,7 @@ def _as_label(numbers: pd.Series) -> pd.Series:
 
 def _origin(source: Source, submit: pd.Series) -> float:
     """The Unix time that the log counts from."""
-    header = dict(re.findall(r"^; *(\w+): *(\S.*?)\s*$", source.head(), re.M))
+    header = dict(re.findall(r"^; *(\w+): *(\S(?:.*\S)?)", source.head(), re.M))
     if submit.min() > 5e8:  # The log holds Unix times already.
         return 0
     if re.fullmatch(r"\d{1,10}", header.get("UnixStartTime", "")):

@@ -154,7 +154,9 @@ def _json_objects(table: pa.Table) -> Iterator[bytes]:
 
 
 def _write_json(table: pa.Table, file: IO[bytes]) -> None:
-    file.write(b"[\n" + b",\n".join(_json_objects(table)) + b"\n]\n")
+    file.write(b"[\n")
+    file.writelines(b",\n" + each if n else each for n, each in enumerate(_json_objects(table)))
+    file.write(b"\n]\n")
 
 
 def _write_json_lines(table: pa.Table, file: IO[bytes]) -> None:

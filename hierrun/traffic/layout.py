@@ -5,7 +5,7 @@ import re
 
 from hierrun.readers.limits import MAX_LINES_ABOVE_HEADER
 from hierrun.readers.source import Source
-from hierrun.readers.tables import delimited, documents
+from hierrun.readers.tables import delimited, documents, parquet
 from hierrun.readers.tables.grid import Grid
 from hierrun.readers.tables.headings import with_units
 from hierrun.traffic.grid import TooShort
@@ -24,7 +24,7 @@ _SAMPLED_LINES = 4 * MAX_LINES_ABOVE_HEADER
 def read_grid(source: Source) -> Grid:
     """`source.data` is Parquet, or text in UTF-8."""
     if source.data.startswith(b"PAR1"):
-        return documents.read_parquet(source)
+        return parquet.read(source)
     if b"\0" in source.data[:1024] or documents.fits_json(source.head()):
         raise source.refusal("it is not CSV or Parquet. Save it as one of them.")
     source.check_line_lengths()

@@ -1,5 +1,6 @@
 """`qstat -f`, as text and as its not quite legal JSON."""
 
+import io
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -14,8 +15,10 @@ from hierrun.readers.tables.times import read_times
 
 _JOB = re.compile(r"^Job Id: *(\S+)", re.M | re.I)
 _ATTRIBUTE = re.compile(r" +([A-Za-z_][\w.-]*) =(?: (.*)|$)")
-_JSON = re.compile(r'"pbs_(?:version|server)"\s*:|"Jobs"\s*:\s*\{')
+_JSON_START = re.compile(r'\A\s*\{|^\{\s*"timestamp"', re.M)
+_JSON_KEY = re.compile(r'"pbs_(?:version|server)"\s*:|"Jobs"\s*:\s*\{')
 _WORKDIR = re.compile(r"(?:^|,)PBS_O_WORKDIR=((?:\\.|[^,])*)")
+_ONCE = ("Job_Name", "job_state")
 _ENDED = ("F", "C", "X")
 _STATES = (
     dict.fromkeys("QT", "queued") | dict.fromkeys("HW", "held") | dict.fromkeys("RESUB", "running")
@@ -29,11 +32,11 @@ _TIMES = {
 
 
 def fits_text(head: str) -> bool:
-    return bool(_JOB.search(head) and re.search(r"^\s+(Job_Name|job_state) = ", head, re.M))
+    return bool(_JOB.search(head) and re.search(r"^[ \t]+(Job_Name|job_state) = ", head, re.M))
 
 
 def fits_json(head: str) -> bool:
-    return _JSON.search(head) is not None
+    return bool(_JSON_START.search(head) and _JSON_KEY.search(head))
 
 
 def read_text(source: Source) -> pd.DataFrame:
@@ -47,21 +50,29 @@ def read_json(source: Source) -> pd.DataFrame:
 
 def _text_records(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
     first_line, key = 0, ""
-    attributes: dict[str, str] = {}
-    for number, line in enumerate(source.data.decode().split("\n"), start=1):
-        if job := _JOB.match(line):
-            if attributes:
-                yield first_line, attributes
-            first_line, attributes, key = number, {"id": job[1]}, ""
-        elif attributes and (attribute := _ATTRIBUTE.match(line)):
+    parts: dict[str, list[str]] = {}
+    for number, raw in enumerate(io.BytesIO(source.data), start=1):
+        line = raw.decode().removesuffix("\n")
+        job, attribute = _JOB.match(line), _ATTRIBUTE.match(line)
+        # Where a job's first line is lost, its attributes must not pass for the previous job's.
+        is_next = attribute and attribute[1] in _ONCE and (attribute[1] in parts or not parts)
+        if job or is_next:
+            if parts:
+                yield first_line, _joined(parts)
+            first_line, parts, key = number, {"id": [job[1] if job else ""]}, ""
+        if parts and attribute:
             key = attribute[1]
-            attributes[key] = attribute[2] or ""
+            parts[key] = [attribute[2] or ""]
         elif key and line.startswith(("\t", " " * 8)):
-            attributes[key] += line.removeprefix(" " * 8).removeprefix("\t")
+            parts[key].append(line.removeprefix(" " * 8).removeprefix("\t"))
         elif line.strip():
             key = ""  # A line break inside a comment or a variable. What follows is not needed.
-    if attributes:
-        yield first_line, attributes
+    if parts:
+        yield first_line, _joined(parts)
+
+
+def _joined(parts: dict[str, list[str]]) -> dict[str, str]:
+    return {key: "".join(lines) for key, lines in parts.items()}
 
 
 def _json_records(source: Source) -> Iterator[dict[str, str]]:
@@ -100,6 +111,8 @@ def _read(source: Source, records: Iterator[tuple[int, dict[str, str]]]) -> pd.D
 
 
 def _job(attributes: dict[str, str]) -> Job:
+    if not attributes["id"]:
+        raise ValueError("the record has no Job Id")
     job = request_and_use(attributes)
     for column, keys in _TIMES.items():
         job[f"{column} text"] = next((attributes[key] for key in keys if key in attributes), None)
@@ -109,7 +122,8 @@ def _job(attributes: dict[str, str]) -> Job:
     never_started = "runtime_s" not in job and not job["start_time text"]
     workdir = _WORKDIR.search(attributes.get("Variable_List", ""))
     project = attributes.get("project", "").removeprefix("_pbs_project_default")
-    ended = code in _ENDED
+    is_over = code in _ENDED
+    state = final_state(attributes, job, deleted=never_started) if is_over else _STATES.get(code)
     return job | {
         "job_id": attributes["id"],
         "user": attributes.get("Job_Owner", "").partition("@")[0] or attributes.get("euser"),
@@ -117,9 +131,7 @@ def _job(attributes: dict[str, str]) -> Job:
         "account": attributes.get("Account_Name", project),
         "queue": attributes.get("queue"),
         "name": attributes.get("Job_Name"),
-        "state": final_state(attributes, job, deleted=never_started)
-        if ended
-        else _STATES.get(code),
+        "state": state,
         "workdir": workdir[1].replace("\\,", ",")
         if workdir
         else attributes.get("Variable_List.PBS_O_WORKDIR", attributes.get("init_work_dir")),

@@ -10,7 +10,7 @@ from hierrun.readers.tables.grid import Grid, from_blocks, in_blocks
 
 _RULE = re.compile(r"^([^\n]+)\n( *-{2,}(?: +-+)+) *$", re.M)
 _SQUEUE_HEADER = re.compile(r"^(?=.*\bJOBID\b)[ ]*[A-Z_():]+(?: +[A-Z_():]+)+ *$", re.M)
-_WORD = re.compile(r"\(.*\)|\S+")
+_WORD = re.compile(r"\(.{0,500}\)|\S+")
 
 
 def fits_sacct(head: str) -> bool:
@@ -41,9 +41,11 @@ def read_squeue(source: Source) -> Grid:
     found = _SQUEUE_HEADER.search(head)
     assert found
     header, words = found[0].split(), list(re.finditer(r"\S+", found[0]))
-    lines = list(_lines_after(head.count("\n", 0, found.end()) + 1, source))
+    header_line = head.count("\n", 0, found.end()) + 1
     # A column is flush left or flush right, so one side of each gap is blank on nearly every line.
-    sample = [_by_bytes(line) for _, line in lines[:1000]]
+    sample = [
+        _by_bytes(line) for _, line in itertools.islice(_lines_after(header_line, source), 1000)
+    ]
     cuts = [
         max((left.end(), right.start() - 1), key=lambda at: _blank_lines(sample, at))
         for left, right in itertools.pairwise(words)
@@ -61,7 +63,7 @@ def read_squeue(source: Source) -> Grid:
             return split
         return _cut(line, cuts) or _with_blanks_in_name(split, header)
 
-    rows = ((number, cells(line)) for number, line in lines)
+    rows = ((number, cells(line)) for number, line in _lines_after(header_line, source))
     return Grid(from_blocks(in_blocks(rows), header, source), " ")
 
 

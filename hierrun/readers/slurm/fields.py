@@ -1,7 +1,5 @@
 """Read the headings that have a meaning of Slurm's own. The others are read like any table's."""
 
-import math
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -15,6 +13,7 @@ from hierrun.readers.tables import interpret
 from hierrun.readers.tables.cells import (
     Bulk,
     as_arrow,
+    as_text,
     clocks,
     each_distinct,
     faults_of,
@@ -67,10 +66,10 @@ class _Table:
     def fold_steps(self) -> None:
         """Steps are not jobs, but only they record the memory used."""
         job_ids = self._take(" ".join(_IDS), mask=False)
-        is_strange = job_ids.notna() & ~job_ids.between(
-            "0", ":", inclusive="left"
-        )  # No digit first.
-        mark(self.cells, faults_of(job_ids[is_strange], "is not a job's id"))
+        has_digit_first = job_ids.between("0", ":", inclusive="left")
+        mark(
+            self.cells, faults_of(job_ids[job_ids.notna() & ~has_digit_first], "is not a job's id")
+        )
         used = self._used_memory()
         is_step = (job_ids.str.contains(".", regex=False) & self.cells[FAULT].isna()).to_numpy()
         is_step = is_step & ~job_ids.str.endswith(("..", "]")).to_numpy()  # A long list of tasks.
@@ -122,7 +121,7 @@ class _Table:
         heading = self._find(names)
         if heading is None:
             return pd.Series(None, self.cells.index, dtype="str")
-        cells, damaged = self.cells.pop(heading), self.cells[FAULT].notna()
+        cells, damaged = as_text(self.cells.pop(heading)), self.cells[FAULT].notna()
         return cells.mask(damaged) if mask and damaged.any() else cells
 
     def _text(self, names: str) -> pd.Series:
@@ -164,10 +163,12 @@ class _Table:
         heading = self._find(names)
         if heading is None or self.source.options.unit_of(column, heading):
             return unknown
+        if self.cells[heading].dtype.kind == "m":  # Parquet's own durations.
+            return unknown
         if column != "runtime_s":
             return self._parsed(self._take(names), values.limit, "is not a duration")
         # Slurm writes Elapsed as a clock, so bare numbers are somebody's own, in some unit.
-        if self.cells[heading].dropna().head(1000).str.fullmatch(r"[\d.,]+").mean() > 0.5:
+        if as_text(self.cells[heading].dropna().head(1000)).str.fullmatch(r"[\d.,]+").mean() > 0.5:
             return unknown
         return self._parsed(self._take(names), values.elapsed, "is not a duration", clocks)
 
@@ -182,14 +183,10 @@ class _Table:
     def _from_tres(
         self, known: pd.Series, tres: list[pd.Series], resource: str, parse: Callable[[str], float]
     ) -> pd.Series:
-        def amount(text: str) -> float:
-            found = re.search(rf"(?:^|,){resource}=([^,]*)(?<!\+)(?:,|$)", text)
-            return parse(found[1]) if found else math.nan
-
         for cells in tres:
             if known.isna().any():
-                amounts = self._parsed(cells.where(known.isna()), amount, "is not a list of TRES")
-                known = known.fillna(amounts)
+                amounts = _in_tres(cells.where(known.isna()), resource)
+                known = known.fillna(self._parsed(amounts, parse, f"has an unreadable {resource}"))
         return known
 
     def _requested_memory(
@@ -225,14 +222,18 @@ class _Table:
         if self._find("maxrss"):
             used = self._sizes(self._take("maxrss"))
         if self._find("tresusageintot"):
-            usage = self._take("tresusageintot")
-            sizes = pc.extract_regex(as_arrow(usage), r"(?:^|,)mem=(?P<mem>[^,+]+)(?:,|$)")
-            totals = pd.Series(pd.array(sizes.flatten()[0], "str"), usage.index, name=usage.name)
+            totals = _in_tres(self._take("tresusageintot"), "mem")
             used = self._sizes(totals).replace(0, np.nan).fillna(used)
         return used
 
     def _sizes(self, cells: pd.Series) -> pd.Series:
         return self._parsed(cells, values.used_size, "is not a size", kilobytes)
+
+
+def _in_tres(cells: pd.Series, resource: str) -> pd.Series:
+    """The `4` of `cpu=4,mem=8G`. An amount that ends in `+` was cut short."""
+    found = pc.extract_regex(as_arrow(cells), rf"(?:^|,){resource}=(?P<amount>[^,+]+)(?:,|$)")
+    return pd.Series(pd.array(found.flatten()[0], "str"), cells.index, name=cells.name)
 
 
 def _settle_attempts(jobs: pd.DataFrame, had_nodes: np.ndarray | bool) -> pd.DataFrame:

@@ -39,12 +39,15 @@ def expand_arrays(jobs: pd.DataFrame, source: Source) -> pd.DataFrame:
         raise source.refusal(
             f"its arrays stand for over {MAX_ARRAY_TASKS:,} tasks, the limit. Remove the largest."
         )
+    copies = np.ones(len(jobs), dtype=int)
+    copies[is_group] = [sum(map(len, ranges)) or 1 for _, ranges in groups]
+    texts = (column for name, column in jobs.items() if column.dtype == "str" and name != "job_id")
+    letters = sum(np.nansum(text.str.len() * copies) for text in texts)
+    source.check_size(rows=int(copies.sum()), columns=len(jobs.columns) - 1, text_bytes=letters)
     ids = [
         [f"{text.partition('_')[0]}_{task}" for each in ranges for task in each] or [text]
         for text, ranges in groups
     ]
-    copies = np.ones(len(jobs), dtype=int)
-    copies[is_group] = [len(tasks) for tasks in ids]
     jobs = jobs.take(np.repeat(np.arange(len(jobs)), copies))
     column = jobs["job_id"].array.copy()
     column[np.repeat(is_group, copies)] = [task for tasks in ids for task in tasks]

@@ -36,7 +36,7 @@ def each_distinct(
     for at, text in zip(np.flatnonzero(~is_plain), distinct[~is_plain].tolist(), strict=True):
         try:
             if text.lower() not in UNKNOWN_WORDS:
-                numbers[at] = parse(text) if len(text) <= MAX_VALUE_CHARACTERS * 10 else math.inf
+                numbers[at] = parse(text) if len(text) <= MAX_VALUE_CHARACTERS else math.inf
         except InputError:
             raise
         except (ValueError, OverflowError):
@@ -103,8 +103,7 @@ def is_tidy(text: pa.Array | pa.ChunkedArray) -> bool:
 
 
 def faults_of(cells: pd.Series, problem: str) -> pd.Series:
-    faults = [f"{cells.name} {problem}: {quoted(cell)}" for cell in cells.tolist()]
-    return pd.Series(faults, cells.index, dtype="str")
+    return renamed(cells, lambda cell: f"{cells.name} {problem}: {quoted(cell)}")
 
 
 def mark(frame: pd.DataFrame, faults: pd.Series) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from hierrun.readers.records import LAST_TIME_S
 
-EPOCH = datetime(1970, 1, 1)
+_EPOCH = datetime(1970, 1, 1)
 NUMERIC_DATE = re.compile(r"(?<![\d:.-])(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?![\d:])")
 
 _CLOCK = re.compile(
@@ -99,4 +99,4 @@ def _time_of_day(clock: re.Match[str]) -> timedelta:
 
 
 def _seconds(time: datetime) -> float:
-    return (time - EPOCH).total_seconds()
+    return (time - _EPOCH).total_seconds()

@@ -15,7 +15,7 @@ from hierrun.readers.limits import MAX_LINE_BYTES, MAX_LINES_ABOVE_HEADER, MAX_L
 from hierrun.readers.slurm.delimiters import rejoin_free_text
 from hierrun.readers.slurm.fields import is_slurm
 from hierrun.readers.source import Source
-from hierrun.readers.tables.grid import ROWS, Block, EvenBlock, Grid, check_width, from_blocks
+from hierrun.readers.tables.grid import ROWS, Block, EvenBlock, Grid, from_blocks
 from hierrun.readers.tables.headings import Vocabulary, with_units
 from hierrun.storage.tables import unguarded
 
@@ -61,7 +61,7 @@ def find_header(source: Source) -> Header | None:
 
 
 def read(source: Source, header: Header) -> Grid:
-    check_width(len(header.headings), source)
+    source.check_size(rows=source.line_count() - header.lines, columns=len(header.headings))
     from_slurm = is_slurm(header.headings, header.delimiter)
     # sacct neither quotes nor escapes, so its quotes are text.
     has_quotes = not (from_slurm and header.delimiter == "|") and len(header.delimiter) == 1

@@ -2,19 +2,17 @@
 
 import datetime
 import io
-import itertools
 import re
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
-from hierrun.readers.limits import MAX_COLUMNS, MAX_LINES_ABOVE_HEADER
+from hierrun.errors import InputError
+from hierrun.readers.limits import MAX_LINES_ABOVE_HEADER, MAX_WORKBOOK_CELLS
 from hierrun.readers.source import Source
-from hierrun.readers.tables.grid import Grid, cell_text, check_width, from_blocks, in_blocks
+from hierrun.readers.tables.grid import Grid, cell_text, from_blocks, in_blocks
 from hierrun.readers.tables.headings import Vocabulary, with_units
-from hierrun.storage.tables import EXCEL_MAX_ROWS
 
-Rows = list[tuple[int, list[str]]]
+_Rows = list[tuple[int, list[str]]]
 
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
 # A duration of a day or more, in a cell formatted as a time, arrives as a date just after day 0.
@@ -49,36 +47,44 @@ def read(source: Source) -> dict[str, Grid]:
     return grids
 
 
-def _grid(header: list[str], rows: Rows, source: Source) -> Grid:
+def _grid(header: list[str], rows: _Rows, source: Source) -> Grid:
     width = max([len(header), *(len(cells) for _, cells in rows)])
     padded = ((number, cells + [""] * (width - len(cells))) for number, cells in rows)
     return Grid(from_blocks(in_blocks(padded), header + [""] * (width - len(header)), source))
 
 
-def _sheets(source: Source) -> dict[str, Rows]:
+def _sheets(source: Source) -> dict[str, _Rows]:
     from openpyxl import load_workbook
 
     try:
         with warnings.catch_warnings(action="ignore"):
             book = load_workbook(io.BytesIO(source.data), read_only=True, data_only=True)
-            sheets = {sheet.title: list(_rows(sheet, book.epoch)) for sheet in book.worksheets}
-    except MemoryError:
+            return _filled_rows(book, source)
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # openpyxl lets out whatever its zip and XML readers raise.
         raise source.unreadable("the workbook is damaged. Save it again from Excel.") from error
-    check_width(max((len(c) for rows in sheets.values() for _, c in rows), default=0), source)
+
+
+def _filled_rows(book: Any, source: Source) -> dict[str, _Rows]:
+    sheets: dict[str, _Rows] = {}
+    seen = letters = 0
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # Some programs state them wrongly.
+        rows = sheets[sheet.title] = []
+        for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+            if (seen := seen + max(len(values), 1)) > MAX_WORKBOOK_CELLS:
+                raise source.refusal(
+                    f"it has over {MAX_WORKBOOK_CELLS:,} cells, the limit. Save its jobs as .csv."
+                )
+            cells = ["" if value is None else _text(value, book.epoch) for value in values]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                letters += sum(map(len, cells))
+                source.check_size(columns=len(cells), text_bytes=letters)
+                rows.append((number, cells))
     return sheets
-
-
-def _rows(sheet: Any, epoch: datetime.datetime) -> Iterator[tuple[int, list[str]]]:
-    sheet.reset_dimensions()  # Some programs state them wrongly.
-    rows = itertools.islice(sheet.iter_rows(values_only=True), EXCEL_MAX_ROWS + 1)
-    for number, values in enumerate(rows, start=1):
-        cells = [_text(value, epoch) for value in values[: MAX_COLUMNS + 1]]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            yield number, cells
 
 
 def _text(value: object, epoch: datetime.datetime) -> str:

@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from hierrun.readers.limits import MAX_COLUMNS
 from hierrun.readers.records import batches
 from hierrun.readers.source import FAULT, Source
 from hierrun.readers.tables.cells import is_tidy
@@ -38,19 +37,19 @@ def from_blocks(
     blocks: Iterable[Block | EvenBlock], header: Sequence[str], source: Source
 ) -> pd.DataFrame:
     """A grid's cells. A row with too few or too many is damaged."""
-    check_width(len(header), source)
+    source.check_size(columns=len(header))
     header = [heading.strip() for heading in header]
-    parts = [
-        _even_table(lines, cells, header)
-        if isinstance(cells, list)
-        else _table(lines, cells, header)
-        for lines, cells in blocks
-    ]
+    parts, rows = [], 0
+    for lines, cells in blocks:
+        rows += len(lines)
+        source.check_size(rows=rows, columns=len(header))
+        as_table = _even_table if isinstance(cells, list) else _table
+        parts.append(as_table(lines, cells, header))
     table = pa.concat_tables(parts or [_table(np.empty(0, np.int64), pa.array([], ROWS), header)])
     lines, faults, *columns = table.columns
     named = {
         name: column
-        for name, heading, column in zip(_unique(header), header, columns, strict=True)
+        for name, heading, column in zip(unique_headings(header), header, columns, strict=True)
         if heading or column.null_count < len(column)
     }
     arrays = {name: pd.array(column, dtype="str") for name, column in named.items()}
@@ -67,14 +66,15 @@ def in_blocks(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Block]:
 def from_records(records: Iterable[tuple[int, Mapping[str, object]]], source: Source) -> Grid:
     """Records that name their own fields. One may hold a FAULT."""
     frames = []
-    headings = {FAULT: None}
+    headings, rows = {FAULT: None}, 0
     for batch in batches(records):
         headings |= {key: None for _, record in batch for key in record}
-        check_width(len(headings), source)
+        rows += len(batch)
+        source.check_size(rows=rows, columns=len(headings) - 1)
         columns = {key: [cell_text(record.get(key)) for _, record in batch] for key in headings}
         frames.append(pd.DataFrame(columns, [line for line, _ in batch], dtype="str"))
     cells = pd.concat(frames) if frames else pd.DataFrame(columns=[FAULT])
-    cells.columns = pd.Index(_unique([heading.strip() for heading in cells.columns]))
+    cells.columns = pd.Index(unique_headings([heading.strip() for heading in cells.columns]))
     return Grid(cells.astype("str"))
 
 
@@ -83,12 +83,9 @@ def cell_text(value: object) -> str | None:
         return value.encode(errors="replace").decode().strip() or None
     if isinstance(value, float):
         return None if value != value else repr(value).removesuffix(".0")
+    if type(value) is int:  # Many times quicker than what follows, and no bool.
+        return str(value)
     return None if value is None else json.dumps(value, default=str)
-
-
-def check_width(columns: int, source: Source) -> None:
-    if columns > MAX_COLUMNS:
-        raise source.refusal(f"it has over {MAX_COLUMNS:,} columns, the limit. Remove some.")
 
 
 def _table(lines: NDArray[np.int64], rows: pa.ListArray, header: list[str]) -> pa.Table:
@@ -140,7 +137,7 @@ def _without_filler(
     return table.filter(keep)
 
 
-def _unique(header: Sequence[str]) -> list[str]:
+def unique_headings(header: Sequence[str]) -> list[str]:
     names: dict[str, None] = {}
     for position, heading in enumerate(header, start=1):
         name = heading or f"column_{position}"

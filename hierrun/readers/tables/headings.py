@@ -16,7 +16,7 @@ from hierrun.readers.values import BYTES_IN, SECONDS_IN
 DURATIONS = ("runtime_s", "wait_s", "requested_walltime_s")
 SIZES = ("requested_memory_bytes", "used_memory_bytes")
 # `--map COLUMN=-` says that the table does not have it.
-NOWHERE = "-"
+_NOWHERE = "-"
 
 _CLOCKS = {"hmm": "h", "hhmm": "h", "hhmmss": "h", "hmmss": "h", "mss": "min", "mmss": "min"}
 _UNITS = {*SECONDS_IN, *BYTES_IN, *_CLOCKS, "utc"}
@@ -129,7 +129,7 @@ def _mapped(headings: Sequence[str], words: Vocabulary, source: Source) -> dict[
     for column, wanted in words.mapped.items():
         if heading := _find(wanted, headings):
             meanings[heading] = Meaning(column, _without_unit(heading)[1])
-        elif wanted != NOWHERE:
+        elif wanted != _NOWHERE:
             # Not an error, since the option may be meant for another of the files.
             source.assume(f"--map names {wanted!r}, but the headings are {listed(headings, 30)}.")
     return meanings
@@ -137,7 +137,7 @@ def _mapped(headings: Sequence[str], words: Vocabulary, source: Source) -> dict[
 
 def _absent(headings: Sequence[str], words: Vocabulary) -> set[str]:
     wanted = words.mapped.items()
-    return {column for column, name in wanted if name != NOWHERE and not _find(name, headings)}
+    return {column for column, name in wanted if name != _NOWHERE and not _find(name, headings)}
 
 
 def _find(wanted: str, headings: Sequence[str]) -> str | None:

@@ -15,7 +15,7 @@ from hierrun.readers.source import Source
 from hierrun.readers.tables.cells import as_text, each_distinct, faults_of, plain_numbers
 from hierrun.readers.values import BYTES_IN, SECONDS_IN, parse_duration, parse_size
 
-Parsed = tuple[pd.Series, pd.Series]
+_Parsed = tuple[pd.Series, pd.Series]
 
 _DIGITS = re.compile(r"\d[\d.,]*\d")
 _GROUP_GAP = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
@@ -44,7 +44,7 @@ class Numbers:
         self._delimiter = delimiter
         self._source = source
 
-    def counts(self, cells: pd.Series, nouns: Sequence[str], *, whole: bool) -> Parsed:
+    def counts(self, cells: pd.Series, nouns: Sequence[str], *, whole: bool) -> _Parsed:
         """`nouns` may follow the number, as in `8 cores`."""
 
         def parse(text: str) -> float:
@@ -57,7 +57,7 @@ class Numbers:
 
         return self._read(cells, parse, "is not a number", 1, whole=whole)
 
-    def durations(self, cells: pd.Series, unit: str | None, *, is_limit: bool = False) -> Parsed:
+    def durations(self, cells: pd.Series, unit: str | None, *, is_limit: bool = False) -> _Parsed:
         if cells.dtype.kind == "m":
             cells, unit = cells.dt.total_seconds(), "s"
         unit_s = SECONDS_IN[unit] if unit else None
@@ -72,7 +72,7 @@ class Numbers:
         # 1.1 h is 3960 s, not 3960.0000000000005.
         return numbers if unit_s == 1 else numbers.round(6), faults
 
-    def sizes(self, cells: pd.Series, unit: str | None) -> Parsed:
+    def sizes(self, cells: pd.Series, unit: str | None) -> _Parsed:
         unit_bytes = BYTES_IN[unit] if unit else None
 
         def parse(text: str) -> float:
@@ -83,7 +83,7 @@ class Numbers:
 
     def _quantity(
         self, cells: pd.Series, parse: Callable[[str], float], kind: str, unit: float | None
-    ) -> Parsed:
+    ) -> _Parsed:
         def zero_or_parsed(text: str) -> float:
             return 0 if re.fullmatch(r"0[0.:]*", text) else parse(text)
 
@@ -98,7 +98,7 @@ class Numbers:
         unit: float | None,
         *,
         whole: bool = False,
-    ) -> Parsed:
+    ) -> _Parsed:
         if cells.dtype.kind in "iuf" and unit:
             numbers = cells.astype(float)
             if not (np.isinf(numbers) | (numbers < 0)).any():
@@ -152,7 +152,7 @@ class Numbers:
         )
 
 
-def flags(cells: pd.Series) -> Parsed:
+def flags(cells: pd.Series) -> _Parsed:
     def parse(text: str) -> float:
         word = re.sub(r"^([01])[.,]0+$", r"\1", text)
         if word.startswith("-") or squeezed(word) not in _FLAGS:

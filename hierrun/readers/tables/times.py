@@ -22,13 +22,15 @@ from hierrun.readers.values import find_zone
 TIMES = ("submit_time", "eligible_time", "start_time", "end_time")
 UTC_ASSUMED = "times name no zone, and were read as UTC. If wrong, give --timezone."
 
-Instants = NDArray[np.datetime64]
+_Instants = NDArray[np.datetime64]
 
-_ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?Z?$"
+_ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
+_OFFSET = r"(Z|[-+][01]\d:?[0-5]\d)"
 _UNIX = r"^1\d{9}$"
 _NEVER = np.datetime64("NaT", "us")
 _ZERO, _SECOND_DAY, _LAST = (np.datetime64(second, "s") for second in (0, 86_400, LAST_TIME_S))
 _QUARTER_HOUR_US = 900_000_000
+_OUT_OF_ORDER_S = 1e9  # Worse than any misfit of the runtime.
 
 
 def read_times(
@@ -60,7 +62,7 @@ class _Column:
     """ISO 8601 and Unix seconds are read in bulk, and the rest one distinct value at a time."""
 
     def __init__(self, cells: pd.Series) -> None:
-        self.times: Instants = np.full(len(cells), _NEVER)
+        self.times: _Instants = np.full(len(cells), _NEVER)
         self.is_local = np.ones(len(cells), dtype=bool)
         if cells.dtype.kind == "M":
             self.is_local[:] = cells.dt.tz is None
@@ -84,19 +86,16 @@ class _Column:
             self._read_patterns(text.take(rows).combine_chunks(), rows)
 
     def _read_patterns(self, text: pa.Array, rows: NDArray[np.intp]) -> None:
-        is_iso = np.asarray(pc.match_substring_regex(text, _ISO).fill_null(False))
-        iso = text.filter(is_iso)
-        self.is_local[rows[is_iso]] = ~np.asarray(pc.ends_with(iso, "Z"))
-        iso = pc.ascii_rtrim(iso, "Z")
-        try:
-            self.times[rows[is_iso]] = iso.cast(pa.timestamp("us")).to_numpy()
-        except pa.ArrowInvalid:  # Such as 30 February.
-            parsed = pd.to_datetime(iso.to_pandas(), format="ISO8601", errors="coerce")
-            self.times[rows[is_iso]] = parsed.to_numpy("datetime64[us]")
-        is_unix = ~is_iso
-        is_unix[~is_iso] = pc.match_substring_regex(text.filter(~is_iso), _UNIX).fill_null(False)
-        self.times[rows[is_unix]] = text.filter(is_unix).cast(pa.int64()).to_numpy().astype("M8[s]")
-        self.is_local[rows[is_unix]] = False
+        for pattern, is_local, parse in (
+            (f"{_ISO}$", True, functools.partial(_from_iso, zone=None)),
+            (f"{_ISO}{_OFFSET}$", False, functools.partial(_from_iso, zone="UTC")),
+            (_UNIX, False, _from_unix),
+        ):
+            fits = np.asarray(pc.match_substring_regex(text, pattern).fill_null(False))
+            if fits.any():
+                self.times[rows[fits]] = parse(text.filter(fits))
+                self.is_local[rows[fits]] = is_local
+                text, rows = text.filter(~fits), rows[~fits]
 
     def read_others(self, order: str | None) -> pd.Series:
         numbers = pd.to_numeric(self.others.str.replace(",", "."), errors="coerce").dropna()
@@ -114,7 +113,19 @@ class _Column:
         return pd.Series(pd.concat(both))
 
 
-def _in_utc(times: Instants, is_local: NDArray[np.bool_], zone: tzinfo) -> list[Instants]:
+def _from_iso(text: pa.Array, zone: str | None) -> _Instants:
+    try:
+        return np.asarray(text.cast(pa.timestamp("us", zone)))
+    except pa.ArrowInvalid:  # Such as 30 February.
+        times = pd.to_datetime(text.to_pandas(), format="ISO8601", errors="coerce", utc=True)
+        return np.asarray(times.to_numpy("datetime64[us]"))
+
+
+def _from_unix(text: pa.Array) -> _Instants:
+    return np.asarray(text.cast(pa.int64())).astype("datetime64[s]")
+
+
+def _in_utc(times: _Instants, is_local: NDArray[np.bool_], zone: tzinfo) -> list[_Instants]:
     """The earlier and the later reading, which differ in the hour that clocks repeat."""
     # Clocks change on a quarter of an hour, so each quarter is looked up only once.
     ticks = times.view(np.int64)
@@ -164,7 +175,7 @@ def _date_order(columns: list[pd.Series], source: Source) -> str | None:
 
 
 def _settle_repeated_hour(
-    early: dict[str, Instants], late: dict[str, Instants], runtime_s: pd.Series | None
+    early: dict[str, _Instants], late: dict[str, _Instants], runtime_s: pd.Series | None
 ) -> None:
     """When clocks go back, pick in `early` the readings that keep a job's order and runtime."""
     doubtful = np.flatnonzero(np.any([late[name] > early[name] for name in early], axis=0))
@@ -177,9 +188,9 @@ def _settle_repeated_hour(
     costs = []
     for choice in choices:
         seconds = (choice - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-        cost = 1e9 * sum(b < a for a, b in itertools.combinations(seconds, 2)) + np.zeros(
-            len(doubtful)
-        )
+        cost = np.zeros(len(doubtful))
+        for earlier, later in itertools.combinations(seconds, 2):
+            cost += _OUT_OF_ORDER_S * (later < earlier)
         if runtime_s is not None and {"start_time", "end_time"} <= early.keys():
             misfit = seconds[-1] - seconds[-2] - runtime_s.to_numpy()[doubtful]
             cost += np.nan_to_num(np.abs(misfit))
