@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from hierrun.display import Table
 from hierrun.plots.page import Section, render_page
 from hierrun.plots.style import BAD, MAIN, MUTED, SERIES, plain, styled, time_axis
 from hierrun.workflow import wording
@@ -59,7 +58,7 @@ def predicted_against_actual(trial: Trial) -> go.Figure:
     return figure.update_xaxes(**axis).update_yaxes(**axis)
 
 
-def waste_by_method(trials: Sequence[Trial]) -> go.Figure:
+def _waste_by_method(trials: Sequence[Trial]) -> go.Figure:
     # Nested process names are long, and differ at their end.
     labels = [plain(f"{trial.process[-40:]} {trial.resource.name}") for trial in trials]
     scores = [trial.scores() for trial in trials]
@@ -82,13 +81,13 @@ def waste_by_method(trials: Sequence[Trial]) -> go.Figure:
     )
 
 
-def report(evaluation: Evaluation, introduction: Sequence[str]) -> str:
+def report_page(evaluation: Evaluation, introduction: Sequence[str]) -> str:
     sections = []
     if trials := evaluation.trials:
         waste = "If every task asked for its upper bound. Further left is better."
         sections += [
-            Section("Waste", waste, waste_by_method(trials)),
-            Section("Scores", wording.SCORES_EXPLAINED, Table(*wording.score_rows(evaluation))),
+            Section("Waste", waste, _waste_by_method(trials)),
+            Section("Scores", wording.SCORES_EXPLAINED, wording.scores_table(evaluation)),
         ]
     sections += [
         Section(
@@ -99,7 +98,7 @@ def report(evaluation: Evaluation, introduction: Sequence[str]) -> str:
         for trial in trials
     ]
     if evaluation.bounds:
-        bounds = Table(*wording.target_rows(evaluation.bounds))
+        bounds = wording.targets_table(evaluation.bounds)
         sections.append(Section("Simple bounds", "The largest seen, with headroom.", bounds))
     return render_page("Workflow resources", [wording.verdict(evaluation), *introduction], sections)
 

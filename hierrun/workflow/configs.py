@@ -16,7 +16,8 @@ from hierrun.workflow.requests import RETRIES, Request, requests
 from hierrun.workflow.resources import MB, MINUTE
 from hierrun.workflow.tasks import Inputs
 
-_HEADING = "Written by hierrun from past runs. Attempt n of a task asks for n times the request."
+_SIGNATURE = "Written by hierrun"
+_HEADING = f"{_SIGNATURE} from past runs. Attempt n of a task asks for n times the request."
 # For each resource: the setting, and the seconds or bytes in its unit.
 _NEXTFLOW = {
     "runtime": ("time", MINUTE, "min"),
@@ -40,8 +41,14 @@ class Config:
                 raise InputError(f"{path} is a file, but a profile is a folder. Name another.")
             path.mkdir(parents=True, exist_ok=True)
             path /= "config.yaml"
+        if path.is_file() and path.stat().st_size and _SIGNATURE.encode() not in _start_of(path):
+            raise InputError(f"{path} is not hierrun's, and would be lost. Write to another place.")
         write_text(path, self.text)
         return path
+
+    def as_json(self) -> dict[str, object]:
+        wanted = [request.as_json() for request in self.requests]
+        return {"engine": self.engine, "requests": wanted, "config": self.text}
 
     def usage(self, path: Path) -> str:
         commands = {
@@ -55,6 +62,11 @@ def configure(model: WorkflowModel, given: Inputs, engine: str | None = None) ->
     if (engine or model.engine) == "snakemake":
         return _snakemake(requests(model, given, by_size=True))
     return _nextflow(requests(model, given))
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(len(_HEADING))
 
 
 def _nextflow(wanted: Sequence[Request]) -> Config:

@@ -9,16 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hierrun.errors import InputError
-from hierrun.workflow.inputs import Encoding
+from hierrun.models.workers import Workers
+from hierrun.workflow.inputs import Floats
 from hierrun.workflow.methods import BASELINES, METHODS, PAPER_METHODS
-from hierrun.workflow.model import Progress, each_target, usable_targets
 from hierrun.workflow.resources import Resource
 from hierrun.workflow.target import Settings, Target, TargetModel, targets_of
 from hierrun.workflow.tasks import History, looked_up
+from hierrun.workflow.training import each_target, usable_targets
 
-Floats = NDArray[np.float64]
-
-FOLDS = 5
+_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -88,6 +87,13 @@ class Evaluation:
     trials: Sequence[Trial]
     bounds: Sequence[TargetModel]
 
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "protocol": self.protocol,
+            "targets": [trial.as_json() for trial in self.trials],
+            "bounds": [target.as_json() for target in self.bounds],
+        }
+
 
 def evaluate(
     history: History,
@@ -95,8 +101,7 @@ def evaluate(
     *,
     test: History | None = None,
     paper: bool = False,
-    workers: int | None = 1,
-    progress: Progress | None = None,
+    workers: Workers | None = None,
 ) -> Evaluation:
     """By cross-validation or, given `test`, on its tasks. `paper` adds the paper's two models."""
     methods = list(dict.fromkeys([settings.method, *(PAPER_METHODS if paper else ()), *BASELINES]))
@@ -107,32 +112,33 @@ def evaluate(
         else:
             bounds.append(TargetModel.fit(target, settings, basis))
     if test is None:
-        protocol, work = f"{FOLDS}-fold cross-validation", partial(_cross_validate, methods=methods)
+        protocol = f"{_FOLDS}-fold cross-validation"
+        work = partial(_cross_validate, methods=methods)
     else:
         unseen = _unseen(history, test)
         modelled = [target for target in modelled if _key(target) in unseen]
         protocol, work = "held-out runs", partial(_hold_out, methods=methods, unseen=unseen)
-    return Evaluation(protocol, each_target(work, modelled, settings, workers, progress), bounds)
-
-
-def folds(count: int, seed: int) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
-    """Positions to train on, and positions to test."""
-    fold = np.random.default_rng(seed).permutation(count) % FOLDS
-    for number in range(min(FOLDS, count)):
-        yield np.flatnonzero(fold != number), np.flatnonzero(fold == number)
+    return Evaluation(protocol, each_target(work, modelled, settings, workers), bounds)
 
 
 def out_of_fold(target: Target, settings: Settings, basis: str) -> Floats:
     interval = np.empty((3, len(target)))
-    for train, test in folds(len(target), settings.seed):
+    for train, test in _folds(len(target), settings.seed):
         model = TargetModel.fit(target.rows(train), settings, basis)
         interval[:, test] = model.interval(target.rows(test).inputs)
     return interval
 
 
+def _folds(count: int, seed: int) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    """Positions to train on, and positions to test."""
+    fold = np.random.default_rng(seed).permutation(count) % _FOLDS
+    for number in range(min(_FOLDS, count)):
+        yield np.flatnonzero(fold != number), np.flatnonzero(fold == number)
+
+
 def _cross_validate(target: Target, settings: Settings, methods: Sequence[str]) -> Trial:
     intervals = {method: out_of_fold(target, settings, method) for method in methods}
-    inputs = Encoding.learn(target.inputs, settings.inputs).names
+    inputs = target.encoding(settings).names
     return Trial(target.process, target.resource, inputs, target.amounts, intervals)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hierrun.errors import InputError
 from hierrun.readers.values import parse_size
-from hierrun.workflow.limits import MAX_INPUTS, MAX_NUMBER
+from hierrun.workflow.limits import MAX_INPUTS, MAX_NUMBER, MAX_TEXT_VALUES
 from hierrun.workflow.tasks import NODE_TYPE, Inputs
 
 Floats = NDArray[np.float64]
@@ -45,15 +45,16 @@ class Encoding:
     def names(self) -> list[str]:
         return [*self.numbers, *self.categories]
 
+    @property
+    def width(self) -> int:
+        """The number of columns in `matrix`."""
+        return len(self.numbers) + sum(map(len, self.categories.values()))
+
     @classmethod
     def learn(cls, tasks: Sequence[Inputs], only: Collection[str] = ()) -> Self:
         """Keep the inputs that most tasks have, that vary, and that are more than labels."""
         names = {name for inputs in tasks for name in inputs if not only or name in only}
-        if len(names) > MAX_INPUTS:
-            raise InputError(
-                f"A process has {len(names):,} inputs, and the limit is {MAX_INPUTS}. "
-                "Name those that matter with --inputs."
-            )
+        _check_count(len(names), MAX_INPUTS, "inputs")
         numbers, texts = {}, {}
         for name in sorted(names):
             known = pd.Series([inputs.get(name) for inputs in tasks], dtype=object).dropna()
@@ -66,10 +67,11 @@ class Encoding:
             elif 1 < known.nunique() <= min(_MAX_LEVELS, len(known) / _MIN_TASKS_PER_LEVEL):
                 texts[name] = known
         frame = pd.DataFrame(numbers, index=range(len(tasks)))
-        return cls(
-            list(numbers),
-            {name: sorted(set(text)) for name, text in texts.items() if not _renames(text, frame)},
-        )
+        levels = {
+            name: sorted(set(text)) for name, text in texts.items() if not _renames(text, frame)
+        }
+        _check_count(sum(map(len, levels.values())), MAX_TEXT_VALUES, "values of text inputs")
+        return cls(list(numbers), levels)
 
     def codes(self, tasks: Sequence[Inputs]) -> Floats:
         """A column for each input: its number, or its level's. NaN if missing or never seen."""
@@ -94,6 +96,14 @@ class Encoding:
 def filled(codes: Floats) -> Floats:
     """Each gap takes the middle one of its column's values."""
     return np.where(np.isnan(codes), np.nanquantile(codes, 0.5, axis=0, method="lower"), codes)
+
+
+def _check_count(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(
+            f"A process has {count:,} {what}, and the limit is {limit}. "
+            "Name the inputs that matter with --inputs."
+        )
 
 
 def _renames(text: pd.Series, numbers: pd.DataFrame) -> bool:

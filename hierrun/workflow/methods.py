@@ -13,22 +13,24 @@ from numpy.typing import NDArray
 from hierrun.models.jackknife import JackknifeForest
 from hierrun.models.neural import DropoutRegressor
 from hierrun.models.quantile_forest import QuantileForest
+from hierrun.workflow.inputs import Floats
 from hierrun.workflow.resources import Resource
 
-Floats = NDArray[np.float64]
 Arrays = dict[str, NDArray[Any]]
 
 _DEVIATIONS = 1.96
+# With inputs up to 1e24, no quotient overflows.
+LEAST_SCALE = 1e-32
 
 
 class Method(ABC):
     label: ClassVar[str]
 
     def __init__(self, resource: Resource, seed: int = 0) -> None:
-        self.resolution = resource.resolution / resource.unit
-        self.estimator = self._estimator(seed)
+        self._resolution = resource.resolution / resource.unit
+        self._estimator = self._new_estimator(seed)
         # What was learnt outside the estimator.
-        self.state: Arrays = {}
+        self._state: Arrays = {}
 
     @abstractmethod
     def fit(self, X: Floats, y: Floats) -> None: ...
@@ -38,58 +40,63 @@ class Method(ABC):
         """The lower bounds, the predictions and the upper bounds, shaped (3, rows)."""
 
     def to_arrays(self) -> Arrays:
-        return {**self.state, **(self.estimator.to_arrays() if self.estimator else {})}
+        return {**self._state, **(self._estimator.to_arrays() if self._estimator else {})}
 
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        self.state = dict(arrays)
-        if self.estimator:
-            self.estimator.restore(arrays)
+        self._state = dict(arrays)
+        if self._estimator:
+            self._estimator.restore(arrays)
 
-    def _estimator(self, seed: int) -> Any:
+    def _new_estimator(self, seed: int) -> Any:
         return None
 
 
-class Trees(Method):
+class _Trees(Method):
     label = "extra trees"
 
     def fit(self, X: Floats, y: Floats) -> None:
-        self.state["scale"] = np.where(X != 0, np.abs(X), np.inf).min(axis=0).clip(1e-30) / 20
+        self._state["scale"] = np.where(X != 0, np.abs(X), np.inf).min(axis=0).clip(1e-30) / 20
         # Larger leaves keep the model of a long history small.
-        self.estimator.leaf_size = max(self.estimator.leaf_size, len(y) // 2000)
-        self.estimator.fit(self._logarithms(X), np.log(y + self.resolution))
+        self._estimator.leaf_size = max(self._estimator.leaf_size, len(y) // 2000)
+        self._estimator.fit(self._logarithms(X), np.log(y + self._resolution))
 
     def interval(self, X: Floats) -> Floats:
-        logarithms = np.array(self.estimator.predict_interval(self._logarithms(X)))
-        return np.asarray(np.exp(logarithms.clip(max=100)) - self.resolution)
+        logarithms = np.array(self._estimator.predict_interval(self._logarithms(X)))
+        return np.asarray(np.exp(logarithms.clip(max=100)) - self._resolution)
 
     def _logarithms(self, X: Floats) -> Floats:
         """A logarithm over the range seen, which also takes zero and negative numbers."""
-        return np.asarray(np.arcsinh(X / self.state["scale"]))
+        return np.asarray(np.arcsinh(X / self._state["scale"]))
 
-    def _estimator(self, seed: int) -> QuantileForest:
+    def _new_estimator(self, seed: int) -> QuantileForest:
         return QuantileForest(random_state=seed)
 
 
 class _PaperMethod(Method):
     def fit(self, X: Floats, y: Floats) -> None:
         largest = np.abs(X).max(axis=0)
-        self.state = {"scale": np.where(largest > 0, largest, 1), "tasks": np.array(len(y))}
-        self.estimator.fit(X / self.state["scale"], y)
+        scale = np.where(largest > LEAST_SCALE, largest, 1)
+        self._state = {"scale": scale, "tasks": np.array(len(y))}
+        self._estimator.fit(self._scaled(X), y)
+
+    def _scaled(self, X: Floats) -> Floats:
+        """Within single precision, in which trees compare."""
+        return np.asarray((X / self._state["scale"]).clip(-1e30, 1e30))
 
 
-class Network(_PaperMethod):
+class _Network(_PaperMethod):
     label = "paper's network"
     _PRIOR_LENGTH_SQUARED = 0.005
 
     def interval(self, X: Floats) -> Floats:
-        network = self.estimator
-        passes = network.predict_passes(X / self.state["scale"])
+        network = self._estimator
+        passes = network.predict_passes(self._scaled(X))
         # The authors add Gal and Ghahramani's inverse model precision to the deviation.
-        padding = 2 * self.state["tasks"] * network.l2
+        padding = 2 * self._state["tasks"] * network.l2
         padding /= (1 - network.dropout) * self._PRIOR_LENGTH_SQUARED
         return _normal(passes.mean(axis=0), passes.std(axis=0) + padding)
 
-    def _estimator(self, seed: int) -> DropoutRegressor:
+    def _new_estimator(self, seed: int) -> DropoutRegressor:
         return DropoutRegressor(
             (128, 128, 128),
             loss="absolute",
@@ -102,28 +109,28 @@ class Network(_PaperMethod):
         )
 
 
-class Forest(_PaperMethod):
+class _Forest(_PaperMethod):
     label = "paper's forest"
 
     def interval(self, X: Floats) -> Floats:
-        scaled = X / self.state["scale"]
-        return _normal(self.estimator.predict(scaled), self.estimator.predict_deviation(scaled))
+        scaled = self._scaled(X)
+        return _normal(self._estimator.predict(scaled), self._estimator.predict_deviation(scaled))
 
-    def _estimator(self, seed: int) -> JackknifeForest:
+    def _new_estimator(self, seed: int) -> JackknifeForest:
         return JackknifeForest(100, criterion="absolute_error", random_state=seed)
 
 
-class Largest(Method):
+class _Largest(Method):
     label = "largest seen"
 
     def fit(self, X: Floats, y: Floats) -> None:
-        self.state["amounts"] = np.array([y.min(), y.max(), y.max()])
+        self._state["amounts"] = np.array([y.min(), y.max(), y.max()])
 
     def interval(self, X: Floats) -> Floats:
-        return np.tile(self.state["amounts"][:, None], len(X))
+        return np.tile(self._state["amounts"][:, None], len(X))
 
 
-class Linear(Method):
+class _Linear(Method):
     """Least squares on the input size, taken to be the input that the amount follows best."""
 
     label = "linear fit"
@@ -136,10 +143,10 @@ class Linear(Method):
         size = int(np.argmax(slopes**2 * spread))
         intercept = y.mean() - slopes[size] * X[:, size].mean()
         deviation = np.std(y - slopes[size] * X[:, size], ddof=2)
-        self.state["line"] = np.array([size, intercept, slopes[size], deviation])
+        self._state["line"] = np.array([size, intercept, slopes[size], deviation])
 
     def interval(self, X: Floats) -> Floats:
-        size, intercept, slope, deviation = self.state["line"]
+        size, intercept, slope, deviation = self._state["line"]
         return _normal(intercept + slope * X[:, int(size)], deviation)
 
 
@@ -148,10 +155,10 @@ def _normal(mean: Floats, deviation: Floats) -> Floats:
 
 
 METHODS: dict[str, type[Method]] = {
-    "trees": Trees,
-    "network": Network,
-    "forest": Forest,
-    "largest": Largest,
-    "linear": Linear,
+    "trees": _Trees,
+    "network": _Network,
+    "forest": _Forest,
+    "largest": _Largest,
+    "linear": _Linear,
 }
 PAPER_METHODS, BASELINES = ("network", "forest"), ("largest", "linear")

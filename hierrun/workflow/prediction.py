@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from hierrun.models.workers import Workers
 from hierrun.workflow.evaluation import out_of_fold
-from hierrun.workflow.model import WorkflowModel, each_target, usable_targets
+from hierrun.workflow.inputs import Floats
+from hierrun.workflow.model import WorkflowModel
 from hierrun.workflow.resources import RESOURCES, Resource
 from hierrun.workflow.target import MIN_TASKS, Settings, Target, TargetModel
 from hierrun.workflow.tasks import History, Inputs, Task, looked_up, needed
-
-Floats = NDArray[np.float64]
+from hierrun.workflow.training import each_target, usable_targets
 
 # One task in twenty leaves a 95% interval by chance, so a flag takes this factor beyond it.
 FAR = 2
@@ -30,7 +30,7 @@ def predict_tasks(model: WorkflowModel, tasks: Sequence[Task]) -> pd.DataFrame:
     return _table(tasks, inputs, [(target, None) for target in model.targets])
 
 
-def review(history: History, settings: Settings, workers: int | None = 1) -> pd.DataFrame:
+def review(history: History, settings: Settings, workers: Workers | None = None) -> pd.DataFrame:
     """Predict a history from itself. No task is judged by a model that has learnt from it."""
     fitted = each_target(_with_held_out, usable_targets(history, settings), settings, workers)
     return _table(history.tasks, [task.inputs for task in history.tasks], fitted)

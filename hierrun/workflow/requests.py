@@ -62,7 +62,11 @@ def _line_above(target: TargetModel, inputs: Inputs) -> tuple[float, float] | No
     given = regression.encoding.codes([inputs])
     codes = np.where(np.isnan(given), regression.examples, given)
     bounds = HEADROOM * target.resource.unit * regression.interval(codes)[2]
-    if np.ptp(sizes) == 0 or np.ptp(bounds) == 0 or np.corrcoef(sizes, bounds)[0, 1] < 0.5:
+    both_vary = sizes.min() >= 0 and np.ptp(sizes) >= 1 and bounds.std() > 0
+    if not both_vary or np.corrcoef(sizes, bounds)[0, 1] < 0.5:
         return None
-    slope = float(np.polyfit(sizes, bounds, 1)[0])
-    return float(np.max(bounds - slope * sizes, initial=0)), slope
+    slope = float(np.cov(sizes, bounds)[0, 1] / sizes.var(ddof=1))
+    if (intercept := float(np.max(bounds - slope * sizes))) >= 0:
+        return intercept, slope
+    # So steep a line would ask for nothing below the sizes seen, and through zero far too much.
+    return 0, float(np.max(bounds / sizes))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hierrun.display import duration, size
 
-MINUTE, HOUR, MB, GB = 60, 3600, 2**20, 2**30
+MINUTE, _HOUR, MB, GB = 60, 3600, 2**20, 2**30
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Resource:
         return low, f"predicted_{self.column}", high
 
 
-RUNTIME = Resource("runtime", "s", HOUR, 0.1, 10 * MINUTE, duration)
-MEMORY = Resource("memory", "bytes", GB, MB, 128 * MB, size)
-DISK = Resource("disk", "bytes", GB, 4096, 1000 * MB, size)
-RESOURCES = {resource.name: resource for resource in (RUNTIME, MEMORY, DISK)}
+RUNTIME = Resource("runtime", "s", _HOUR, 0.1, 10 * MINUTE, duration)
+_MEMORY = Resource("memory", "bytes", GB, MB, 128 * MB, size)
+_DISK = Resource("disk", "bytes", GB, 4096, 1000 * MB, size)
+RESOURCES = {resource.name: resource for resource in (RUNTIME, _MEMORY, _DISK)}

@@ -3,27 +3,26 @@ could not be trusted, a simple bound."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hierrun.workflow.inputs import Encoding, filled
-from hierrun.workflow.methods import METHODS, Arrays, Method
+from hierrun.workflow.inputs import Encoding, Floats, filled
+from hierrun.workflow.limits import MAX_FITTED_TASKS
+from hierrun.workflow.methods import METHODS, Method
 from hierrun.workflow.resources import RESOURCES, Resource
 from hierrun.workflow.tasks import Inputs, Task, by_process, needed
 
-Floats = NDArray[np.float64]
-
 # The paper's rule, in hours or gigabytes.
-STEADY_DEVIATION = 0.1
+_STEADY_DEVIATION = 0.1
 # With fewer, even the largest error seen is exceeded more than one time in twenty.
 MIN_TASKS = 20
 HEADROOM = 1.2
 FEW_TASKS, STEADY, NO_INPUTS = "bound: few tasks", "bound: barely varies", "bound: no inputs"
 
 _EXAMPLES = 40
-_BATCH_ROWS = 20_000
+_BATCH_ROWS = 1000  # A row with a gap stands for one of each example.
 
 
 @dataclass(frozen=True)
@@ -48,13 +47,22 @@ class Target:
         inputs = [self.inputs[position] for position in positions]
         return replace(self, inputs=inputs, amounts=self.amounts[positions])
 
+    def sample(self, seed: int) -> Self:
+        """The tasks that a model is fitted to."""
+        if len(self) <= MAX_FITTED_TASKS:
+            return self
+        return self.rows(np.random.default_rng(seed).permutation(len(self))[:MAX_FITTED_TASKS])
+
+    def encoding(self, settings: Settings) -> Encoding:
+        return Encoding.learn(self.sample(settings.seed).inputs, settings.inputs)
+
     def basis(self, settings: Settings) -> str:
         """The method that predicts it, or why none does."""
         if len(self) < MIN_TASKS:
             return FEW_TASKS
-        if self.amounts.std(ddof=1) <= STEADY_DEVIATION * self.resource.unit:
+        if self.amounts.std(ddof=1) <= _STEADY_DEVIATION * self.resource.unit:
             return STEADY
-        return settings.method if Encoding.learn(self.inputs, settings.inputs).names else NO_INPUTS
+        return settings.method if self.encoding(settings).names else NO_INPUTS
 
 
 def targets_of(tasks: Iterable[Task]) -> Iterator[Target]:
@@ -86,27 +94,24 @@ class Regression:
     examples: Floats
 
     def interval(self, codes: Floats) -> Floats:
+        batches = (codes[at : at + _BATCH_ROWS] for at in range(0, len(codes), _BATCH_ROWS))
+        return np.hstack([np.empty((3, 0)), *map(self._of_batch, batches)])
+
+    def _of_batch(self, codes: Floats) -> Floats:
         """An input that is not known may be like that of any past task, and widens the interval."""
         gaps = np.isnan(codes).any(axis=1)
         interval = np.empty((3, len(codes)))
-        interval[:, ~gaps] = self._complete(codes[~gaps])
+        if not gaps.all():
+            interval[:, ~gaps] = self.method.interval(self.encoding.matrix(codes[~gaps]))
         if gaps.any():
             marked = np.nan_to_num(codes[gaps], nan=np.inf)
             distinct, positions = np.unique(marked, axis=0, return_inverse=True)
             guesses = np.where(np.isinf(distinct[:, None]), self.examples, distinct[:, None])
-            answers = self._complete(guesses.reshape(-1, codes.shape[1]))
-            answers = answers.reshape(3, len(distinct), -1)
+            matrix = self.encoding.matrix(guesses.reshape(-1, codes.shape[1]))
+            answers = self.method.interval(matrix).reshape(3, len(distinct), -1)
             for row, share in enumerate((0.05, 0.5, 0.95)):
                 interval[row, gaps] = np.quantile(answers[row], share, axis=1)[positions]
         return interval
-
-    def to_arrays(self) -> Arrays:
-        return self.method.to_arrays() | {"examples": self.examples}
-
-    def _complete(self, codes: Floats) -> Floats:
-        batches = (codes[at : at + _BATCH_ROWS] for at in range(0, len(codes), _BATCH_ROWS))
-        answers = [self.method.interval(self.encoding.matrix(batch)) for batch in batches]
-        return np.hstack([np.empty((3, 0)), *answers])
 
 
 @dataclass(frozen=True)
@@ -125,7 +130,8 @@ class TargetModel:
         model = cls(target.process, target.resource, basis, Usage(len(target), *quantiles))
         if basis not in METHODS:
             return model
-        encoding = Encoding.learn(target.inputs, settings.inputs)
+        target = target.sample(settings.seed)
+        encoding = target.encoding(settings)
         if not encoding.names:
             return replace(model, basis=NO_INPUTS)
         codes = filled(encoding.codes(target.inputs))
@@ -142,6 +148,16 @@ class TargetModel:
     @property
     def bound(self) -> float:
         return HEADROOM * max(self.usage.largest, self.resource.resolution)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "process": self.process,
+            "resource": self.resource.name,
+            "tasks": self.usage.tasks,
+            "basis": self.basis,
+            "inputs": self.input_names,
+            f"bound_{self.resource.suffix}": None if self.regression else self.bound,
+        }
 
     def interval(self, tasks: Sequence[Inputs]) -> Floats:
         """Lower bounds, predictions and upper bounds in seconds or bytes, shaped (3, tasks)."""

@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -48,9 +48,6 @@ class Lookup:
     key: str
     rows: Mapping[str, Inputs]
 
-    def completed(self, inputs: Inputs) -> Inputs:
-        return self.rows.get(inputs.get(self.key, ""), {}) | inputs
-
 
 @dataclass
 class History:
@@ -63,6 +60,10 @@ class History:
 
     def remark(self, place: str, text: str) -> None:
         self.remarks.setdefault(text, []).append(place)
+
+    def only(self, processes: Collection[str]) -> Self:
+        check_processes(processes, (task.process for task in self.tasks))
+        return replace(self, tasks=[task for task in self.tasks if task.process in processes])
 
     def warnings(self) -> list[str]:
         return [
@@ -127,5 +128,5 @@ def needed(tasks: Sequence[Task], resource: Resource) -> NDArray[np.float64]:
 
 def looked_up(inputs: Inputs, lookups: Iterable[Lookup]) -> Inputs:
     for lookup in lookups:
-        inputs = lookup.completed(inputs)
+        inputs = lookup.rows.get(inputs.get(lookup.key, ""), {}) | inputs
     return inputs

@@ -1,12 +1,11 @@
-"""Results as rows of text, for the terminal, the report and the app alike."""
+"""Results as sentences and tables, for the terminal, the report and the app alike."""
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import pandas as pd
 
-from hierrun.display import counted, printable
+from hierrun.display import Table, counted, printable
 from hierrun.readers.report import listed
 from hierrun.workflow.evaluation import Evaluation
 from hierrun.workflow.methods import METHODS
@@ -18,11 +17,8 @@ SCORES_EXPLAINED = (
     "the upper bound. Width is the size of the 95% intervals, and waste what the upper bounds "
     "leave unused, both relative to what the tasks used."
 )
-
-
-class Rows(NamedTuple):
-    headings: list[str]
-    rows: list[list[str]]
+NONE_FLAGGED = "No finished task was far outside its interval."
+_TEXT_COLUMNS = 3
 
 
 def percent(share: float) -> str:
@@ -51,7 +47,7 @@ def verdict(evaluation: Evaluation) -> str:
     )
 
 
-def score_rows(evaluation: Evaluation) -> Rows:
+def scores_table(evaluation: Evaluation) -> Table:
     rows = []
     for trial in evaluation.trials:
         target = [printable(trial.process), trial.resource.name]
@@ -61,10 +57,10 @@ def score_rows(evaluation: Evaluation) -> Rows:
             rows.append([*target, METHODS[method].label, *figures])
             target = ["", ""]
     measures = ["Tasks", "MAPE", "Median error", "Under", "Width", "Waste"]
-    return Rows(["Process", "Resource", "Method", *measures], rows)
+    return Table(["Process", "Resource", "Method", *measures], rows, _TEXT_COLUMNS)
 
 
-def target_rows(targets: Iterable[TargetModel]) -> Rows:
+def targets_table(targets: Iterable[TargetModel]) -> Table:
     rows = [
         [
             printable(target.process),
@@ -76,10 +72,10 @@ def target_rows(targets: Iterable[TargetModel]) -> Rows:
         ]
         for target in targets
     ]
-    return Rows(["Process", "Resource", "Basis", "Tasks", "Largest", "Bound"], rows)
+    return Table(["Process", "Resource", "Basis", "Tasks", "Largest", "Bound"], rows, _TEXT_COLUMNS)
 
 
-def prediction_rows(predictions: pd.DataFrame) -> Rows:
+def predictions_table(predictions: pd.DataFrame) -> Table:
     rows = []
     for task in predictions.to_dict("records"):
         label = task["task"] if task["task"].startswith(task["process"]) else None
@@ -91,7 +87,8 @@ def prediction_rows(predictions: pd.DataFrame) -> Rows:
                 low, predicted, high = (resource.show(task[c]) for c in resource.estimate_columns)
                 rows.append([label, name, printable(_basis(basis)), predicted, low, high])
                 label = ""
-    return Rows(["Task", "Resource", "Basis", "Predicted", "At least", "At most"], rows)
+    headings = ["Task", "Resource", "Basis", "Predicted", "At least", "At most"]
+    return Table(headings, rows, _TEXT_COLUMNS)
 
 
 def cautions(predictions: pd.DataFrame) -> list[str]:
@@ -106,10 +103,10 @@ def cautions(predictions: pd.DataFrame) -> list[str]:
     return [printable(line) for line in lines]
 
 
-def flag_rows(predictions: pd.DataFrame) -> Rows:
+def flags_table(predictions: pd.DataFrame) -> Table:
     flagged = predictions.dropna(subset="flag")[["process", "task", "flag"]]
     rows = [[printable(cell) for cell in row] for row in flagged.to_numpy()]
-    return Rows(["Process", "Task", "Far outside its interval"], rows)
+    return Table(["Process", "Task", "Far outside its interval"], rows, _TEXT_COLUMNS)
 
 
 def _basis(basis: str, inputs: Iterable[str] = ()) -> str:

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from hierrun.errors import InputError
 from hierrun.workflow.configs import configure
 from hierrun.workflow.model import WorkflowModel
 from hierrun.workflow.requests import RETRIES, requests
-from hierrun.workflow.resources import GB
+from hierrun.workflow.resources import GB, MB
 from hierrun.workflow.target import Settings
 from hierrun.workflow.tasks import History, Task
 from tests.workflow import made_up
@@ -70,3 +71,23 @@ def test_the_inputs_of_the_coming_run_set_the_request():
     model = WorkflowModel.train(made_up.history(), Settings())
     request = requests(model, {"elements": "100000", "solver": "direct"})[0]
     assert request.amount == pytest.approx(1.35 * 3600, rel=0.15)
+
+
+def test_a_request_by_size_stays_near_the_need_when_sizes_differ_little():
+    tasks = [
+        Task("solve", "", "completed", {"input_bytes": str(GB + n * MB)}, {"memory": GB * (1 + n)})
+        for n in range(30)
+    ]
+    (request,) = requests(WorkflowModel.train(History(tasks), Settings()), {}, by_size=True)
+    assert 30 * GB < request.amount + request.per_input_byte * (GB + 29 * MB) < 60 * GB
+
+
+@pytest.mark.parametrize(("engine", "out"), [("nextflow", "config.yaml"), ("snakemake", ".")])
+def test_it_replaces_its_own_config_and_no_other(tmp_path, engine, out):
+    config = configure(model_of("solve"), {}, engine)
+    config.save(tmp_path / out)
+    path = config.save(tmp_path / out)
+    path.write_text("executor: slurm\n")
+    with pytest.raises(InputError, match="would be lost"):
+        config.save(tmp_path / out)
+    assert path.read_text() == "executor: slurm\n"

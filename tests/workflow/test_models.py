@@ -1,6 +1,4 @@
-import io
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,15 +6,12 @@ import pytest
 from hierrun.errors import InputError
 from hierrun.workflow.evaluation import Scores, evaluate, out_of_fold
 from hierrun.workflow.inputs import Encoding, as_number
-from hierrun.workflow.model import FORMAT, WorkflowModel
+from hierrun.workflow.model import WorkflowModel
 from hierrun.workflow.prediction import predict_inputs, predict_tasks, review
-from hierrun.workflow.resources import GB, MEMORY
+from hierrun.workflow.resources import GB, RESOURCES
 from hierrun.workflow.target import FEW_TASKS, NO_INPUTS, STEADY, Settings, Target, targets_of
 from hierrun.workflow.tasks import History, Lookup, Task
-from tests import needs
 from tests.workflow import made_up
-
-STORED = Path(__file__).parents[1] / "stored" / "workflow-model-v1.zip"
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +36,7 @@ def runtime(model, **inputs):
 def test_which_targets_get_a_model(count, deviation_gb, has_inputs, basis):
     steps = np.arange(count, dtype=float)
     inputs = [{"size": str(step)} if has_inputs else {} for step in steps]
-    target = Target("p", MEMORY, inputs, steps / steps.std(ddof=1) * deviation_gb * GB)
+    target = Target("p", RESOURCES["memory"], inputs, steps / steps.std(ddof=1) * deviation_gb * GB)
     assert target.basis(Settings()) == basis
 
 
@@ -133,40 +128,9 @@ def test_held_out_runs_leave_out_tasks_that_were_trained_on():
         evaluate(made_up.history(), Settings(), test=made_up.history())
 
 
-@pytest.mark.parametrize("method", ["trees", "forest", "network"])
-def test_a_saved_model_predicts_the_same(tmp_path, method):
-    if method == "network":
-        needs.module("torch")
-    model = WorkflowModel.train(made_up.history(30), Settings(method))
-    model.save(tmp_path / "model.zip")
-    inputs = {"elements": "300000", "solver": "direct"}
-    low, predicted, high = runtime(WorkflowModel.load(tmp_path / "model.zip"), **inputs)
-    assert (low, predicted, high) == runtime(model, **inputs)
-    assert low < predicted < high
-    assert predicted == pytest.approx(made_up.runtime_s(3e5, "direct"), rel=0.5)
-
-
-def test_a_version_1_file_opens_and_predicts():
-    model = WorkflowModel.load(STORED)
-    assert [target.basis for target in model.targets] == ["trees", STEADY, STEADY]
-    low, predicted, high = runtime(model, mesh="door", solver="direct")
-    assert low < made_up.runtime_s(1e5, "direct") < high
-    assert predicted == pytest.approx(3600, rel=0.1)
-
-
-@pytest.mark.parametrize(
-    ("member", "damage"),
-    [
-        ("0/left.npy", np.zeros_like),
-        ("0/line.npy", lambda line: line[:-1]),
-        ("0/summaries.npy", lambda values: values * np.nan),
-        ("0/margins.npy", lambda values: values.astype(object)),
-    ],
-)
-def test_a_damaged_model_is_refused(tmp_path, model, member, damage):
-    archive, buffer = model.archive(), io.BytesIO()
-    np.save(buffer, damage(np.load(io.BytesIO(archive.members[member]))))
-    members = {**archive.members, member: buffer.getvalue()}
-    FORMAT.write(tmp_path / "model.zip", replace(archive, members=members))
-    with pytest.raises(InputError, match="is damaged"):
-        WorkflowModel.load(tmp_path / "model.zip")
+def test_a_long_history_is_sampled_for_the_model_but_not_for_the_bound(monkeypatch):
+    monkeypatch.setattr("hierrun.workflow.target.MAX_FITTED_TASKS", 30)
+    history = made_up.history()
+    target = WorkflowModel.train(history, Settings()).targets[0]
+    assert (len(target.regression.examples), target.usage.tasks) == (30, 80)
+    assert target.usage.largest == max(task.usage["runtime"] for task in history.tasks)

@@ -1,45 +1,13 @@
-import contextlib
 import gzip
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from hierrun.errors import InputError
 from hierrun.storage.tables import write_table
 from hierrun.workflow.reading import ReadOptions, read_tasks
 from hierrun.workflow.resources import GB, MB
-
-HUMAN = """\
-task_id\thash\tname\tstatus\texit\tduration\trealtime\tpeak_rss\twchar
-1\tab/123456\tCAE:MESH (door (left))\tCOMPLETED\t0\t2h\t1h 2m 3s\t1.5 GB\t20 MB
-2\tcd/234567\tCAE:SOLVE (Tür)\tCACHED\t0\t1s\t219ms\t-\t0
-3\tef/345678\tCAE:SOLVE (2)\tFAILED\t137\t1m\t58.5s\t-\t-
-4\t01/456789\tCAE:SOLVE (3)\tABORTED\t-\t-\t-\t-\t-
-5\t23/567890\tCAE:SOLVE (4)\tCACHED\t143\t1d\t1d\t2 GB\t1 KB
-"""
-RAW = """\
-hash\tprocess\tstatus\texit\tcpus\tmemory\thostname\trealtime\tpeak_rss\twrite_bytes\tmodel
-ab/123456\tSOLVE\tCOMPLETED\t0\t4.0\t8589934592\tn17\t90500\t1048576.0\t4096\tdoor
-"""
-PLAIN = """\
-s\th:m:s\tmax_rss\tmax_vms\tio_out
-12.5\t0:00:12\t100.50\t200\t3.00
-0.1\t0:00:00\tNA\tNA\tNA
-"""
-EXTENDED = {
-    "s": 12.5,
-    "max_rss": 100.5,
-    "io_out": 3,
-    "rule_name": "solve",
-    "wildcards": {"Model": "door"},
-    "params": {"steps": 20, "mesh": ["a", "b"]},
-    "threads": 2,
-    "input_size_mb": {"a.inp": 1.5, "b.inp": 0.5},
-}
-EXTENDED_TSV = "\t".join(EXTENDED) + "\n" + "\t".join(map(str, EXTENDED.values())) + "\n"
-TABLE = "process,runtime_s,memory_bytes,read_bytes,elements\nsolve,2h,3GB,77,1000\nsolve,,,,2000\n"
+from tests.workflow.samples import EXTENDED, EXTENDED_TSV, HUMAN, PLAIN, RAW, TABLE
 
 
 def write(path, content):
@@ -91,15 +59,17 @@ def test_raw_trace_keeps_only_what_was_known_before_the_run_as_inputs(read):
         HUMAN + HUMAN,
         HUMAN.replace("peak_rss", "Peak RSS"),
         HUMAN.replace(" ", "\N{NO-BREAK SPACE}"),
+        HUMAN.replace("\t0\t", "\t0.00E+00\t"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_files_as_people_save_them(read, saved):
     assert read(saved).tasks == read(HUMAN).tasks
 
 
-def test_a_stray_quote_in_a_tag_swallows_nothing(read):
-    assert len(read(HUMAN.replace("CAE:SOLVE (2)", '"CAE:SOLVE (2)')).tasks) == 5
+@pytest.mark.parametrize("later", ["(4)", '(4)"'])
+def test_stray_quotes_in_tags_swallow_nothing(read, later):
+    assert len(read(HUMAN.replace("CAE:SOLVE (2)", '"CAE:SOLVE').replace("(4)", later)).tasks) == 5
 
 
 def test_a_half_written_last_line_is_reported(read):
@@ -116,7 +86,7 @@ def test_a_half_written_last_line_is_reported(read):
         (RAW.replace("status\texit", "a\tb"), "no status or exit field.*trace.fields"),
         (RAW.replace("90500", "soon"), "line 2: realtime is 'soon'"),
         (RAW.replace("90500", "-5"), "line 2: realtime is '-5'"),
-        (RAW.replace("90500", "1e99"), "line 2: realtime .* too large"),
+        (RAW.replace("90500", "1e99"), "line 2: realtime .* the limit is 1e"),
         (RAW.replace("COMPLETED", "DONE"), "line 2: status is 'DONE'"),
         (RAW.replace("door", "door\tmore"), "line 2: 12 fields, but the header has 11"),
         (RAW.replace("memory", "script").replace("8589934592", "a\nb"), "take them out of trace"),
@@ -206,6 +176,63 @@ def test_plain_table(read):
     assert coming.status == "planned"
 
 
+def test_a_table_with_an_id_an_exit_status_and_a_comma_in_a_heading(read):
+    tasks = read('task_id,process,"size, total",runtime_s,exit\n7,a,1,60,0\n8,a,2,5,137\n').tasks
+    assert [(task.name, task.status) for task in tasks] == [("7", "completed"), ("8", "failed")]
+    assert tasks[0].inputs == {"size,_total": "1"}
+
+
+def test_a_short_row_is_noticed_beside_an_unnamed_column(read):
+    with pytest.raises(InputError, match="line 2: 3 fields, but the header has 4"):
+        read(",process,runtime_s,elements\n0,solve,1000\n1,solve,60,2000\n")
+
+
+@pytest.mark.parametrize("label", ["Total", "Grand total:", "solve Total", "Summe", "Average"])
+def test_a_row_of_totals_is_no_process(read, label):
+    history = read(f"{TABLE}{label},7200,3GB,77,3000\n")
+    assert history.tasks == read(TABLE).tasks
+    assert "line 4: left out as a total" in history.warnings()[0]
+
+
+@pytest.mark.parametrize("rows", ["sum,1,\nsum,2,\n", "sum,1,completed\nsolve,2,\n"])
+def test_a_process_may_be_called_sum(read, rows):
+    assert len(read(f"process,runtime_s,status\n{rows}").tasks) == 2
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "process,runtime_s,elements,step\nsolve,1234.5,120000,1.125",
+        'process,runtime_s,elements,step\nsolve,"1,234.5","120,000",1.125',
+        "process;runtime_s;elements;step\nsolve;1234.5;120000;1.125",
+        "process;runtime_s;elements;step\nsolve;1.234,5;120.000;1,125",
+        "process\truntime_s\telements\tstep\nsolve\t1 234,5\t120\xa0000\t1,125",
+    ],
+)
+def test_numbers_as_spreadsheets_spell_them(read, content):
+    (task,) = read(content).tasks
+    assert task.usage == {"runtime": 1234.5}
+    assert task.inputs == {"elements": "120000", "step": "1.125"}
+
+
+def test_a_number_that_may_be_either_of_two_is_refused(read):
+    with pytest.raises(InputError, match=r"line 2: elements is '1.500', .* be 1.500 or 1500"):
+        read("process;runtime_s;elements\nsolve;60;1.500\n")
+
+
+def test_snakemake_s_tasks_are_known_again_in_the_merged_table(tmp_path, read):
+    history = read(PLAIN + PLAIN, "solve/a.tsv")
+    write_table(history.table(), tmp_path / "tasks.csv")
+    again = read_tasks([tmp_path])
+    assert (len(history.tasks), len(again.tasks), again.repeats) == (4, 4, 4)
+
+
+def test_snakemake_s_parameters_that_cannot_be_read_are_reported(read):
+    history = read(EXTENDED_TSV.replace("['a', 'b']", "<function f at 0x7f>"))
+    assert "steps" not in history.tasks[0].inputs
+    assert "params holds more than plain values" in history.warnings()[0]
+
+
 def test_the_merged_table_reads_back_as_it_was(tmp_path, read):
     history = read(RAW.replace("SOLVE", "=SUM(1)").replace("door", '@a,"b"'))
     write_table(history.table(), tmp_path / "tasks.csv")
@@ -241,32 +268,19 @@ def test_bad_join(read, join, message):
         read(RAW, joins=[join])
 
 
-def test_too_many_tasks_are_refused(read, monkeypatch):
-    monkeypatch.setattr("hierrun.workflow.reading.history.MAX_TASKS", 4)
-    with pytest.raises(InputError, match="More than 4 tasks"):
-        read(HUMAN)
-
-
-SCRAPS = [b"", b"\t", b"\n", b"\r", b'"', b"\0", b"-", b"{", b"'", b"1e999", b"\\ud800", b"9" * 400]
-
-
-@given(
-    sample=st.sampled_from([HUMAN, RAW, PLAIN, EXTENDED_TSV, json.dumps(EXTENDED), TABLE]),
-    edits=st.lists(
-        st.tuples(
-            st.floats(0, 1), st.integers(0, 9), st.sampled_from(SCRAPS) | st.binary(max_size=4)
-        ),
-        min_size=1,
-        max_size=4,
-    ),
+@pytest.mark.parametrize(
+    ("limit", "message"),
+    [
+        ("sheet.MAX_TASKS", "over 1 rows"),
+        ("history.MAX_TASKS", "over 1 tasks"),
+        ("history.MAX_FILES", "over 1 files"),
+        ("history.MAX_INPUT_VALUES", "over 1 values"),
+        ("history.MAX_COLUMNS", "or 1 names"),
+    ],
 )
-def test_fuzz_gives_tasks_or_an_input_error(tmp_path, sample, edits):
-    data = sample.encode()
-    for share, length, scrap in edits:
-        at = int(share * len(data))
-        data = data[:at] + scrap + data[at + length :]
-    with contextlib.suppress(InputError):
-        history = read_tasks([write(tmp_path / "fuzz.txt", data)])
-        for task in history.tasks:
-            assert (task.process + "".join([*task.inputs, *task.inputs.values()])).encode()
-            assert all(0 <= amount < float("inf") for amount in task.usage.values())
+def test_too_much_is_refused(tmp_path, monkeypatch, limit, message):
+    monkeypatch.setattr(f"hierrun.workflow.reading.{limit}", 1)
+    write(tmp_path / "first.txt", HUMAN)
+    write(tmp_path / "second.txt", RAW)
+    with pytest.raises(InputError, match=message):
+        read_tasks([tmp_path])

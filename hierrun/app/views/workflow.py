@@ -8,6 +8,7 @@ import streamlit as st
 
 from hierrun.app import show, visit
 from hierrun.app.uploads import Upload, identities, saved
+from hierrun.display import Table
 from hierrun.plots import workflow as plots
 from hierrun.storage.tables import table_bytes
 from hierrun.workflow import wording
@@ -92,11 +93,11 @@ def _requests(study: _Study) -> None:
 
 def _predict(study: _Study) -> None:
     process = st.selectbox("Process", study.model.processes)
-    targets = [target for target in study.model.targets if target.process == process]
-    names = dict.fromkeys(name for target in targets for name in target.input_names)
+    model = study.model.only([process])
+    names = dict.fromkeys(name for target in model.targets for name in target.input_names)
     levels = {
         name: choices
-        for target in targets
+        for target in model.targets
         if target.regression
         for name, choices in target.regression.encoding.categories.items()
     }
@@ -109,8 +110,7 @@ def _predict(study: _Study) -> None:
             value = column.text_input(label, key=key, placeholder="any")
         if value and value.strip():
             given[name] = value.strip()
-    rows = wording.prediction_rows(predict_inputs(replace(study.model, targets=targets), given))
-    st.dataframe(_frame(rows).drop(columns="Task"), hide_index=True)
+    show.table(_without(wording.predictions_table(predict_inputs(model, given)), 1))
     st.caption("Request the amount under At most. Inputs left at 'any' widen the interval.")
 
 
@@ -121,25 +121,24 @@ def _accuracy(study: _Study) -> None:
         trial = trials[st.selectbox("Target", list(trials))]
         show.figure(plots.predicted_against_actual(trial))
         st.caption(plots.POINTS_EXPLAINED)
-        scores = _frame(wording.score_rows(replace(evaluation, trials=[trial])))
-        st.dataframe(scores.drop(columns=["Process", "Resource"]), hide_index=True)
+        show.table(_without(wording.scores_table(replace(evaluation, trials=[trial])), 2))
         st.caption(wording.SCORES_EXPLAINED)
     if evaluation.bounds:
         st.subheader("Simple bounds", anchor=False)
-        st.dataframe(_frame(wording.target_rows(evaluation.bounds)), hide_index=True)
+        show.table(wording.targets_table(evaluation.bounds))
 
 
 def _flags(study: _Study) -> None:
-    flagged = wording.flag_rows(study.reviewed)
+    flagged = wording.flags_table(study.reviewed)
     if flagged.rows:
         st.write(f"These tasks missed their interval by more than a factor of {FAR}.")
-        st.dataframe(_frame(flagged), hide_index=True)
+        show.table(flagged)
     else:
-        st.success("No finished task was far outside its interval.")
+        st.success(wording.NONE_FLAGGED)
     st.download_button(
         "Download all predictions", table_bytes(study.reviewed, ".csv"), "predictions.csv"
     )
 
 
-def _frame(rows: wording.Rows) -> pd.DataFrame:
-    return pd.DataFrame(rows.rows, columns=rows.headings)
+def _without(table: Table, leading_columns: int) -> Table:
+    return Table(table.headings[leading_columns:], [row[leading_columns:] for row in table.rows])

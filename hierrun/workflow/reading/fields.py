@@ -8,7 +8,7 @@ from hierrun.workflow.resources import RESOURCES
 from hierrun.workflow.tasks import Inputs
 
 # fmt: off
-_OUTCOMES = {
+_NEVER_INPUTS = {
     # Nextflow's.
     "status", "exit", "submit", "start", "complete", "duration", "realtime", "%cpu", "%mem", "rss",
     "vmem", "peak_rss", "peak_vmem", "rchar", "wchar", "syscr", "syscw", "read_bytes",
@@ -22,11 +22,11 @@ _OUTCOMES = {
     *(f"{name}_basis" for name in RESOURCES),
     *(name for each in RESOURCES.values() for name in (each.column, *each.estimate_columns)),
     # These head a task table.
-    "process", "task", "execution",
+    "process", "task", "task_id", "execution",
 }
 # Known in advance, but either labels or the very requests that are to be predicted.
 NEXTFLOW_LABELS = {
-    "task_id", "hash", "native_id", "name", "tag", "module", "container", "attempt", "workdir",
+    "hash", "native_id", "name", "tag", "module", "container", "attempt", "workdir",
     "script", "scratch", "queue", "env", "time", "memory", "disk",
 }
 # fmt: on
@@ -39,5 +39,5 @@ def as_inputs(pairs: Iterable[tuple[str, str]]) -> Inputs:
     return {
         name: whole[1] if (whole := _WHOLE.fullmatch(text)) else text
         for name, text in pairs
-        if name not in _OUTCOMES and is_known(text)
+        if name not in _NEVER_INPUTS and is_known(text)
     }

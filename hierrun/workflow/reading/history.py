@@ -2,19 +2,19 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hierrun.display import size
 from hierrun.errors import InputError
 from hierrun.readers.files import decompressed, load
 from hierrun.readers.report import listed
-from hierrun.readers.source import as_utf8
-from hierrun.workflow.limits import MAX_FILES, MAX_LOG_BYTES, MAX_TASKS
+from hierrun.workflow.limits import MAX_COLUMNS, MAX_FILES, MAX_INPUT_VALUES, MAX_TASKS
 from hierrun.workflow.reading import nextflow, snakemake, table
 from hierrun.workflow.reading.fields import as_inputs
 from hierrun.workflow.reading.joins import hardware_lookup, process_lookup
-from hierrun.workflow.reading.rows import NotTasks, Sheet
+from hierrun.workflow.reading.sheet import NotTasks, Sheet
+from hierrun.workflow.reading.spelling import rows_with_plain_numbers
 from hierrun.workflow.reading.work_folders import WorkFolders
 from hierrun.workflow.tasks import NODE_TYPE, History, Inputs, Task, looked_up
 
@@ -38,15 +38,18 @@ def read_tasks(paths: Sequence[Path], options: ReadOptions | None = None) -> His
     history = reader.history
     if not history.tasks:
         names = listed(reader.name_of(path) for path in paths)
-        raise InputError(f"No tasks in {names}. Give the trace or benchmarks of a run.")
+        remedy = "Give the trace or benchmarks of a run."
+        raise InputError("\n".join([f"No tasks in {names}. {remedy}", *history.warnings()]))
     history.lookups += [process_lookup(history, join) for join in options.joins]
     benchmarks = reader.benchmarks + [
         row for path in options.hardware for row in _benchmarks(path, options)
     ]
     if benchmarks:
         history.lookups.append(hardware_lookup(history, benchmarks))
-    for task in history.tasks:
-        task.inputs = looked_up(task.inputs, history.lookups)
+    if history.lookups:
+        budget = _InputBudget()
+        for task in history.tasks:
+            task.inputs = budget.spent(looked_up(task.inputs, history.lookups))
     return history
 
 
@@ -60,16 +63,36 @@ def _benchmarks(path: Path, options: ReadOptions) -> list[Inputs]:
     return rows
 
 
+class _InputBudget:
+    """Inputs take most of a history's memory, and logs and joins add to those in its files."""
+
+    def __init__(self) -> None:
+        self._values = 0
+        self._names: set[str] = set()
+
+    def spent(self, inputs: Inputs) -> Inputs:
+        self._values += len(inputs)
+        self._names.update(inputs)
+        if self._values > MAX_INPUT_VALUES or len(self._names) > MAX_COLUMNS:
+            raise InputError(
+                f"The tasks' inputs have over {MAX_INPUT_VALUES:,} values or {MAX_COLUMNS:,} "
+                "names, the limit. Give fewer runs, or record fewer inputs."
+            )
+        return inputs
+
+
 class _Reader:
     def __init__(self, options: ReadOptions) -> None:
-        self.options = options
         self.history = History()
         self.benchmarks: list[Inputs] = []
-        self._files: set[Path] = set()
+        self._options = options
+        self._budget = _InputBudget()
+        self._files_in_folders = 0
+        self._files_read: set[Path] = set()
         self._executions: set[tuple[object, ...]] = set()
 
     def name_of(self, path: Path) -> str:
-        return path.name if self.options.uploaded else str(path)
+        return path.name if self._options.uploaded else str(path)
 
     def add(self, path: Path) -> None:
         if path.is_dir():
@@ -78,7 +101,16 @@ class _Reader:
             self._add_file(path)
 
     def _add_folder(self, top: Path) -> None:
-        for folder, subfolders, names in os.walk(top):
+        def report(error: OSError) -> None:
+            self.history.remark(error.filename, f"cannot be searched: {error.strerror}.")
+
+        for folder, subfolders, names in os.walk(top, onerror=report):
+            self._files_in_folders += len(names)
+            if self._files_in_folders > MAX_FILES:
+                raise InputError(
+                    f"{top}: there are over {MAX_FILES:,} files to search, the limit. "
+                    "Give only the folders of traces or benchmarks, and of fewer runs."
+                )
             subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
             traces_before = self.history.formats["nextflow"]
             for name in sorted(name for name in names if not name.startswith(".")):
@@ -89,24 +121,21 @@ class _Reader:
                 subfolders.clear()
 
     def _add_if_tasks(self, path: Path) -> None:
-        try:
-            if path.is_file() and _SUFFIXES.intersection(path.suffixes or [""]):
-                return self._add_file(path, in_folder=True)
-        except NotTasks:
-            pass
-        return self.history.remark(str(path), "skipped, as not a trace or benchmark.")
+        if path.is_file() and _SUFFIXES.intersection(path.suffixes or [""]):
+            with suppress(NotTasks):
+                self._add_file(path, in_folder=True)
+                return
+        self.history.remark(str(path), "skipped, as not a trace or benchmark.")
 
     def _add_file(self, path: Path, *, in_folder: bool = False) -> None:
-        if path.resolve() in self._files:
+        if (real_path := path.resolve()) in self._files_read:
             return
-        if len(self._files) >= MAX_FILES:
-            raise InputError(f"More than {MAX_FILES:,} files. Give the folders of fewer runs.")
         name = self.name_of(path)
-        data = decompressed(path.read_bytes(), name) if self.options.uploaded else load(path)
-        sheet = Sheet(name, as_utf8(data).decode())
+        data = decompressed(path.read_bytes(), name) if self._options.uploaded else load(path)
+        sheet = Sheet(name, data)
         if in_folder and not _is_measured(sheet):
             raise NotTasks(sheet.file)
-        self._files.add(path.resolve())
+        self._files_read.add(real_path)
         for task in self._tasks(sheet, path):
             self._add_task(task)
         if sheet.cut_short:
@@ -118,29 +147,16 @@ class _Reader:
             yield from snakemake.read(sheet, self.history, path)
         elif nextflow.recognises(sheet):
             self.history.formats["nextflow"] += 1
-            yield from self._trace(sheet, path)
+            folders = None if self._options.uploaded else WorkFolders(path, self._options.work_dir)
+            yield from nextflow.read(sheet, self.history, folders)
         elif table.recognises(sheet):
             self.history.formats["table"] += 1
-            yield from table.read(sheet)
+            yield from table.read(sheet, self.history)
         elif NODE_TYPE in sheet.columns:
-            self.benchmarks += [as_inputs(row.cells.items()) for row in sheet.rows()]
+            rows = (as_inputs(row.cells.items()) for row in rows_with_plain_numbers(sheet))
+            self.benchmarks += map(self._budget.spent, rows)
         else:
             raise NotTasks(f"{sheet.file} has no process column. Add one that names each task's.")
-
-    def _trace(self, sheet: Sheet, path: Path) -> Iterator[Task]:
-        folders = None if self.options.uploaded else WorkFolders(path, self.options.work_dir)
-        has_inputs = False
-        for task in nextflow.read(sheet, self.history, folders):
-            has_inputs |= bool(task.inputs.keys() - {"cpus"})
-            yield task
-        if folders and folders.lost and (folders.found or self.options.work_dir or not has_inputs):
-            self.history.remark(
-                f"{sheet.file} ({folders.lost:,} of {folders.lost + folders.found:,} tasks)",
-                "no work folder to read #TRACE lines from. If they have moved, give --work-dir.",
-            )
-        if folders and folders.cut:
-            ends = size(MAX_LOG_BYTES / 2)
-            self.history.remark(sheet.file, f"long logs were searched only {ends} from each end.")
 
     def _add_task(self, task: Task) -> None:
         if identity := task.identity:
@@ -148,9 +164,10 @@ class _Reader:
                 self.history.repeats += 1
                 return
             self._executions.add(identity)
+        self._budget.spent(task.inputs)
         self.history.tasks.append(task)
         if len(self.history.tasks) > MAX_TASKS:
-            raise InputError(f"More than {MAX_TASKS:,} tasks. Give fewer runs.")
+            raise InputError(f"There are over {MAX_TASKS:,} tasks, the limit. Give fewer runs.")
 
 
 def _is_measured(sheet: Sheet) -> bool:

@@ -7,11 +7,12 @@ from hierrun.errors import InputError
 from hierrun.readers.report import quoted
 from hierrun.readers.values import parse_duration, parse_size
 from hierrun.workflow.reading.fields import NEXTFLOW_LABELS, as_inputs
-from hierrun.workflow.reading.rows import Measures, Row, Sheet
+from hierrun.workflow.reading.rows import Measures, Row
+from hierrun.workflow.reading.sheet import Sheet
 from hierrun.workflow.reading.work_folders import WorkFolders
 from hierrun.workflow.tasks import SUCCESSES, History, Task
 
-_OWN_FIELDS = {"task_id", "native_id", "realtime", "peak_rss", "peak_vmem", "%cpu", "wchar"}
+_OWN_FIELDS = {"native_id", "realtime", "peak_rss", "peak_vmem", "%cpu", "wchar"}
 _SETTING = (
     "Put this in nextflow.config and run again: trace.fields = "
     "'task_id,hash,process,name,status,exit,cpus,realtime,peak_rss,write_bytes,workdir'"
@@ -22,7 +23,8 @@ _STATUSES = {"COMPLETED": "completed", "CACHED": "cached", "FAILED": "failed"} |
 
 
 def recognises(sheet: Sheet) -> bool:
-    return bool(_OWN_FIELDS.intersection(sheet.columns))
+    is_table = "runtime_s" in sheet.columns and "realtime" not in sheet.columns
+    return not is_table and bool(_OWN_FIELDS.intersection(sheet.columns))
 
 
 def read(sheet: Sheet, history: History, folders: WorkFolders | None) -> Iterator[Task]:
@@ -32,21 +34,26 @@ def read(sheet: Sheet, history: History, folders: WorkFolders | None) -> Iterato
         "memory": ("peak_rss", parse_size),
         "disk": ("write_bytes" if "write_bytes" in sheet.columns else "wchar", parse_size),
     }
+    has_inputs = False
     for row in sheet.rows():
         cells = row.cells
         name = cells.get("name", "")
         pairs = [(key, text) for key, text in cells.items() if key not in NEXTFLOW_LABELS]
         if folders:
             pairs += folders.directives(cells.get("workdir", ""), cells.get("hash", ""))
+        inputs = as_inputs(pairs)
+        has_inputs = has_inputs or bool(inputs.keys() - {"cpus"})
         marks = (cells.get(key) for key in ("hash", "workdir", "native_id", "submit"))
         yield Task(
             process=row.process(cells.get("process") or name.partition(" (")[0]),
             name=name or cells.get("task_id", ""),
             status=_status(row),
-            inputs=as_inputs(pairs),
+            inputs=inputs,
             usage=row.amounts(measures),
             execution=next(filter(None, marks), ""),
         )
+    if folders:
+        folders.report(history, sheet.file, are_needed=not has_inputs)
 
 
 def _check_fields(sheet: Sheet, history: History) -> None:
@@ -63,11 +70,9 @@ def _check_fields(sheet: Sheet, history: History) -> None:
 
 
 def _status(row: Row) -> str:
-    exit_code = row.cells.get("exit")
-    stated = row.cells.get("status", "COMPLETED" if exit_code else "RUNNING")
+    stated = row.cells.get("status", "COMPLETED" if "exit" in row.cells else "RUNNING")
     status = _STATUSES.get(stated.upper())
     if status is None:
         raise row.refusal(f"status is {quoted(stated)}. Write one of {', '.join(_STATUSES)}.")
     # A task that was killed can be listed as cached when the run resumes.
-    went_wrong = exit_code is not None and exit_code.strip("0.,") != ""
-    return "failed" if status in SUCCESSES and went_wrong else status
+    return "failed" if status in SUCCESSES and row.exited_badly else status

@@ -1,5 +1,7 @@
 """A plain table of tasks, from any engine or from none."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
@@ -8,9 +10,14 @@ from hierrun.readers.report import quoted
 from hierrun.readers.values import parse_duration, parse_size
 from hierrun.storage.tables import unguarded
 from hierrun.workflow.reading.fields import as_inputs
-from hierrun.workflow.reading.rows import Measures, Sheet
+from hierrun.workflow.reading.rows import Measures, Row
+from hierrun.workflow.reading.sheet import Sheet
+from hierrun.workflow.reading.spelling import rows_with_plain_numbers
 from hierrun.workflow.resources import RESOURCES
-from hierrun.workflow.tasks import STATUSES, Task
+from hierrun.workflow.tasks import STATUSES, SUCCESSES, History, Task
+
+# With Excel's "solve Total", below each group of rows.
+_SUMMARY = re.compile(r"(?i)(.+ |sub-?)?(total[ei]?s?|summe?|gesamt|average|mean|media)\W*")
 
 
 def recognises(sheet: Sheet) -> bool:
@@ -22,26 +29,45 @@ def is_measured(sheet: Sheet) -> bool:
     return "predicted_runtime_s" not in sheet.columns and not measures.isdisjoint(sheet.columns)
 
 
-def read(sheet: Sheet) -> Iterator[Task]:
+def read(sheet: Sheet, history: History) -> Iterator[Task]:
     measures: Measures = {
         "runtime": ("runtime_s", parse_duration),
         "memory": ("memory_bytes", parse_size),
         "disk": ("disk_bytes" if "disk_bytes" in sheet.columns else "written_bytes", parse_size),
     }
-    for row in sheet.rows():
-        cells = {name: _as_typed(text) for name, text in row.cells.items()}
-        usage = row.amounts(measures)
-        status = cells.get("status", "completed" if usage else "planned").lower()
-        if status not in STATUSES:
-            raise row.refusal(f"status is {quoted(status)}. Write one of {', '.join(STATUSES)}.")
-        yield Task(
-            process=row.process(cells.get("process", "")),
-            name=cells.get("task", "" if "execution" in cells else f"line {row.line}"),
-            status=status,
-            inputs=as_inputs(cells.items()),
-            usage=usage,
-            execution=cells.get("execution", ""),
-        )
+    rows_of: Counter[str] = Counter()
+    for row in rows_with_plain_numbers(sheet):
+        task = _task(row, measures)
+        if _looks_like_summary(row, task):
+            # A process may be called "sum" too, but would hardly have just one task.
+            rows_of = rows_of or Counter(each.cells.get("process", "") for each in sheet.rows())
+            if rows_of[task.process] == 1 or "subtotal" in task.process.lower():
+                place = f"{sheet.file}, line {row.line}"
+                history.remark(place, "left out as a total. If it is a task, give it a status.")
+                continue
+        yield task
+
+
+def _task(row: Row, measures: Measures) -> Task:
+    cells = {name: _as_typed(text) for name, text in row.cells.items()}
+    usage = row.amounts(measures)
+    status = cells.get("status", "completed" if usage else "planned").lower()
+    if status not in STATUSES:
+        raise row.refusal(f"status is {quoted(status)}. Write one of {', '.join(STATUSES)}.")
+    unnamed = "" if "execution" in cells else f"line {row.line}"
+    return Task(
+        process=row.process(cells.get("process", "")),
+        name=cells.get("task") or cells.get("task_id", unnamed),
+        status="failed" if status in SUCCESSES and row.exited_badly else status,
+        inputs=as_inputs(cells.items()),
+        usage=usage,
+        execution=cells.get("execution", ""),
+    )
+
+
+def _looks_like_summary(row: Row, task: Task) -> bool:
+    is_labelled = not row.cells.keys().isdisjoint(["status", "task", "execution"])
+    return not is_labelled and bool(task.usage and _SUMMARY.fullmatch(task.process))
 
 
 def _as_typed(text: str) -> str:

@@ -4,8 +4,10 @@ import os
 import re
 from pathlib import Path
 
+from hierrun.display import size
 from hierrun.readers.source import as_utf8
 from hierrun.workflow.limits import MAX_LOG_BYTES
+from hierrun.workflow.tasks import History
 
 _LOGS = (".command.log", ".command.out", ".command.err")
 _DIRECTIVE = re.compile(rb"^[ \t]*#TRACE[ \t]+([^\s=]+)[ \t]*=(.*)", re.MULTILINE)
@@ -20,22 +22,34 @@ class WorkFolders:
         # nf-core pipelines keep their traces in results/pipeline_info, two below the launch folder.
         nearby = [folder / "work" for folder in trace.resolve().parents[:3]]
         self._roots = [work_dir] if work_dir else [root for root in nearby if _is_folder(root)]
+        self._is_root_given = work_dir is not None
         self._beside = trace.parent
         self._listings: dict[Path, dict[str, Path]] = {}
-        self.found = self.lost = self.cut = 0
+        self._found = self._lost = self._cut = 0
 
     def directives(self, workdir: str, task_hash: str) -> list[tuple[str, str]]:
         """In the order printed, so that the last value of a key wins."""
         folder = self._find(workdir, task_hash)
         logs = [] if folder is None else [self._contents(folder / name) for name in _LOGS]
         is_found = any(log is not None for log in logs)
-        self.found += is_found
-        self.lost += not is_found
+        self._found += is_found
+        self._lost += not is_found
         return [
             (key.decode().lower(), value.decode().strip())
             for log in filter(None, logs)
             for key, value in _DIRECTIVE.findall(as_utf8(log))
         ]
+
+    def report(self, history: History, file: str, *, are_needed: bool) -> None:
+        """A trace that carries its own inputs, and leads to no folder at all, lacks nothing."""
+        if self._lost and (are_needed or self._found or self._is_root_given):
+            history.remark(
+                f"{file} ({self._lost:,} of {self._lost + self._found:,} tasks)",
+                "no work folder to read #TRACE lines from. If they have moved, give --work-dir.",
+            )
+        if self._cut:
+            ends = size(MAX_LOG_BYTES / 2)
+            history.remark(file, f"long logs were searched only {ends} from each end.")
 
     def _find(self, workdir: str, task_hash: str) -> Path | None:
         if workdir and _is_folder(self._beside / workdir):
@@ -58,7 +72,7 @@ class WorkFolders:
             with log.open("rb") as file:
                 if log.stat().st_size <= MAX_LOG_BYTES:
                     return file.read()
-                self.cut += 1
+                self._cut += 1
                 start = file.read(MAX_LOG_BYTES // 2)
                 file.seek(-MAX_LOG_BYTES // 2, os.SEEK_END)
                 return start.rpartition(b"\n")[0] + b"\n" + file.read().partition(b"\n")[2]
