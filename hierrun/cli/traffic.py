@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hierrun.cli import options, output
+from hierrun.errors import InputError
+from hierrun.storage.atomic import write_text
 from hierrun.traffic.limits import MAX_INTERVAL_S, MIN_INTERVAL_S
 
 if TYPE_CHECKING:
     from hierrun.traffic.outlook import Outlook
-
-_BARS = "▁▂▃▄▅▆▇█"
-_MOST_BARS = 70
 
 
 class _Number(click.FloatRange):
@@ -63,7 +62,11 @@ def command() -> None:
     help="Count each N ranks as a node, to try a job out on one machine.",
 )
 def record(
-    job: tuple[str, ...], out: Path | None, interval_s: float, source: str, ranks_per_node: int
+    job: tuple[str, ...],
+    out: Path | None,
+    interval_s: float,
+    source: str,
+    ranks_per_node: int | None,
 ) -> int:
     """Run an MPI job, and sample the bytes that each node sends to other nodes.
 
@@ -124,7 +127,6 @@ def forecast(
 
     SERIES is a recording, or any table with a column of times and a column of traffic.
     """
-    from hierrun.errors import InputError
     from hierrun.traffic import follow as live
     from hierrun.traffic.outlook import ForecastOptions, forecast_series
     from hierrun.traffic.reading import Selection, read_table
@@ -135,12 +137,14 @@ def forecast(
     settings = ForecastOptions(period_s, quiet_below, networks, seed)
     if follow:
         for number, outlook in enumerate(live.follow(series, selection, settings)):
-            _present(outlook, report, as_json=as_json, is_first=number == 0)
+            if number and not as_json:
+                output.show("", "-" * 40, "")
+            _present(outlook, report, as_json=as_json)
         return
     chosen = read_table(series).series(selection)
     with output.progress_bar("Replaying") as progress:
         outlook = forecast_series(chosen, settings, progress)
-    _present(outlook, report, as_json=as_json, is_first=True)
+    _present(outlook, report, as_json=as_json)
 
 
 def _unused_name() -> Path:
@@ -148,39 +152,21 @@ def _unused_name() -> Path:
     return next(name for name in names if not name.exists())
 
 
-def _present(outlook: "Outlook", report: Path | None, *, as_json: bool, is_first: bool) -> None:
-    if is_first:
-        for note in outlook.series.notes:
-            output.warn(note)
+def _present(outlook: "Outlook", report: Path | None, *, as_json: bool) -> None:
+    from hierrun.traffic import wording
+
+    for note in outlook.series.notes:
+        output.warn(note)
     if report:
         from hierrun.plots.traffic import report_page
-        from hierrun.storage.atomic import write_text
 
         write_text(report, report_page(outlook))
     if as_json:
-        output.print_json(outlook.as_document())
-    else:
-        _show(outlook, is_first=is_first)
-
-
-def _show(outlook: "Outlook", *, is_first: bool) -> None:
-    from hierrun.traffic import wording
-
-    if not is_first:
-        output.show("", "-" * 40, "")
-    output.show(wording.period_sentence(outlook), "", _sparkline(outlook), "")
+        output.print_json(outlook.as_json())
+        return
+    output.show(wording.period_sentence(outlook), "", wording.sparkline(outlook), "")
     output.show(wording.quiet_sentence(outlook))
     if outlook.quiet_windows_s:
         output.show(wording.windows_table(outlook))
     output.show(wording.record_sentence(outlook), "", wording.scores_sentence(outlook))
     output.show(wording.scores_table(outlook))
-
-
-def _sparkline(outlook: "Outlook") -> str:
-    from hierrun.traffic.series import stretched
-    from hierrun.traffic.wording import amount
-
-    ahead = outlook.ahead.default
-    heights = stretched(ahead, min(len(ahead), _MOST_BARS)) / (ahead.max() or 1)
-    bars = "".join(_BARS[round(height * (len(_BARS) - 1))] for height in heights)
-    return f"Forecast  {bars}  {amount(ahead.min())} to {amount(ahead.max())} a sample"

@@ -6,12 +6,11 @@ from pathlib import Path
 
 from hierrun.display import duration
 from hierrun.errors import InputError
-from hierrun.traffic.grid import TooShort
 from hierrun.traffic.limits import FOLLOW_PATIENCE_S
 from hierrun.traffic.outlook import ForecastOptions, Outlook, outlook_of, start_replay
 from hierrun.traffic.reading import Selection, read_table
 from hierrun.traffic.replay import Replay
-from hierrun.traffic.series import Series
+from hierrun.traffic.series import Series, TooShort
 
 _POLL_S = 0.5
 # Following shares a node with the job, so it rests this many times as long as it works.

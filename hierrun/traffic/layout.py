@@ -2,68 +2,86 @@
 
 import csv
 import re
+from io import BytesIO
 
 from hierrun.readers.limits import MAX_LINES_ABOVE_HEADER
 from hierrun.readers.source import Source
 from hierrun.readers.tables import delimited, documents, parquet
 from hierrun.readers.tables.grid import Grid
 from hierrun.readers.tables.headings import with_units
-from hierrun.traffic.grid import TooShort
+from hierrun.traffic.limits import MAX_CELLS, MAX_SAMPLES
+from hierrun.traffic.series import TooShort
+from hierrun.traffic.times import TIME_HEADING
 
-TIME_HEADING = re.compile(
-    r"(t|ts|(?:date|unix|sample|elapsed)?[\W_]*time(?:[\W_]*stamp)?|date|epoch|elapsed|seconds?)"
-    r"(?:[\W_]+(?:in\W)?(?P<unit>[a-zµ]+))?\W*",
-    re.IGNORECASE,
-)
 _STARTS_WITH_DIGIT = re.compile(r"[-+]?\.?\d")
+_COMMENT = re.compile(rb"(?m)^[ \t]*#.*")
+# Between aligned columns, but not before a heading's unit.
+_GAP = re.compile(rb"(?<=\S) +(?=[^\s(\[])")
 # A comma may be a decimal mark, so it is the delimiter only if none of the others is.
 _DELIMITERS = "\t;|,"
 _SAMPLED_LINES = 4 * MAX_LINES_ABOVE_HEADER
 
 
+def is_parquet(source: Source) -> bool:
+    return source.data.startswith(b"PAR1")
+
+
 def read_grid(source: Source) -> Grid:
     """`source.data` is Parquet, or text in UTF-8."""
-    if source.data.startswith(b"PAR1"):
-        return parquet.read(source)
+    if is_parquet(source):
+        grid = parquet.read(source)
+        _check_size(len(grid.cells), len(grid.headings), source)
+        return grid
     if b"\0" in source.data[:1024] or documents.fits_json(source.head()):
         raise source.refusal("it is not CSV or Parquet. Save it as one of them.")
     source.check_line_lengths()
-    header = _find_header(source)
-    source.data = re.sub(rb"(?m)^[ \t]*#.*", b"", source.data)
+    lines = source.head().split("\n")[:_SAMPLED_LINES]
+    if not (delimiter := _delimiter(lines)):
+        lines = [_GAP.sub(b"\t", line.encode()).decode() for line in lines]
+    header = _find_header(lines, delimiter or "\t")
+    if header is None:
+        raise TooShort(f"{source.name}: it is empty. Give a column of times and one of traffic.")
+    _check_size(source.line_count() - header.lines, len(header.headings), source)
+    if not delimiter:
+        source.data = b"".join(_GAP.sub(b"\t", line) for line in BytesIO(source.data))
+    if b"#" in source.data:
+        source.data = _COMMENT.sub(b"", source.data)
     return delimited.read(source, header)
 
 
-def _find_header(source: Source) -> delimited.Header:
-    delimiter = _delimiter(_first_lines(source))
-    if not delimiter:
-        source.data = re.sub(rb"(?<=\S) +(?=[^\s(\[])", b"\t", source.data)
-        delimiter = "\t"
-    lines = _first_lines(source)
-    rows = [
-        _cells(line.lstrip("#\t " if line.startswith("#") else ""), delimiter) for line in lines
-    ]
-    above = None
-    for number, cells in enumerate(rows):
+def _check_size(rows: int, columns: int, source: Source) -> None:
+    if rows > MAX_SAMPLES or rows * columns > MAX_CELLS:
+        raise source.refusal(
+            f"it has over {MAX_SAMPLES:,} rows or {MAX_CELLS:,} cells, the limit. "
+            "Give a part of it, or record with a longer --interval."
+        )
+
+
+def _find_header(lines: list[str], delimiter: str) -> delimited.Header | None:
+    """The last line above the numbers that names a time, or else the fullest."""
+    header: delimited.Header | None = None
+    for number, line in enumerate(lines, start=1):
+        is_comment = line.startswith("#")
+        cells = _cells(line.lstrip("#\t ") if is_comment else line, delimiter)
         filled = [cell for cell in cells if cell]
-        if len(filled) > 1 and any(TIME_HEADING.fullmatch(cell) for cell in filled[:3]):
-            above = number
-        elif lines[number].startswith("#") or not any(map(str.isalnum, lines[number])):
+        headings = header.headings if header else []
+        named = sum(map(bool, headings))
+        figures = sum(bool(_STARTS_WITH_DIGIT.match(cell)) for cell in filled)
+        if _names_a_time(filled):
+            header = delimited.Header(cells, delimiter, number, 0)
+        elif is_comment or not any(map(str.isalnum, line)):
             continue
-        elif 2 * sum(bool(_STARTS_WITH_DIGIT.match(cell)) for cell in filled) >= len(filled):
-            if above is None:
-                return delimited.Header(_numbered(len(cells)), delimiter, number, 0)
-            break
-        elif above is not None and (joined := with_units(rows[above], cells)):
-            above, rows[number] = number, joined
-        elif above is None or len(filled) >= sum(map(bool, rows[above])):
-            above = number
-    if above is None:
-        raise TooShort(f"{source.name}: it is empty. Give a column of times and one of traffic.")
-    return delimited.Header(rows[above], delimiter, above + 1, 0)
+        elif 2 * figures >= len(filled) or (figures and len(filled) >= named > 1):
+            return header or delimited.Header(_numbered(len(cells)), delimiter, number - 1, 0)
+        elif header and (joined := with_units(headings, cells)):
+            header = delimited.Header(joined, delimiter, number, 0)
+        elif len(filled) >= named:
+            header = delimited.Header(cells, delimiter, number, 0)
+    return header
 
 
-def _first_lines(source: Source) -> list[str]:
-    return source.head().split("\n")[:_SAMPLED_LINES]
+def _names_a_time(cells: list[str]) -> bool:
+    return len(cells) > 1 and any(TIME_HEADING.fullmatch(cell) for cell in cells[:3])
 
 
 def _delimiter(lines: list[str]) -> str | None:

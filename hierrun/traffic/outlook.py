@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from hierrun.display import counted
 from hierrun.errors import InputError
 from hierrun.traffic import scores
-from hierrun.traffic.grid import TooShort
 from hierrun.traffic.limits import MAX_PERIOD_SAMPLES
 from hierrun.traffic.period import MIN_CYCLES
 from hierrun.traffic.quiet import quiet_windows
 from hierrun.traffic.replay import Forecast, Progress, Replay
-from hierrun.traffic.series import Series
+from hierrun.traffic.series import Series, TooShort
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Outlook:
             for window in quiet_windows(self.ahead.default, self.ahead.quiet_level)
         ]
 
-    def as_document(self) -> dict[str, object]:
+    def as_json(self) -> dict[str, object]:
         """The fields of `--json`. NaN stands for a figure that is not defined."""
         series, ahead, record = self.series, self.ahead, self.quiet_record
         return {

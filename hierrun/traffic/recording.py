@@ -15,7 +15,7 @@ from hierrun.errors import InputError
 from hierrun.storage.atomic import write_text
 from hierrun.traffic.recorder.tally import Tally
 
-FORMAT_VERSION = 1
+_FORMAT_VERSION = 1
 _BANNER = re.compile(rb"# hierrun traffic (\d{1,9})(?: source=(\w+) state=(\w+))?")
 
 
@@ -30,7 +30,7 @@ def read_banner(data: bytes, name: str) -> Banner | None:
     banner = _BANNER.match(data)
     if not banner:
         return None
-    if int(banner[1]) > FORMAT_VERSION:
+    if int(banner[1]) > _FORMAT_VERSION:
         raise InputError(f"{name} was recorded by a newer hierrun. Upgrade hierrun to read it.")
     return Banner((banner[2] or b"").decode(), banner[3] != b"running")
 
@@ -46,7 +46,7 @@ class RecordingWriter:
     def write(self, tally: Tally, last_tick: int, *, finished: bool = False) -> None:
         """A new node or source, and the end, rewrite the file, with any readings that came late."""
         state = "finished" if finished else "running"
-        banner = f"# hierrun traffic {FORMAT_VERSION} source={tally.source} state={state}\n"
+        banner = f"# hierrun traffic {_FORMAT_VERSION} source={tally.source} state={state}\n"
         heading = banner + _csv_line(["t_s", *tally.nodes])
         if heading != self._heading:
             write_text(self._path, heading + self._rows(tally, 0, last_tick))

@@ -6,7 +6,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hierrun.errors import InputError
+
 Values = NDArray[np.float64]
+
+
+class TooShort(InputError):
+    """A live series that is still too short is waited for."""
 
 
 @dataclass(frozen=True)

@@ -5,21 +5,17 @@ import numpy as np
 from hierrun.display import Table, counted, score
 from hierrun.traffic.outlook import Outlook
 from hierrun.traffic.period import CLEAR_CORRELATION
+from hierrun.traffic.series import stretched
 
+_BARS, _MOST_BARS = "▁▂▃▄▅▆▇█", 70
 _PREFIXES = [(1e12, " T"), (1e9, " G"), (1e6, " M"), (1e3, " k")]
-
-
-def amount(value: float) -> str:
-    """`1.25 G`. The unit is the column's own, which only the user knows."""
-    factor, prefix = next((pair for pair in _PREFIXES if value >= 0.9995 * pair[0]), (1, ""))
-    return f"{value / factor:.3g}{prefix}"
 
 
 def period_sentence(outlook: Outlook) -> str:
     series, period = outlook.series, outlook.ahead.period
     if period is None:
         if np.nanmax(series.values) == np.nanmin(series.values):
-            level = amount(np.nanmax(series.values))
+            level = _amount(np.nanmax(series.values))
             return f"{series.name} is flat at {level} a sample, so it has no period."
         return f"{series.name} shows no period at present, so the forecast is only a rough guide."
     every = f"every {outlook.period_s:g} s"
@@ -29,13 +25,20 @@ def period_sentence(outlook: Outlook) -> str:
     return f"{series.name} {verb} {every} (autocorrelation {period.correlation:.2f})."
 
 
+def sparkline(outlook: Outlook) -> str:
+    ahead = outlook.ahead.default
+    heights = stretched(ahead, min(len(ahead), _MOST_BARS)) / (ahead.max() or 1)
+    bars = "".join(_BARS[round(height * (len(_BARS) - 1))] for height in heights)
+    return f"Forecast  {bars}  {_amount(ahead.min())} to {_amount(ahead.max())} a sample"
+
+
 def quiet_sentence(outlook: Outlook) -> str:
     ahead = outlook.ahead
     windows = counted(len(outlook.quiet_windows_s), "quiet window")
     return (
         f"Expect {windows if outlook.quiet_windows_s else 'no quiet window'} in the next "
         f"{outlook.series.seconds(len(ahead.default)):g} s. "
-        f"Quiet means at most {amount(ahead.quiet_level)} a sample."
+        f"Quiet means at most {_amount(ahead.quiet_level)} a sample."
     )
 
 
@@ -77,3 +80,9 @@ def scores_table(outlook: Outlook) -> Table:
         for method, mse in outlook.mse.items()
     ]
     return Table(["Method", "MSE", "MSE / last_period's", "DTW distance"], rows)
+
+
+def _amount(value: float) -> str:
+    """`1.25 G`. The unit is the column's own, which only the user knows."""
+    factor, prefix = next((pair for pair in _PREFIXES if value >= 0.9995 * pair[0]), (1, ""))
+    return f"{value / factor:.3g}{prefix}"

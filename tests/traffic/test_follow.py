@@ -50,6 +50,17 @@ def test_it_starts_afresh_when_the_recording_is_replaced(tmp_path, bursts):
     assert [(o.series.name, o.period_s) for o in outlooks] == [("node0", 10), ("other", 7)]
 
 
+def test_it_waits_for_a_node_whose_ranks_have_not_reported_yet(tmp_path, bursts):
+    path = tmp_path / "traffic.csv"
+    RecordingWriter(path, 1).write(tally_of([5, 5], "launcher"), 2)
+
+    def ranks_report(seconds):
+        RecordingWriter(path, 1).write(tally_of(bursts(7, 9), "node3"), 63, finished=True)
+
+    (outlook,) = follow(path, Selection("node3"), ForecastOptions(), ranks_report)
+    assert outlook.period_s == 7
+
+
 @pytest.mark.parametrize(("text", "message"), [(None, "did not appear"), ("1\n2\n", "too short")])
 def test_it_gives_up_on_a_file_that_never_grows(tmp_path, text, message):
     if text:

@@ -42,6 +42,7 @@ SAME_SERIES = {
     "title and comments": "Run 7, node 3\n\n# made by hand\n" + CLEAN + "# the end\n",
     "commented header": "# " + CLEAN,
     "units row": csv_text([t * 1000 for t in TIMES], header="time,sent\nms,bytes"),
+    "recording": "# hierrun traffic 1 source=mpi_t state=running\n" + CLEAN,
     "no header": CLEAN.partition("\n")[2],
     "numbered node": CLEAN.replace("sent", "17"),
     "milliseconds": csv_text([t * 1000 for t in TIMES], header="Time (ms),sent"),
@@ -49,6 +50,11 @@ SAME_SERIES = {
     "dates": csv_text([f"2025-03-25 14:30:{t:06.3f}" for t in TIMES], header="timestamp,sent"),
     "spreadsheet days": csv_text([45_741.5 + t / 86_400 for t in TIMES], header="time,sent"),
     "clock": csv_text([f"14:30:{t:04.1f}" for t in TIMES], header="time,sent"),
+    "clock past midnight": csv_text(
+        [f"{'23:59' if t < 10 else '00:00'}:{(t + 50) % 60:04.1f}" for t in TIMES], VALUES, "time,x"
+    ),
+    "microseconds": csv_text([int(t * 1e6) for t in TIMES], header="time_usec,sent"),
+    "mostly text": csv_text(values=[f"a,b,c,{v}" for v in VALUES], header="t_s,host,nic,job,sent"),
     "newest first": csv_text(TIMES[::-1], VALUES[::-1]),
     "host column": CLEAN.replace("\n", ",node7\n"),
     "parquet": pd.DataFrame({"t_s": TIMES, "sent": VALUES}).to_parquet(),
@@ -71,6 +77,16 @@ def test_the_busiest_column_is_the_default(read):
     text = csv_text(values=[f"1,{value}" for value in VALUES], header="t_s,idle,busy")
     assert read(text).notes == ["busy is the busiest of 2 columns. Choose another with --column."]
     assert read(text, column="idle").values.tolist() == [1] * 40
+
+
+def test_a_column_that_is_not_read_is_named(read):
+    text = csv_text(values=[f"{value} MB,7" for value in VALUES], header="t_s,sent,ranks")
+    assert read(text).notes == ["Not plain numbers, so not taken as traffic: sent."]
+
+
+def test_a_recorded_node_may_be_named_like_a_time(read):
+    banner = "# hierrun traffic 1 source=mpi_t state=finished\n"
+    assert read(banner + csv_text(header="t_s,t-rex")).values.tolist() == VALUES
 
 
 def test_between_includes_both_ends(read):
@@ -167,18 +183,25 @@ _DAMAGE = st.binary(max_size=3) | st.sampled_from(
 )
 
 
+@pytest.mark.filterwarnings("error")
 @given(
-    st.sampled_from([name for name in SAME_SERIES if name != "parquet"]),
-    st.lists(st.tuples(st.integers(0, 40) | st.integers(0, 900), st.integers(0, 9), _DAMAGE)),
+    st.sampled_from(list(SAME_SERIES)),
+    st.lists(
+        st.tuples(st.integers(0, 40) | st.integers(0, 2000), st.integers(0, 9), _DAMAGE), max_size=5
+    ),
 )
 def test_damaged_files_give_a_series_or_an_input_error(read, form, edits):
     content = SAME_SERIES[form]
     data = bytearray(content.encode() if isinstance(content, str) else content)
-    for at, removed, inserted in edits:
-        data[at : at + removed] = inserted
+    for position, removed, inserted in edits:
+        at = position % len(data)
+        # Parquet's offsets must hold for anything of it to be read.
+        data[at : at + (len(inserted) if form == "parquet" else removed)] = inserted
     try:
         series = read(bytes(data))
     except InputError:
         return
     assert series.interval_s > 0
     assert 0 <= np.nanmin(series.values) <= np.nanmax(series.values) < np.inf
+    # An edit spoils two rows at most, and the loss of any more must be reported.
+    assert series.notes or np.isfinite(series.values).sum() >= len(VALUES) - 2 * len(edits)

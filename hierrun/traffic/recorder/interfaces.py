@@ -5,13 +5,13 @@ from pathlib import Path
 
 from hierrun.traffic.recorder.tally import Tally
 
-SYS_CLASS = Path("/sys/class")
+_SYS_CLASS = Path("/sys/class")
 _LOOPBACK, _IP_OVER_INFINIBAND = 772, 32  # Values of ARPHRD_* in linux/if_arp.h.
 _INFINIBAND_WORD_BYTES = 4
 
 
 class InterfaceCounters:
-    def __init__(self, sys_class: Path = SYS_CLASS) -> None:
+    def __init__(self, sys_class: Path = _SYS_CLASS) -> None:
         self.tally = Tally("interface")
         self._node = socket.gethostname()
         self._bytes_per_count = _find_counters(sys_class)

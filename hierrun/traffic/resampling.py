@@ -5,44 +5,40 @@ import numpy as np
 from hierrun.display import counted, duration
 from hierrun.errors import InputError
 from hierrun.traffic.limits import MAX_SAMPLES, MIN_SAMPLES
-from hierrun.traffic.series import Series, Values
+from hierrun.traffic.series import Series, TooShort, Values
 
 # Steps within this share of a whole number of intervals are a timer's jitter.
 _JITTER = 0.2
 # In uneven sampling, a step of more intervals than this is a gap.
 _GAP_INTERVALS = 3
 _MIN_RISES_PER_RESET = 10
-
-
-class TooShort(InputError):
-    """A live series that is still too short is waited for."""
+_SHORTEST_INTERVAL_S = 1e-6
 
 
 def even_series(name: str, times_s: Values, readings: Values, *, counter: bool | None) -> Series:
     """`counter` says whether the readings are a running total. None leaves that to their shape."""
     notes: list[str] = []
     known = ~np.isnan(readings)
-    _check_length(name, int(known.sum()))
+    check_length(name, int(known.sum()))
     if outside := int(np.sum((times_s < times_s[known].min()) | (times_s > times_s[known].max()))):
         notes.append(
             f"Left out at the start or end, for having no value: {counted(outside, 'row')}."
         )
     times_s, readings = _in_order(times_s[known], readings[known], notes)
 
-    if _looks_like_counter(times_s, readings) if counter is None else counter:
+    is_counter = _looks_like_counter(times_s, readings) if counter is None else counter
+    if is_counter:
         hint = " If it is not one, use --no-counter." if counter is None else ""
         notes.append(f"{name} was read as a running total, and its increases were used.{hint}")
-        times_s, readings, counter = times_s[1:], np.diff(readings), True
-        fault = "counter reset"
-    else:
-        fault = "negative value"
+        times_s, readings = times_s[1:], np.diff(readings)
     if negatives := int(np.sum(readings < 0)):
+        fault = "counter reset" if is_counter else "negative value"
         notes.append(f"{counted(negatives, fault)}: the traffic there is taken as unknown.")
         readings = np.where(readings < 0, np.nan, readings)
 
-    values, interval_s = _on_grid(times_s, readings, bool(counter), notes)
+    values, interval_s = _on_grid(times_s, readings, is_counter, notes)
     missing = int(np.isnan(values).sum())
-    _check_length(name, len(values) - missing)
+    check_length(name, len(values) - missing)
     if missing:
         notes.append(
             f"Missing: {counted(missing, 'sample')} of {len(values):,}. "
@@ -51,7 +47,7 @@ def even_series(name: str, times_s: Values, readings: Values, *, counter: bool |
     return Series(name, values, interval_s, float(times_s[0]), notes)
 
 
-def _check_length(name: str, samples: int) -> None:
+def check_length(name: str, samples: int) -> None:
     if samples < MIN_SAMPLES:
         raise TooShort(
             f"{name} is too short: it has {counted(samples, 'sample')}, and a forecast needs "
@@ -116,7 +112,7 @@ def _on_grid(
 
 
 def _check_span(times_s: Values, interval_s: float) -> None:
-    if not 1e-6 <= interval_s >= (times_s[-1] - times_s[0]) / MAX_SAMPLES:
+    if interval_s < _SHORTEST_INTERVAL_S or times_s[-1] - times_s[0] > MAX_SAMPLES * interval_s:
         raise InputError(
             f"The times run from {times_s[0]:g} to {times_s[-1]:g} s in steps of {interval_s:g} s. "
             f"The limits are {MAX_SAMPLES:,} samples and a microsecond. Look for a wrong time."
