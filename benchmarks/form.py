@@ -16,6 +16,7 @@ from streamlit.testing.v1 import AppTest
 
 from hierrun.app import served
 from hierrun.bundle import store
+from hierrun.bundle.live import ModelFiles
 from hierrun.bundle.sample import train_on_sample
 from hierrun.cli.output import show, table
 from hierrun.models.workers import Workers
@@ -29,11 +30,11 @@ _WATCHED = ((store, "read"), (xgboost.Booster, "update"))
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.form", description=__doc__)
     parser.add_argument("model", nargs="?", type=Path, help="a bundle; by default, the sample's")
-    settings = served.Settings(parser.parse_args().model)
+    files = ModelFiles(parser.parse_args().model)
     logging.disable(logging.WARNING)
 
     def start_anew() -> None:
-        served.current = served.Served(settings)
+        served.current = served.Served(files)
 
     # Imports, and the sample's one training, belong to no step.
     start_anew()

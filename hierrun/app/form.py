@@ -99,7 +99,7 @@ def _usual_solver(model: SiteModel) -> str:
 def _begin(model: SiteModel, solver: str, found: UploadedJob | None = None) -> None:
     """A new draft. What the visitor typed of the request stays, unless the files say otherwise."""
     given = found.job if found else _profile(model, solver).starting_job()
-    user = served().settings.user
+    user = served().user
     draft = Draft(solver, ({"user": user} if user else {}) | given)
     if found:
         draft.sources, draft.warnings = found.sources, found.warnings

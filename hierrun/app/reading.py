@@ -17,7 +17,7 @@ _DECIMALS: tuple[Literal["point", "comma"], ...] = ("point", "comma")
 
 def read_options() -> ReadOptions:
     """The labels name the flags, because the readers' messages do."""
-    site = served().settings.reading
+    site = served().files.options
     with st.expander("If a file is misread"):
         top, bottom = st.columns(3), st.columns(3)
         zone = top[0].text_input(

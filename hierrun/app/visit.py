@@ -24,10 +24,10 @@ def model() -> SiteModel:
 
 
 def clock() -> Clock:
-    settings, zone = served().settings, None
+    site, zone = served(), None
     with suppress(InputError):
         zone = find_zone(browsers) if (browsers := st.context.timezone) else None
-    return Clock(settings.at, settings.zone or zone)
+    return Clock(site.files.at, site.zone or zone)
 
 
 def has_own_model() -> bool:

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from hierrun import samples
-from hierrun.cli import asking, options, output
+from hierrun.cli import asking, listening, options, output
 from hierrun.cli.reading import reading_options
-from hierrun.errors import InputError
 from hierrun.jobs.login import login_name
 
 if TYPE_CHECKING:
@@ -40,22 +39,18 @@ def command(
     read_options: "ReadOptions",
 ) -> None:
     """Open the form for estimating jobs, scoring a queue and training."""
-    from hierrun.app import launch
-    from hierrun.app.served import Served, Settings
+    from hierrun.app.launch import launch
+    from hierrun.app.served import Served
+    from hierrun.bundle.live import ModelFiles
 
-    if model_path is None and history:
-        raise InputError(
-            "--history adds recent jobs to a model, but there is no --model. "
-            "Make one first: hierrun train HISTORY --out MODEL"
-        )
     clock = asking.clock(time_text, read_options.timezone)
-    launch.check_address(host, port)
+    files = ModelFiles(model_path, history, queue, read_options, clock.at)
+    # Streamlit would only log why it cannot listen, and only after the model has been loaded.
+    listening.listen(host, port).close()
     if model_path is None:
         output.warn(samples.notice())
-    user = user or login_name()
-    settings = Settings(model_path, history, queue, user, clock.at, clock.zone, read_options)
-    served = Served(settings, output.warn)
+    served = Served(files, user or login_name(), clock.zone)
     # A file that cannot be used is refused here, and not on a visitor's page.
     served.model()
-    output.warn(f"Open {launch.address(host, port)} in a browser. Ctrl-C stops the app.")
-    launch.launch(served, host, port)
+    output.warn(f"Open {listening.address(host, port)} in a browser. Ctrl-C stops the app.")
+    launch(served, host, port)

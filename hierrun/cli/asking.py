@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from hierrun import samples
 from hierrun.cli import output
-from hierrun.cli.reading import read_jobs
 from hierrun.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,45 +17,23 @@ if TYPE_CHECKING:
     from hierrun.readers import ReadOptions
 
 
-def open_model(path: Path | None, history: Sequence[Path], options: "ReadOptions") -> "SiteModel":
-    """The bundle, or the sample's model, with any fresh history."""
-    from dataclasses import replace
-
-    from hierrun.bundle.model import SiteModel
-    from hierrun.bundle.sample import sample_model
-
-    if path is None and history:
-        raise InputError(
-            "--history adds recent jobs to a model, but there is no --model. "
-            "Make one first: hierrun train HISTORY --out MODEL"
-        )
-    if path is None:
-        output.warn(samples.notice())
-        with output.working("Training on the sample", None) as workers:
-            return sample_model(workers)
-    model = SiteModel.load(path)
-    if history:
-        return model.with_history(read_jobs(history, replace(options, solvers=model.solvers)))
-    return model
-
-
-def with_queue(
-    model: "SiteModel", path: Path, at: datetime | None, options: "ReadOptions"
+def open_model(
+    path: Path | None,
+    history: Sequence[Path],
+    options: "ReadOptions",
+    queue: Path | None = None,
+    at: datetime | None = None,
 ) -> "SiteModel":
-    from dataclasses import replace
+    """The bundle, or the sample's model, with any fresh history and queue listing."""
+    from hierrun.bundle.live import LiveModel, ModelFiles
+    from hierrun.models.workers import Workers
 
-    jobs = read_jobs([path], replace(options, solvers=model.solvers))
-    try:
-        return model.with_listing(jobs, None, written(path, at))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-
-
-def written(path: Path, at: datetime | None) -> datetime:
-    """When a listing was saved. One that is given for an earlier `--time` is taken as of then."""
-    now = datetime.now(UTC)
-    saved = datetime.fromtimestamp(path.stat().st_mtime, UTC) if path.is_file() else now
-    return min(saved, at or now)
+    files = ModelFiles(path, history, queue, options, at)
+    if path:
+        return LiveModel(files, Workers(warn=output.warn)).model
+    output.warn(samples.notice())
+    with output.working("Training on the sample", None) as workers:
+        return LiveModel(files, workers).model
 
 
 def clock(time_text: str | None, timezone: str | None) -> "Clock":
@@ -68,10 +45,10 @@ def clock(time_text: str | None, timezone: str | None) -> "Clock":
     if time_text and not zone:
         with suppress(ValueError):
             zone = datetime.fromisoformat(time_text).tzinfo or UTC
-    return Clock(moment(time_text, timezone), zone)
+    return Clock(_moment(time_text, timezone), zone)
 
 
-def moment(text: str | None, timezone: str | None) -> datetime | None:
+def _moment(text: str | None, timezone: str | None) -> datetime | None:
     from hierrun.readers.values import parse_time
 
     try:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hierrun.cli import options, output
+from hierrun import samples
+from hierrun.cli import listening, options, output
 from hierrun.cli.reading import reading_options
 from hierrun.errors import InputError, import_extra
 from hierrun.server import DEFAULT_PORT
@@ -37,15 +38,15 @@ def command(
     if model_path is None:
         raise InputError("Give --model MODEL. Make one with: hierrun train HISTORY --out MODEL")
     uvicorn, *_ = (import_extra(n, "server") for n in ("uvicorn", "fastapi", "prometheus_client"))
-    import logging
-
-    from hierrun import samples
+    from hierrun.bundle.live import LiveModel, ModelFiles
+    from hierrun.models.workers import Workers
+    from hierrun.server.access import read_token
     from hierrun.server.app import make_app
-    from hierrun.server.listening import listen, read_token
-    from hierrun.server.live import LiveModel
+    from hierrun.server.watching import rehearse
 
     token = read_token(host, token_file)
-    live = LiveModel(model_path, history, queue, read_options)
+    files = ModelFiles(model_path, history, queue, read_options)
+    live = LiveModel(files, Workers(warn=output.warn), rehearse)
     if live.model.contents.about.sample:
         output.warn(samples.notice())
     config = uvicorn.Config(
@@ -54,8 +55,7 @@ def command(
         access_log=False,
         timeout_graceful_shutdown=_SHUTDOWN_S,
     )
-    with listen(host, port) as listener:
-        logging.basicConfig(level=logging.INFO, format="%(message)s")
-        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    with listening.listen(host, port) as listener:
+        address = listening.address(host, listener.getsockname()[1])
         output.warn(f"Listening on {address}. The API is described at {address}/docs.")
         uvicorn.Server(config).run([listener])

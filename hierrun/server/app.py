@@ -13,14 +13,15 @@ from fastapi.concurrency import run_in_threadpool
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import ClientDisconnect
 
+from hierrun.bundle.live import LiveModel
 from hierrun.bundle.model import SiteModel
 from hierrun.display import size
 from hierrun.server import questions, schema
 from hierrun.server.batching import Batcher
 from hierrun.server.limits import MAX_BODY_BYTES
-from hierrun.server.live import LiveModel
 from hierrun.server.metrics import Metrics
 from hierrun.server.questions import Fields, Refusal
+from hierrun.server.watching import watching
 
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": schema.Refused, "description": description}
@@ -37,7 +38,7 @@ def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with live.watching():
+        with watching(live):
             yield
 
     app = FastAPI(title="hierrun", version=version("hierrun"), redoc_url=None, lifespan=lifespan)

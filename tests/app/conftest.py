@@ -1,6 +1,7 @@
 import pytest
 
 from hierrun.app import served
+from hierrun.bundle.live import ModelFiles
 from tests.app.visitors import AT, USER, Visitor
 
 
@@ -9,8 +10,8 @@ def visit(monkeypatch, site_bundle):
     """Open a page as a new visitor. Any settings start the app anew."""
 
     def serve(**settings):
-        settings = {"bundle": site_bundle, "user": USER, "at": AT} | settings
-        monkeypatch.setattr(served, "current", served.Served(served.Settings(**settings)))
+        files = ModelFiles(**{"bundle": site_bundle, "at": AT} | settings)
+        monkeypatch.setattr(served, "current", served.Served(files, USER))
 
     def open_page(name="estimate", **settings):
         if settings:

@@ -78,7 +78,7 @@ def test_the_finish_time_follows_the_listing_as_it_changes(visit, answers, predi
     assert "listing" not in visitor.card
 
     queue.write_text("")
-    assert "last sound version" in visitor.run().said("warning")
+    assert "Kept the old queue" in visitor.run().said("warning")
     assert answers[-1] == answers[-2]
     queue.write_text(queue_listing(waiting=30, age=timedelta(days=2)))
     assert "listing is stale" in visitor.run().card
@@ -172,8 +172,9 @@ def test_a_replaced_bundle_is_picked_up_unless_it_is_damaged(visit, site_bundle,
     assert "is damaged" in visitor.run().said("warning")
     assert "Most likely" in visitor.card
     load().save(bundle)
-    assert "[demonstration]" in visitor.run().card
-    assert not visitor.page.warning
+    assert "trained on the sample" in visitor.run().said("warning")
+    shutil.copy(site_bundle, bundle)
+    assert not visitor.run().page.warning
 
 
 def test_the_checkouts_script_refuses_a_damaged_bundle_with_the_reason(monkeypatch, tmp_path):

@@ -32,14 +32,14 @@ def port():
 
 def test_both_ways_to_start_have_the_same_options():
     config = Path(__file__).parents[2] / "apps" / ".streamlit" / "config.toml"
-    assert dict(flattened(tomllib.loads(config.read_text()))) == launch.OPTIONS
+    assert dict(flattened(tomllib.loads(config.read_text()))) == launch._OPTIONS
 
 
 def test_it_starts_on_loopback_and_the_sample_without_statistics(hierrun, started, port):
     run = hierrun("app", "--port", port, "--time", "2025-03-01 12:00", "--timezone", "+01:00")
     assert "Sample data" in run.err
     assert {"--server.address=127.0.0.1", "--browser.gatherUsageStats=False"} <= set(started)
-    assert served.current.settings.at.isoformat() == "2025-03-01T11:00:00+00:00"
+    assert served.current.files.at.isoformat() == "2025-03-01T11:00:00+00:00"
 
 
 def test_a_damaged_bundle_is_refused_before_the_start(hierrun, started, port, tmp_path):

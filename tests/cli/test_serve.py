@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from hierrun.errors import InputError
-from hierrun.server.listening import read_token
+from hierrun.server.access import read_token
 from tests import needs
 
 
@@ -43,3 +43,9 @@ def test_a_port_in_use_is_reported(hierrun, site_bundle):
         run = hierrun("serve", "--model", site_bundle, "--port", taken.getsockname()[1])
     assert run.status == 2
     assert "--port" in run.err
+
+
+@pytest.mark.parametrize("token_file", ["gone", "."])
+def test_a_token_that_cannot_be_read_is_bad_input(hierrun, site_bundle, token_file):
+    run = hierrun("serve", "--model", site_bundle, "--token-file", token_file)
+    assert (run.status, "openssl rand" in run.err) == (2, True)

@@ -6,8 +6,18 @@ import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+from hierrun.bundle.live import LiveModel, ModelFiles
+from hierrun.cli.listening import listen
+from hierrun.models.workers import Workers
+
 ESTIMATE = {"runtime_low_s": 100, "predicted_runtime_s": 300, "runtime_high_s": 900, "summary": "."}
 FAULTS = ["down", "hanging", "dripping", "error", "page", "list", "zero", "nan", "disordered"]
+
+
+def live_model(*files, warn=print, **more):
+    from hierrun.server.watching import rehearse
+
+    return LiveModel(ModelFiles(*files, **more), Workers(warn=warn), rehearse)
 
 
 @contextmanager
@@ -15,10 +25,8 @@ def serving(bundle, token=None):
     import uvicorn
 
     from hierrun.server.app import make_app
-    from hierrun.server.listening import listen
-    from hierrun.server.live import LiveModel
 
-    server = uvicorn.Server(uvicorn.Config(make_app(LiveModel(bundle), token), log_config=None))
+    server = uvicorn.Server(uvicorn.Config(make_app(live_model(bundle), token), log_config=None))
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         url = _url(listener)

@@ -10,11 +10,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hierrun.jobs.table import COLUMNS
 from hierrun.storage.tables import write_table
 from tests import needs
-from tests.server.servers import serving
+from tests.server.servers import live_model, serving
 
 JOB = {"solver": "nastran", "user": "analyst_1", "cpus": 4, "dofs": 2e5, "walltime": "10h"}
+JSON_PARTS = [b"e308", b"-", b"null", b"NaN", b"[", b"{}", b'"', b"\\ud800", b"9" * 5000]
 TOKEN = "0123456789abcdef"
 
 
@@ -23,9 +25,8 @@ def client_of(*inputs, token=None, **more):
     from fastapi.testclient import TestClient
 
     from hierrun.server.app import make_app
-    from hierrun.server.live import LiveModel
 
-    live = LiveModel(*inputs, **more)
+    live = live_model(*inputs, **more)
     client = TestClient(make_app(live, token))
     client.live = live
     return client
@@ -173,14 +174,23 @@ def test_awkward_text_stays_text(client):
     assert predict(client, {"name": text, "job_id": text}).json()["job_id"] == text
 
 
+@pytest.mark.filterwarnings("error")
 @given(st.data())
 def test_no_job_breaks_the_server(client, data):
-    names = ["walltime", "cpus", "state", "runtime_s", "wait_s", "submit_time", "start_time"]
-    names += ["solver", "name", *client.live.model.parameters]
+    names = ["walltime", *COLUMNS, *client.live.model.parameters]
     extremes = [0, 5e-324, 1e9, 1e18, 1e308, "running", "0001-01-01", "9999-12-31", "abaqus"]
+    extremes += ["queued", "held", "\ud800", "\0", 10**30]
     values = st.sampled_from(extremes) | st.floats() | st.text(max_size=8) | st.booleans()
     job = data.draw(st.dictionaries(st.sampled_from(names), values, max_size=3))
     assert predict(client, JOB | job).status_code in (200, 422)
+
+
+@pytest.mark.filterwarnings("error")
+@given(st.integers(0, 200), st.integers(0, 8), st.binary(max_size=4) | st.sampled_from(JSON_PARTS))
+def test_a_mutated_body_is_answered_or_refused(client, at, length, inserted):
+    body = json.dumps([JOB, {"submit_time": "2025-01-20T10:00:00Z", "memory": "2GB"}]).encode()
+    response = client.post("/v1/predict", content=body[:at] + inserted + body[at + length :])
+    assert response.status_code in (200, 422)
 
 
 def test_schemathesis_finds_no_fault(site_bundle):
@@ -263,7 +273,7 @@ def test_a_fresh_queue_is_taken_in(bundle, site_jobs, tmp_path):
     old = client.live.model
     write_table(waiting, queue)
     client.live.refresh()
-    expected = old.with_queue(waiting).predict(job)["predicted_wait_s"].item()
+    expected = old.with_listing(waiting, None, now).predict(job)["predicted_wait_s"].item()
     assert predict(client, job).json()["predicted_wait_s"] == pytest.approx(expected, rel=0.05)
     assert client.live.model is not old
     assert client.live.model.past is old.past
@@ -284,3 +294,17 @@ def test_fresh_history_is_taken_in_and_outlives_a_bad_export(bundle, site_jobs, 
     client.live.refresh()
     assert "over a week" not in (predict(client, JOB).json()["notes"] or "")
     assert client.get("/v1/health").json()["stale"] == ["history"]
+
+
+def test_a_listing_that_comes_every_minute_does_not_flood_the_log(bundle, tmp_path):
+    queue, log = tmp_path / "queue.csv", []
+    listing = "job_id,state,submit_time\n1,queued,2025-01-20 10:00\n"
+    queue.write_text(listing)
+    live = live_model(bundle, queue=queue, warn=log.append)
+    for text in (listing + "\n", "hello", "hello\n", listing):
+        queue.write_text(text)
+        live.refresh()
+    assumed, kept, loaded = log
+    assert "UTC" in assumed
+    assert kept.startswith(f"Kept the old queue. {queue}")
+    assert loaded == "Loaded the new queue."

@@ -78,9 +78,9 @@ def render() -> None:
 def _score(
     model: SiteModel, upload: uploads.Upload, options: ReadOptions
 ) -> tuple[pd.DataFrame, list[str]]:
-    reading, settings = read_uploads([upload], options), served().settings
+    reading, site = read_uploads([upload], options), served()
     with st.spinner(f"Scoring {display.counted(len(reading.jobs), 'job')}"):
-        scored = score_jobs(model, reading.jobs, user=settings.user, at=settings.at)
+        scored = score_jobs(model, reading.jobs, user=site.user, at=site.files.at)
     return scored, reading.warnings()
 
 
