@@ -14,7 +14,8 @@ _NAME = Parameter(
     label="Job name",
     help="Your earlier jobs with a name like this are among the best evidence.",
 )
-_GROUPED = re.compile(r"[1-9]\d{0,2}([, '_]\d{3})+")
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([\s.,'_])\d{3}(\1\d{3})*")
 _TWO_READINGS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -64,22 +65,24 @@ def check_range(name: str, value: Any, parameter: Parameter) -> None:
 
 def _amount(name: str, text: str) -> float:
     is_time = name.endswith("_s")
-    if re.fullmatch(r"[\d.,]+", text):
+    if re.fullmatch(r"[-+\d.,]+([eE][-+]?\d+)?", text):
         raise InputError(f"Add a unit, such as {text} {'h' if is_time else 'GB'}.")
     try:
-        amount = parse_duration(text) if is_time else parse_size(text)
+        return parse_duration(text) if is_time else parse_size(text)
     except ValueError as error:
         raise InputError(str(error)) from None
-    return amount
 
 
 def _number(text: str, parameter: Parameter) -> float:
     is_whole = parameter.type == "integer"
-    if is_whole and _GROUPED.fullmatch(text):
+    if _TWO_READINGS.fullmatch(text):
+        # Only the English reading is taken: 1,500 of what is counted, and 1.500 of what is not.
+        if ("," in text) != is_whole:
+            raise InputError("This could be thousands or decimals. Leave out the separator.")
+        return float(text.replace(",", ""))
+    if _GROUPED.fullmatch(text):
         return float(re.sub(r"\D", "", text))
-    if _TWO_READINGS.fullmatch(text) and (is_whole or "," in text):
-        raise InputError("This could be thousands or decimals. Leave out the separator.")
-    if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", text):
+    if not _NUMBER.fullmatch(text):
         raise InputError("Give a number, such as 250000 or 2.5e5.")
     number = float(text.replace(",", "."))
     if is_whole and not number.is_integer():

@@ -1,4 +1,4 @@
-"""What a visitor may ask of the app. docs/analyst.md states each limit."""
+"""What a visitor may ask of the app. docs/limits.md states these."""
 
 MAX_UPLOAD_MB = 500
 # The files of one deck, once its archives are unpacked.

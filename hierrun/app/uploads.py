@@ -71,7 +71,7 @@ def _scratch() -> Iterator[Path]:
 def _members(upload: Upload) -> list[tuple[str, bytes]]:
     packed = upload.getvalue()
     content = files.decompressed(packed, upload.name)
-    if (members := files.members(content, upload.name)) is not None:
+    if (members := files.members(content, upload.name, MAX_DECK_FILES)) is not None:
         return [(name.removeprefix(f"{upload.name}/"), each) for name, each in members]
     name = upload.name if content is packed else re.sub(r"\.(gz|bz2|xz|zst)$", "", upload.name)
     return [(name, content)]

@@ -1,18 +1,16 @@
 """`hierrun hook`: print a scheduler hook, with its install steps."""
 
+import math
 import re
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from hierrun.cli import options
-from hierrun.cli.submit import records
 from hierrun.errors import InputError
 from hierrun.server import DEFAULT_PORT
-from hierrun.submission.limits import HOOK_TIMEOUT_S
-
-# Well within the 30 s after which PBS rejects the job.
-_TIMEOUTS_S = click.FloatRange(0.05, 10)
+from hierrun.submission.limits import HOOK_TIMEOUT_S, MAX_HOOK_TIMEOUT_S
 
 
 @click.command("hook")
@@ -26,10 +24,10 @@ _TIMEOUTS_S = click.FloatRange(0.05, 10)
     help="Where hierrun serve listens.",
 )
 @options.token_file
-@records
+@options.records
 @click.option(
     "--timeout",
-    type=_TIMEOUTS_S,
+    type=click.FloatRange(0.05, MAX_HOOK_TIMEOUT_S),
     default=HOOK_TIMEOUT_S,
     show_default=True,
     help="Seconds to wait for the server.",
@@ -39,13 +37,20 @@ def command(
 ) -> None:
     """Print a hook that estimates every job. The install steps are at its top.
 
-    The Slurm hook shows and records the estimate. The OpenPBS hook sets soft_walltime.
+    The Slurm hook shows and records the estimate. The OpenPBS hook sets soft_walltime, and leaves
+    no record.
     """
     from hierrun.server.hooks.printing import HookSettings, pbs_hook, slurm_hook
 
     if not re.fullmatch(r"https?://[^\s/]+\S*", server):
         raise InputError(f"--server cannot be {server!r}. Write it like http://10.0.0.5:8642.")
-    if timeout != timeout:
+    if math.isnan(timeout):
         raise InputError("--timeout must be a number of seconds.")
+    records_from = click.get_current_context().get_parameter_source("records")
+    if scheduler == "pbs" and records_from == ParameterSource.COMMANDLINE:
+        raise InputError(
+            "The PBS hook leaves no record, since it runs before the job has an id. Leave out "
+            "--records, and have users submit with hierrun submit."
+        )
     printed = {"slurm": slurm_hook, "pbs": pbs_hook}[scheduler]
     click.echo(printed(HookSettings(server, timeout, token_file, records)), nl=False)

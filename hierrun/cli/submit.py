@@ -1,7 +1,9 @@
 """`hierrun submit`: show the estimate, then submit as the user would have."""
 
+import stat
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,21 +15,12 @@ from hierrun import display
 from hierrun.cli import asking, options, output
 from hierrun.errors import InputError
 from hierrun.jobs.login import login_name
+from hierrun.submission.limits import MAX_WARNINGS_SHOWN
 from hierrun.submission.schedulers import SCHEDULERS, Submission, choose_scheduler
 
 if TYPE_CHECKING:
     from hierrun.bundle.model import SiteModel
     from hierrun.submission.estimate import Estimate
-
-_WARNINGS_SHOWN = 5
-
-records = click.option(
-    "--records",
-    type=click.Path(path_type=Path),
-    envvar="HIERRUN_RECORDS",
-    metavar="DIR",
-    help="Where records go.  [default: $HIERRUN_RECORDS, or ~/.local/state/hierrun/records]",
-)
 
 
 class _PassingOn(click.Command):
@@ -61,7 +54,7 @@ class _PassingOn(click.Command):
 @click.option("--deck", type=click.Path(path_type=Path), help="If the script does not show it.")
 @click.option("--fill-walltime", is_flag=True, help="Request the advised walltime, if none is set.")
 @options.risk
-@records
+@options.records
 @click.option(
     "--scheduler",
     type=click.Choice(list(SCHEDULERS)),
@@ -109,24 +102,23 @@ def command(
 
 
 def _check_script(script: Path) -> None:
-    if script.exists() and not script.is_dir():
-        return
+    with suppress(OSError):
+        if not stat.S_ISDIR(script.stat().st_mode):
+            return
     if str(script).startswith("-"):
         raise InputError(f"Name the script before {script}: hierrun submit SCRIPT {script} ...")
     raise InputError(f"There is no script {script}. Check its name.")
 
 
 def _open_model(path: Path, queue: Path | None) -> "SiteModel":
-    from hierrun.bundle.model import SiteModel
     from hierrun.readers import ReadOptions
 
-    model = SiteModel.load(path)
-    if queue is None:
-        return model
+    # The scheduler that wrote the listing is this machine's, and so is its zone.
+    reading = ReadOptions(timezone=time.strftime("%z"))
     try:
-        # The scheduler that wrote the listing is this machine's, and so is its zone.
-        return asking.with_queue(model, queue, None, ReadOptions(timezone=time.strftime("%z")))
+        return asking.open_model(path, (), reading, queue)
     except InputError as error:
+        model = asking.open_model(path, (), reading)  # Raises again, if the bundle is at fault.
         output.warn(f"The queue was not read. {error}")
         return model
 
@@ -135,7 +127,10 @@ def _show(found: "Estimate") -> None:
     from hierrun.bundle.wording import Answer
 
     # The last one says why there is no estimate, if there is none.
-    for warning in found.warnings[-_WARNINGS_SHOWN:]:
+    shown = found.warnings[-MAX_WARNINGS_SHOWN:]
+    if len(shown) < len(found.warnings):
+        output.warn(f"The last {len(shown)} of {len(found.warnings):,} warnings:")
+    for warning in shown:
         output.warn(display.printable(warning))
     if found.prediction:
         try:

@@ -3,6 +3,7 @@
 A record is no job: it adds a deck's parameters, and the prediction, to the scheduler's own account.
 """
 
+import os
 import re
 import stat
 from collections.abc import Sequence
@@ -17,11 +18,10 @@ from hierrun.display import size
 from hierrun.jobs.selection import submission_times
 from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.jobs.table import COLUMNS, epoch_seconds
-from hierrun.readers import files
+from hierrun.readers.limits import MAX_RECORD_BYTES
 from hierrun.readers.source import NotAHistory, as_utf8
 
 FORMAT_VERSION = 1
-MAX_RECORD_BYTES = 2**18
 PREDICTION_COLUMNS = [
     "predicted_class",
     "edges_s",
@@ -52,7 +52,7 @@ class Record(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     kind: Literal["hierrun submission"]
-    format_version: int
+    format_version: int = Field(ge=1)
     job_id: str = Field(pattern=_NUMBER)
     submit_time: AwareDatetime
     job: _Values
@@ -65,22 +65,30 @@ def fits(data: bytes) -> bool:
 
 
 def is_inbox(folder: Path) -> bool:
-    """Whether this is a folder for everyone's records, where no other file can be trusted."""
-    if not folder.stat().st_mode & stat.S_ISVTX:
+    """Whether this is a folder for everyone's records, where no other file can be trusted.
+
+    A sticky folder that all may list could be plain scratch space, so its content must tell.
+    """
+    mode = folder.stat().st_mode
+    if not mode & stat.S_ISVTX:
         return False
-    names = [path.name for path in folder.iterdir() if not path.name.startswith(".")]
+    if mode & (stat.S_IWOTH | stat.S_IROTH) == stat.S_IWOTH:
+        return True
+    names = [entry.name for entry in _visible(folder)]
     return not names or any(name.endswith(_SUFFIX) for name in names)
 
 
 def read_inbox(folder: Path) -> tuple[list[Record], list[str]]:
-    """The records, and a note on each other file. No user's file can stop the reading."""
+    """The records, and a note on all else. Nothing that a user puts there can stop the reading."""
     records, notes = [], []
-    for path in files.files_in(folder):
+    for entry in _visible(folder):
         try:
-            with path.open("rb") as file:
-                records.append(read(file.read(MAX_RECORD_BYTES + 1), str(path)))
+            if not entry.is_file(follow_symlinks=False):
+                raise NotAHistory(f"{entry.path}: only plain files are read here.")
+            with Path(entry).open("rb") as file:
+                records.append(read(file.read(MAX_RECORD_BYTES + 1), entry.path))
         except OSError as error:
-            notes.append(f"Skipped {path}: cannot read it: {error.strerror}.")
+            notes.append(f"Skipped {entry.path}: cannot read it: {error.strerror}.")
         except NotAHistory as refusal:
             notes.append(f"Skipped {refusal}")
     return records, notes
@@ -115,16 +123,24 @@ def join(
     texts = {*_TEXTS, "edges_s", *(name for name, kind in kinds.items() if kind == "category")}
     pairs = _pairs(jobs, records)
     best = pairs.drop_duplicates("row")
-    added = pd.DataFrame(
-        [_additions(records[at], [*_TEXTS, *kinds]) for at in best["record"]],
-        jobs.index[best["row"]],
-    )
+    # The tasks of an array share one record.
+    used, record_of_row = np.unique(best["record"], return_inverse=True)
+    added = pd.DataFrame([_additions(records[at], [*_TEXTS, *kinds]) for at in used])
     columns = {}
     for name in map(str, added):
         values = added[name].astype("str").str.strip() if name in texts else _numbers(added[name])
-        values = values.reindex(jobs.index)
+        values = values.take(record_of_row).set_axis(jobs.index[best["row"]]).reindex(jobs.index)
         columns[name] = _filled(jobs[name], values) if name in jobs else values
     return jobs.assign(**columns), len(records) - pairs["record"].nunique()
+
+
+def _visible(folder: Path) -> list[os.DirEntry[str]]:
+    """Without the hidden files, which records are while they are written."""
+    try:
+        with os.scandir(folder) as entries:
+            return sorted((e for e in entries if e.name[0] != "."), key=lambda entry: entry.name)
+    except PermissionError:
+        raise NotAHistory(f"{folder}: only its owner may list it. Run this as that user.") from None
 
 
 def _pairs(jobs: pd.DataFrame, records: Sequence[Record]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Requests past these limits are refused. docs/admin.md states them."""
+"""Requests past these limits are refused. docs/limits.md states them."""
 
 MAX_BODY_BYTES = 4 * 2**20
 MAX_JOBS = 1000

@@ -11,8 +11,7 @@ from hierrun.display import counted
 from hierrun.jobs.selection import admissible, submission_times
 from hierrun.jobs.table import has_finished
 from hierrun.models.calibration import HIGH, LOW
-
-LEAST_TESTED, MOST_TESTED = 10, 5000
+from hierrun.submission.limits import LEAST_JOBS_COMPARED, MAX_JOBS_COMPARED
 
 _QUANTILES = {"runtime_low_s": LOW, "predicted_runtime_s": 0.5, "runtime_high_s": HIGH}
 
@@ -37,21 +36,22 @@ def retrain(
     if live is None or live.contents.about.sample:
         return Verdict(train(jobs), "There was no model of this site to compare with.")
     new = _new_to(live, jobs)
-    tested = new.tail(min(len(new) // 2, MOST_TESTED))
-    if len(tested) < LEAST_TESTED:
+    tested = new.tail(min(len(new) // 2, MAX_JOBS_COMPARED))
+    if len(tested) < LEAST_JOBS_COMPARED:
         return Verdict(
             None,
             f"Only {counted(len(new), 'finished job')} came after the live model's history, and "
-            f"a comparison needs {2 * LEAST_TESTED}.",
+            f"a comparison needs {2 * LEAST_JOBS_COMPARED}.",
         )
     ended_before = jobs["end_time"] < submission_times(tested).min()
     earlier = jobs[ended_before & has_finished(jobs) & (jobs["runtime_s"] > 0)]
-    if len(earlier) < LEAST_TESTED:
+    if len(earlier) < LEAST_JOBS_COMPARED:
         return Verdict(None, "Too few jobs had ended before the latest ones. Give more history.")
-    live_loss, new_loss = (loss(each.with_history(jobs), tested) for each in (live, train(earlier)))
+    trial = train(earlier)
+    live_loss, new_loss = (_loss(each.with_history(jobs), tested) for each in (live, trial))
     model = train(jobs) if new_loss <= live_loss else None
     if model:  # It has seen the tested jobs, so it can only disqualify itself.
-        new_loss = max(new_loss, loss(model, tested))
+        new_loss = max(new_loss, _loss(model, tested))
     is_worse = not new_loss <= live_loss
     reason = (
         f"On the latest {counted(len(tested), 'job')}, the new model is "
@@ -61,7 +61,7 @@ def retrain(
     return Verdict(None if is_worse else model, reason, len(tested), live_loss, new_loss)
 
 
-def loss(model: SiteModel, jobs: pd.DataFrame) -> float:
+def _loss(model: SiteModel, jobs: pd.DataFrame) -> float:
     """The pinball loss of the estimate and of its range, in log time. It needs no class edges."""
     predicted = model.predict(jobs)[list(_QUANTILES)].to_numpy(dtype=float)
     misses = np.log(jobs["runtime_s"].to_numpy()[:, None] / predicted)
@@ -73,7 +73,7 @@ def _new_to(live: SiteModel, jobs: pd.DataFrame) -> pd.DataFrame:
     """The finished jobs that were submitted after everything that the model knows, in order."""
     jobs, _ = admissible(jobs, live.solvers)
     times = submission_times(jobs)
-    last_event = live.contents.about.last_event
+    last_event = live.contents.about.last_event_time
     is_new = times > last_event if last_event else times.notna()
     new = jobs[is_new & has_finished(jobs) & (jobs["runtime_s"] > 0)]
     return new.loc[times[new.index].sort_values(kind="stable").index]

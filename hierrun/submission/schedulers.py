@@ -4,10 +4,11 @@ import math
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -33,6 +34,7 @@ class Scheduler:
     variables: Mapping[str, str] = field(default_factory=dict)
     reads_stdin: bool = False
     takes_script_arguments: bool = True
+    most_values_of_option: int = 1
 
 
 SCHEDULERS = {
@@ -76,9 +78,10 @@ SCHEDULERS = {
             "gridengine",
             "qsub",
             "#$",
-            r"^(?:Your job(?:-array)? )?(\d+)(?:[. ]|$)",
+            r"^(?:Your job(?:-array)? )?(\d+)(?:\.[\d:-]+)?(?: \(.*)?$",
             r"[hs]_rt\s*=",
             ("-l", "h_rt={clock}"),
+            most_values_of_option=2,  # -pe smp 8
         ),
     )
 }
@@ -94,6 +97,8 @@ def choose_scheduler(script: Path, name: str | None = None) -> Scheduler:
             f"There is no {programs} on PATH. Submit from a login node, or use hierrun predict "
             "for the estimate alone."
         )
+    if os.getenv("SGE_ROOT"):  # Nothing else tells its qsub from that of PBS.
+        installed.sort(key=lambda each: each.name == "pbs")
     return next((each for each in installed if _directives(script, each)), installed[0])
 
 
@@ -109,6 +114,12 @@ class Submission:
             raise InputError(
                 f"{self.scheduler.program} passes no arguments to a script, so "
                 f"{self.script_arguments[0]!r} would be lost. Pass it in a variable."
+            )
+        if (stray := _stray_word(self.options, self.scheduler)) is not None:
+            raise InputError(
+                f"{stray!r} belongs to no option, so {self.scheduler.program} would run it in "
+                "place of the script. Quote a value with spaces, and put the script's own "
+                "arguments after --."
             )
 
     @property
@@ -133,6 +144,7 @@ class Submission:
             subprocess.Popen(
                 self._command(walltime_s), stdin=stdin, stdout=subprocess.PIPE, env=environment
             ) as process,
+            _passing_signals_to(process),
         ):
             assert process.stdout
             head, job_id = b"", None
@@ -160,8 +172,34 @@ class Submission:
         return [*command, *self.options, script, *self.script_arguments]
 
     def _id_in(self, output: bytes) -> str | None:
-        found = re.search(self.scheduler.id_pattern, output.decode(errors="replace"), re.M)
+        text = output.decode(errors="replace")
+        found = re.search(self.scheduler.id_pattern, text, re.MULTILINE | re.ASCII)
         return found[1] if found else None
+
+
+@contextmanager
+def _passing_signals_to(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    """The scheduler's command decides what Ctrl-C means, and is never left running without us."""
+    previous = {
+        number: signal.signal(number, lambda number, _: process.send_signal(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _stray_word(options: Sequence[str], scheduler: Scheduler) -> str | None:
+    """The first word that cannot be an option's value. A colon parts a heterogeneous job."""
+    room = 0
+    for word in options:
+        if word.startswith("-") or word == ":":
+            room = 0 if re.match(r"--[\w-]+=|:", word) else scheduler.most_values_of_option
+        elif (room := room - 1) < 0:
+            return word
+    return None
 
 
 def _directives(script: Path, scheduler: Scheduler) -> list[str]:

@@ -19,6 +19,9 @@ FIELDS = fields_of(SOLVERS["abaqus"])
     [
         ("dofs", "1,250,000", 1_250_000),
         ("dofs", "250 000", 250_000),
+        ("dofs", "1.250.000", 1_250_000),
+        ("dofs", "250\N{NARROW NO-BREAK SPACE}000", 250_000),
+        ("dofs", "2,500", 2500),
         ("dofs", "2.5e5", 250_000),
         ("solid_share", "0,125", 0.125),
         ("simulated_time", "1.500", 1.5),
@@ -35,6 +38,9 @@ def test_values_are_read_as_people_type_them(name, text, value):
     [
         ("dofs", "250.000", "thousands or decimals"),
         ("simulated_time", "1,500", "thousands or decimals"),
+        ("dofs", "1,250.000", "Give a number"),
+        ("requested_walltime_s", "1e3", "Add a unit"),
+        ("requested_memory_bytes", "+16000000", "Add a unit"),
         ("cpus", "2.5", "whole number"),
         ("cpus", "nan", "Give a number"),
         ("solid_share", "50", "from 0 to 1"),
@@ -62,3 +68,8 @@ def test_whatever_the_form_accepts_the_model_accepts(name, text):
     with suppress(InputError):
         job = {name: parsed(name, text, FIELDS[name])}
     assert typed_job(job, SOLVERS).keys() <= job.keys()
+
+
+@given(st.integers(1, 10**9), st.sampled_from(["", ",", " ", "'", "_"]))
+def test_a_count_is_read_however_it_is_grouped(count, separator):
+    assert parsed("dofs", f"{count:,}".replace(",", separator), FIELDS["dofs"]) == count

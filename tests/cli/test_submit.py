@@ -2,6 +2,9 @@
 
 import json
 import os
+import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -200,3 +203,43 @@ def test_without_a_scheduler_it_says_so(submit, monkeypatch):
     run = submit()
     assert run.status == 2
     assert "no sbatch or qsub or bsub" in run.err
+
+
+@pytest.mark.parametrize("arguments", [["-p", "long", "other.sh"], ["--time=5", "other.sh"]])
+def test_a_stray_word_is_not_run_in_place_of_the_script(submit, arguments):
+    run = submit(*arguments)
+    assert (run.status, Path("called").exists()) == (2, False)
+    assert "'other.sh' belongs to no option" in run.err
+
+
+def test_options_of_several_words_pass(submit):
+    assert submit("-n", "1", ":", "-n", "2").status == 0
+    assert submit("-pe", "smp", "8", directive="#$ -N x").status == 0
+
+
+def test_grid_engines_qsub_is_told_from_that_of_pbs(submit, monkeypatch):
+    Path("bin", "sbatch").unlink()
+    Path("bin", "bsub").unlink()
+    monkeypatch.setenv("SGE_ROOT", "/opt/sge")
+    monkeypatch.setenv("REPLY", '2 options were changed\nYour job-array 41.1-9:1 ("x") has been')
+    submit(directive="")
+    assert record()["job_id"] == "41"
+
+
+def test_a_name_that_no_file_can_have_is_bad_input(hierrun):
+    assert hierrun("submit", "x" * 300).status == 2
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_reaches_a_scheduler_that_waits(submit, number):
+    Path("bin", "sbatch").write_text("#!/bin/sh\necho $$\nexec /bin/sleep 600\n")
+    Path("job.sh").symlink_to("/dev/null")  # Nothing is read, so nothing heavy is imported.
+    command = [sys.executable, "-m", "hierrun", "submit", "job.sh", "--wait"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        sbatch = int(process.stdout.readline())
+        process.send_signal(number)
+        assert process.wait() == 128 + number
+        with pytest.raises(ProcessLookupError):
+            os.kill(sbatch, signal.SIGKILL)
+        assert b"Traceback" not in process.stderr.read()
+    assert record()["job_id"] == str(sbatch)

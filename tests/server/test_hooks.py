@@ -6,16 +6,19 @@ import subprocess
 import sys
 from collections import defaultdict
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from hierrun.server.hooks import slurm
+from hierrun.server.hooks import pbs, slurm
 from tests import needs
 from tests.server.servers import ESTIMATE, FAULTS, faulty, replying, serving
 
 
-def resources(**given):
-    return defaultdict(lambda: None, given)
+def resources(**named):
+    return defaultdict(lambda: None, named)
 
 
 class Queue(SimpleNamespace):
@@ -139,3 +142,58 @@ def test_the_slurm_helper_imports_nothing_heavy():
 def test_a_hook_needs_a_proper_address(hierrun):
     run = hierrun("hook", "slurm", "--server", "head:8642")
     assert (run.status, run.out) == (2, "")
+
+
+def test_the_pbs_hook_promises_no_records(hierrun, monkeypatch):
+    assert "leaves no record" in hierrun("hook", "pbs", "--records", "records").err
+    monkeypatch.setenv("HIERRUN_RECORDS", "records")
+    assert hierrun("hook", "pbs").status == 0
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ("OMP_NUM_THREADS=4 abaqus job=x interactive", "abaqus interactive"),
+        ("echo\nnastran a.bdf # abaqus", "echo nastran a.bdf"),
+        ('KEY="top\nsecret" PIN=$(echo 1234)\nrun', "run"),
+    ],
+)
+def test_the_slurm_helper_sends_programs_and_no_values(script, words):
+    assert slurm._programs(SimpleNamespace(wrap=script, script=None)) == words
+
+
+SLURM_VALUES = st.sampled_from(["2-4", "4G", "0", "1-02:00:00", "UNLIMITED", "9" * 4096, ""])
+SLURM_OPTIONS = st.sampled_from(
+    ["time", "nodes", "ntasks", "cpus-per-task", "mem", "mem-per-cpu", "wrap", "script", "job-name"]
+)
+
+
+@given(st.dictionaries(SLURM_OPTIONS, SLURM_VALUES | st.text("0123456789-:KG#='\" \n²٣é")))
+def test_any_options_of_sbatch_make_a_question(named):
+    options = slurm._parser().parse_args([f"--{name}={text}" for name, text in named.items()])
+    job = slurm._job(options) | {"command": slurm._programs(options)}
+    assert json.loads(json.dumps(job, allow_nan=False)) == job
+
+
+@given(
+    st.lists(st.tuples(st.integers(1, 99), st.integers(1, 128), st.integers(1, 999)), min_size=1)
+)
+def test_the_chunks_of_a_pbs_job_add_up(chunks):
+    select = "+".join(f"{count}:mem={gb}GB:ncpus={cpus}:host=n1" for count, cpus, gb in chunks)
+    job = mock.Mock(Resource_List=resources(select=select), Variable_List=None)
+    asked = pbs._job(mock.Mock(job=job), "workq")
+    assert asked["cpus"] == sum(count * cpus for count, cpus, _ in chunks)
+    assert asked["requested_memory_bytes"] == sum(count * gb * 2**30 for count, _, gb in chunks)
+
+
+@given(
+    st.lists(st.sampled_from(["2", ":", "+", "=", "ncpus=", "mem=", "gb"]) | st.text(max_size=2))
+)
+def test_no_request_makes_the_pbs_hook_reject_a_job(parts):
+    module = mock.MagicMock()
+    event = module.event()
+    event.job.Resource_List = resources(select="".join(parts), walltime=3600)
+    with mock.patch.object(pbs, "ask", return_value=ESTIMATE):
+        pbs.on_queuejob(module, "http://127.0.0.1", 1, None)
+    event.accept.assert_called_once()
+    assert event.job.Resource_List["soft_walltime"] or module.logmsg.called

@@ -1,15 +1,18 @@
 import json
+import os
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hierrun.errors import InputError
 from hierrun.readers import read_history, submissions
-from hierrun.storage.tables import write_table
+from hierrun.storage.tables import table_bytes, write_table
 from hierrun.submission.record import write_record
+from hierrun.submission.scorecard import scorecard
 from tests.readers.helpers import read, values, warned
 
 STORED = Path(__file__).parents[1] / "stored" / "submission-v1.json"
@@ -93,9 +96,26 @@ def test_no_file_in_the_shared_folder_stops_or_poisons_the_reading(tmp_path):
     }
     for name, text in contents.items():
         (inbox / name).write_text(text)
+    (inbox / "link.submission.json").symlink_to("x" * 300)
+    os.mkfifo(inbox / "pipe.submission.json")
     reading = read(accounting(), inbox)
     assert values(reading, "job_id", "dofs") == [("41", 3600)]
     assert all(word in warned(reading) for word in ("Upgrade", "damaged", "at most", "planted"))
+
+
+def test_nothing_planted_is_read_before_the_first_record_either(tmp_path):
+    (tmp_path / "planted.csv").write_text(accounting("99"))
+    tmp_path.chmod(0o1733)
+    assert values(read(accounting(), tmp_path), "job_id") == ["41"]
+    tmp_path.chmod(0o1777)  # Scratch space.
+    assert values(read(tmp_path), "job_id") == ["99"]
+
+
+def test_each_task_gets_its_own_arrays_record():
+    rows = [accounting(job_id).splitlines()[1] for job_id in ("42_1", "7", "41_1", "42_2")]
+    later = changed(job_id="42", job={"dofs": 5})
+    reading = read("\n".join([accounting("41_2").strip(), *rows, ""]), later, STORED)
+    assert values(reading, "dofs") == [3600, 5, None, 3600, 5]
 
 
 def test_records_may_lie_in_any_folder(tmp_path):
@@ -104,6 +124,7 @@ def test_records_may_lie_in_any_folder(tmp_path):
     assert read_history([tmp_path]).jobs["dofs"].tolist() == [3600]
 
 
+@pytest.mark.filterwarnings("error")
 @given(st.integers(0, 700), st.integers(0, 12), st.binary(max_size=6))
 def test_a_mutated_record_is_read_or_refused(at, length, inserted):
     data = STORED.read_bytes()
@@ -112,3 +133,23 @@ def test_a_mutated_record_is_read_or_refused(at, length, inserted):
     except InputError:
         return
     assert values(reading, "runtime_s")[0] == 90
+
+
+NAMES = st.sampled_from([*RECORD["job"], *submissions.PREDICTION_COLUMNS, "command", "runtime_s"])
+VALUES = st.sampled_from([0, -1, 1e308, 10**30, "", "nan", "1e999", "60,", "\0", "5", None])
+FIELDS = st.dictionaries(NAMES, VALUES | st.floats() | st.booleans() | st.text(), max_size=4)
+TIMES = st.sampled_from(
+    [RECORD["submit_time"]] * 4 + ["0001-01-01T00:00+23:00", "9999-12-31T23:59Z"]
+)
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=settings().max_examples // 10)
+@given(FIELDS, FIELDS, TIMES)
+def test_whatever_a_record_claims_the_nightly_run_goes_on(job, prediction, time):
+    job, prediction = RECORD["job"] | job, RECORD["prediction"] | prediction
+    history = accounting().replace("state", "state,end_time").rstrip() + ",2025-03-25T15:00Z\n"
+    jobs = read(history, changed(job=job, prediction=prediction, submit_time=time)).jobs
+    assert values(read(table_bytes(jobs, ".parquet")), "job_id", "runtime_s") == [("41", 90)]
+    with suppress(InputError):  # The record may hold no prediction, or be another job's.
+        assert scorecard(jobs, 1).table().rows[0][2] == "1"

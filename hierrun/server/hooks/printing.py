@@ -8,6 +8,7 @@ from pathlib import Path
 
 _PBS_STEPS = """\
 # hierrun's queuejob hook for OpenPBS. It sets soft_walltime, and never rejects a job.
+# It leaves no record: only jobs from `hierrun submit` reach the scorecard.
 #
 # To install it, as root on the PBS server:
 #   1. Save this text as hierrun_hook.py.

@@ -1,21 +1,23 @@
 """What cli_filter.lua runs: ask the server about a job, show the answer and record it."""
 
 import argparse
-import getpass
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from hierrun.display import printable
+from hierrun.jobs.login import login_name
 from hierrun.submission.client import NoEstimate, ask
+from hierrun.submission.limits import HOOK_COMMAND_CHARACTERS, HOOK_SCRIPT_HEAD_BYTES
 from hierrun.submission.record import own_folder, write_record
 
 _TEXTS = "job-name partition account time chdir mem mem-per-cpu wrap script quiet job-id server"
 _COUNTS = "nodes ntasks ntasks-per-node cpus-per-task"
 _MEGABYTES = {"K": 2**-10, "": 1, "M": 1, "G": 2**10, "T": 2**20}
-_SCRIPT_HEAD_BYTES = 2**16
-_COMMAND_CHARACTERS = 4096
+# A comment or an echo to the end of its line, or an assignment to the end of its value.
+_NO_PROGRAM = re.compile(r"""(?<!\S)(?:(?:#|echo[ \t]).*|\w+=(?:"[^"]*"|'[^']*'|\$\(.*|\S)*)""")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -57,7 +59,7 @@ def _job(options: argparse.Namespace) -> dict[str, Any]:
     memory = _bytes(options.mem) * (nodes or 1) or _bytes(options.mem_per_cpu) * (cpus or 1)
     unnamed = "wrap" if options.wrap else Path(options.script or "sbatch").name
     job = {
-        "user": getpass.getuser(),
+        "user": login_name(),
         "name": options.job_name or unnamed,
         "queue": options.partition,
         "account": options.account,
@@ -73,16 +75,17 @@ def _job(options: argparse.Namespace) -> dict[str, Any]:
 def _programs(options: argparse.Namespace) -> str:
     """The script's plain words, by which the server tells the solver. No assignment is sent."""
     text = options.wrap or ""
-    if options.script and Path(options.script).is_file():
-        with Path(options.script).open("rb") as file:
-            text = file.read(_SCRIPT_HEAD_BYTES).decode(errors="replace")
-    words = re.sub(r"(^|\s)(#|echo\s|\w+=).*", "", text).split()
-    return " ".join(dict.fromkeys(words))[:_COMMAND_CHARACTERS]
+    with suppress(OSError):
+        if options.script and Path(options.script).is_file():
+            with Path(options.script).open("rb") as file:
+                text = file.read(HOOK_SCRIPT_HEAD_BYTES).decode(errors="replace")
+    words = _NO_PROGRAM.sub("", text).split()
+    return " ".join(dict.fromkeys(words))[:HOOK_COMMAND_CHARACTERS]
 
 
 def _count(text: str) -> int | None:
     """The lower end of a range such as `2-4`."""
-    found = re.match(r"\d+", text)
+    found = re.match(r"\d{1,9}", text)
     return int(found[0]) if found else None
 
 
@@ -96,7 +99,7 @@ def _seconds(text: str | None) -> int | None:
 
 
 def _bytes(text: str | None) -> float:
-    found = re.fullmatch(r"(\d+)([KMGT]?)", text or "")
+    found = re.fullmatch(r"(\d{1,18})([KMGT]?)", text or "")
     return int(found[1]) * _MEGABYTES[found[2]] * 2**20 if found else 0
 
 
