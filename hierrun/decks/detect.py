@@ -1,15 +1,14 @@
 """Tell a deck's language, or a result file's solver, from the start of the file."""
 
-import itertools
 import re
 from pathlib import Path
 
+from hierrun.decks.limits import MAX_PREAMBLE_BYTES
 from hierrun.decks.text import chunks
+from hierrun.display import size
 from hierrun.errors import InputError
 
-# Pre-processors put megabytes of comments first.
-_CHUNKS_SEARCHED = 64
-_BANNER_BYTES = 20_000
+BANNER_BYTES = 20_000
 _RESULT_SUFFIXES = (".f04", ".f06", ".sta", ".msg")
 
 _MARKS = {
@@ -46,16 +45,22 @@ _BANNER = re.compile(
 
 def deck_language(path: Path) -> str:
     """`nastran`, which OptiStruct speaks too, `abaqus`, `radioss` or `adams`."""
-    for position, text in enumerate(itertools.islice(chunks(path), _CHUNKS_SEARCHED)):
+    searched = 0
+    for text in chunks(path):
         mark = _MARK.search(text)
         # A result file may echo its deck, but only below its banner.
         above = text[: mark.start()] if mark else text
-        if position == 0 and (banner_solver(above) or path.suffix.lower() in _RESULT_SUFFIXES):
+        if not searched and (banner_solver(above) or path.suffix.lower() in _RESULT_SUFFIXES):
             raise InputError(f"{path} is a result file, not a deck. Give the solver's input file.")
         if mark and mark.lastgroup == "dyna":
             raise InputError(f"{path} is an LS-DYNA deck, which hierrun does not read.")
         if mark:
             return str(mark.lastgroup)
+        if (searched := searched + len(text)) > MAX_PREAMBLE_BYTES:
+            raise InputError(
+                f"{path} has no solver input in its first {size(MAX_PREAMBLE_BYTES)}, the limit. "
+                "Give the solver's main input file."
+            )
     raise InputError(
         f"{path} is not a deck: it has no Nastran, OptiStruct, Abaqus, Radioss or Adams input "
         "in it. Give the solver's main input file."
@@ -64,5 +69,5 @@ def deck_language(path: Path) -> str:
 
 def banner_solver(text: str) -> str | None:
     """The solver whose output begins like this."""
-    banner = _BANNER.search(text, 0, _BANNER_BYTES)
+    banner = _BANNER.search(text, 0, BANNER_BYTES)
     return banner.lastgroup if banner else None

@@ -1,17 +1,22 @@
-"""What a deck may ask of the reader. docs/decks.md states each limit."""
+"""What a deck or a solver's log may ask of the readers. docs/limits.md states each limit."""
 
 MAX_LINE_BYTES = 2**20
+# Pre-processors put megabytes of comments above the first line that tells the language.
+MAX_PREAMBLE_BYTES = 64 * 2**20
 MAX_INCLUDE_DEPTH = 32
 MAX_INCLUDES = 20_000
 # Files that include each other many times over can stand for terabytes.
 MAX_REPEATED_BYTES = 2**30
-# Nodes and elements made by replication, *NGEN and their like.
+# Nodes and elements made by replication, or by any one of *NGEN and its like.
 MAX_GENERATED = 5_000_000
-MAX_EXPRESSION_LENGTH = 1_000
 # Subcases, steps, parts, materials and other definitions that are held in memory.
 MAX_DEFINITIONS = 1_000_000
 
-# Past these, the reader samples or looks no further. It refuses nothing.
+# Past these, the reader samples, looks no further, or leaves a value unknown. It refuses nothing.
+MAX_EXPRESSION_CHARACTERS = 1_000
+# Listed nodes, elements and set members, which only Abaqus's generators and XFEM need in memory.
+MAX_HELD_IDS = 10_000_000
 MAX_MEASURED_ELEMENTS = 200_000
+MAX_CHECKED_SOLIDS = 10_000
 MAX_WARNINGS = 50
 LOG_END_BYTES = 4 * 2**20

@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from hierrun.decks.limits import MAX_EXPRESSION_LENGTH
+from hierrun.decks.limits import MAX_EXPRESSION_CHARACTERS
 
-Number = TypeVar("Number", int, float)
+_Number = TypeVar("_Number", int, float)
 
 # Fortran writes 1.5D3, and Nastran 1.5+3.
 _REAL = re.compile(r"([-+]?(?:\d++\.?\d*+|\.\d++))(?:[ED]([-+]?\d+)|([-+]\d+))?", re.I | re.A)
@@ -52,7 +52,7 @@ def integer(text: str) -> int | None:
     return int(value) if value is not None and abs(value) < _LARGEST_COUNT else None
 
 
-def positive(value: Number | None) -> Number | None:
+def positive(value: _Number | None) -> _Number | None:
     return value if value is not None and 0 < value < math.inf else None
 
 
@@ -61,7 +61,7 @@ def at(fields: Sequence[str], position: int) -> str:
     return fields[position] if position < len(fields) else ""
 
 
-def total(values: Iterable[Number | None]) -> Number | None:
+def total(values: Iterable[_Number | None]) -> _Number | None:
     """A sum, which is unknown if any term is, or if there is none."""
     terms = list(values)
     known = [term for term in terms if term is not None]
@@ -77,7 +77,7 @@ def steps_in(span: float | None, step: float | None) -> int | None:
 
 def evaluate(expression: str, names: Mapping[str, float | None]) -> float | None:
     """The value of plain arithmetic. It is parsed and worked out here, and never executed."""
-    if len(expression) > MAX_EXPRESSION_LENGTH:
+    if len(expression) > MAX_EXPRESSION_CHARACTERS:
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -94,12 +94,12 @@ def _value(node: ast.expr, names: Mapping[str, float | None]) -> float:
             return float(number)
         case ast.Name(id=name) if (known := names.get(name)) is not None:
             return known
-        case ast.Name(id="pi"):
+        case ast.Name(id="pi" | "PI"):
             return math.pi
         case ast.UnaryOp(op=sign, operand=operand) if type(sign) in _OPERATORS:
             return _OPERATORS[type(sign)](_value(operand, names))
         case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _OPERATORS:
             return _OPERATORS[type(sign)](_value(left, names), _value(right, names))
-        case ast.Call(func=ast.Name(id=name), args=arguments) if name in _FUNCTIONS:
-            return float(_FUNCTIONS[name](*(_value(argument, names) for argument in arguments)))
+        case ast.Call(func=ast.Name(id=name), args=arguments) if name.lower() in _FUNCTIONS:
+            return float(_FUNCTIONS[name.lower()](*(_value(each, names) for each in arguments)))
     raise ValueError("not arithmetic")

@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Generator, Iterator, Sized
+from collections.abc import Callable, Generator, Iterator, Sized
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from hierrun.decks import limits
+from hierrun.decks.confinement import is_file_within, is_within, plain_path, real_path
 from hierrun.decks.text import chunks, readable
+from hierrun.display import size
 from hierrun.errors import InputError
 
 # A directive may run over several lines, so this much text must follow it in the chunk.
@@ -32,27 +34,22 @@ class Source:
         self.warnings: list[str] = []
         self.complete = True
         self.reached_end_mark = False
-        self.files = {_real(main)}
-        self._root = _real(confined_to) if confined_to else None
-        if not self._allows(main):
+        self.files = {real_path(main)}
+        self._root = confined_to
+        self._listings: dict[Path, dict[str, str]] = {}
+        if not is_within(main, confined_to):
             raise InputError(f"{main.name} lies outside the upload. Upload the file itself.")
-        if not self.has(main):
+        if not self._has(main):
             raise InputError(f"{main} is not a file. Give the main file of a deck.")
 
     def beside(self, path: Path) -> "Source":
         """Another deck, under the same confinement."""
         return Source(path, self._root)
 
-    def has(self, path: Path) -> bool:
-        """Whether this is a regular file that may be opened. Pipes and devices never are."""
-        return self._allows(path) and os.path.isfile(path)  # noqa: PTH113 (it never raises)
-
-    def siblings(self) -> list[Path]:
-        """The files beside the main one, where solvers look for engine and command files."""
-        try:
-            return sorted(path for path in self.main.parent.iterdir() if self.has(path))
-        except OSError:
-            return []
+    def siblings(self, is_wanted: Callable[[str], bool]) -> list[Path]:
+        """Files beside the main one, by name, where solvers look for engine and command files."""
+        names = filter(is_wanted, _names_in(self.main.parent))
+        return sorted(filter(self._has, (self.main.parent / name for name in names)))
 
     def warn(self, message: str) -> None:
         if message not in self.warnings and len(self.warnings) < limits.MAX_WARNINGS:
@@ -65,7 +62,10 @@ class Source:
 
     def check_room(self, held: Sized, what: str) -> None:
         if len(held) > limits.MAX_DEFINITIONS:
-            raise InputError(f"{self.main} has over {limits.MAX_DEFINITIONS:,} {what}, the limit.")
+            raise InputError(
+                f"{self.main} has over {limits.MAX_DEFINITIONS:,} {what}, the limit. "
+                "Give the model's parameters by hand."
+            )
 
     def check_generated(self, count: int, by: str) -> None:
         if count > limits.MAX_GENERATED:
@@ -89,28 +89,33 @@ class Source:
         spellings = (os.fsdecode(written.encode("latin-1", "replace")), written)
         names = [name.replace("\\", "/") for name in spellings]
         places = [folder / name for folder in folders for name in names]
-        if found := next(filter(self.has, places), None) or self._in_any_case(places):
+        if self._root:  # Or else `..` could lead out of the upload and back in.
+            places = [plain_path(place) for place in places]
+        if found := next(filter(self._has, places), None) or self._in_any_case(places):
             return found
         shown = f"{beside.name} refers to {readable(written)}"
         if self._root or PureWindowsPath(written).anchor:
             # A browser uploads files without their folders, and old runs get moved.
             moved = (folder / Path(name).name for folder in folders for name in names)
-            if found := next((p for p in moved if self.has(p) and p != beside), None):
+            if found := next((p for p in moved if self._has(p) and p != beside), None):
                 self.warn(f"{shown}; the file of that name beside the deck was read in its place.")
                 return found
         self.lacks(f"{shown}, which is {'not in the upload' if self._root else 'missing'}")
         return None
 
-    def _allows(self, path: Path) -> bool:
-        return self._root is None or _real(path).is_relative_to(self._root)
+    def _has(self, path: Path) -> bool:
+        return is_file_within(path, self._root)
 
     def _in_any_case(self, places: list[Path]) -> Path | None:
         """Decks written on Windows are careless of case."""
         for place in dict.fromkeys(places):
-            if self._allows(place.parent) and os.path.isdir(place.parent):  # noqa: PTH112
-                alike = (p for p in place.parent.glob("*") if p.name.lower() == place.name.lower())
-                if found := next(filter(self.has, alike), None):
-                    return found
+            folder = place.parent
+            if folder not in self._listings:
+                names = _names_in(folder) if is_within(folder, self._root) else []
+                self._listings[folder] = {name.lower(): name for name in sorted(names)}
+            name = self._listings[folder].get(place.name.lower())
+            if name and self._has(folder / name):
+                return folder / name
         return None
 
     def _spliced(self, chain: list[Path], reading: _Pass) -> Generator[str, None, bool]:
@@ -143,8 +148,8 @@ class Source:
             )
         if (path := self.find(name, chain[-1])) is None:
             return None
-        real = _real(path)
-        if real in map(_real, chain):
+        real = real_path(path)
+        if real in map(real_path, chain):
             loop = " -> ".join(file.name for file in [*chain, path])
             raise InputError(f"Include loop: {loop}. Remove the include from {chain[-1]}.")
         if len(chain) > limits.MAX_INCLUDE_DEPTH:
@@ -155,8 +160,8 @@ class Source:
         reading.repeated_bytes += path.stat().st_size if real in reading.seen else 0
         if reading.repeated_bytes > limits.MAX_REPEATED_BYTES:
             raise InputError(
-                f"{path} is included again and again, past the limit of 1 GB of repeats. "
-                "Check the includes."
+                f"{path} is included again and again, past the limit of "
+                f"{size(limits.MAX_REPEATED_BYTES)} of repeats. Check the includes."
             )
         reading.seen.add(real)
         self.files.add(real)
@@ -195,6 +200,8 @@ def _file_name(written: str) -> str:
     return "".join(line.strip(" \t") for line in written.strip(" \t'\"").split("\n"))
 
 
-def _real(path: Path) -> Path:
-    # Unlike Path.resolve, this does not raise on a loop of links.
-    return Path(os.path.realpath(path))
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)  # noqa: PTH208 (a study's folder has too many to make paths of)
+    except OSError:
+        return []

@@ -6,8 +6,9 @@ byte, so that columns count as they do for the solver.
 """
 
 import codecs
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -30,6 +31,24 @@ def chunks(path: Path) -> Iterator[str]:
             yield from _whole_lines(_with_plain_newlines(_blocks(file, path)), path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def sections(texts: Iterable[str], keyword: re.Pattern[str], mark: str) -> Iterator[Iterator[str]]:
+    """For each keyword line, what the pattern's group holds, then the runs of data below it.
+
+    Every keyword line has `mark` in it. Most chunks have none, which is quick to see.
+    """
+
+    def numbered() -> Iterator[tuple[int, str]]:
+        number = 0
+        for text in texts:
+            for position, part in enumerate(keyword.split(text) if mark in text else [text]):
+                number += position % 2
+                if number:
+                    yield number, part
+
+    for _, parts in itertools.groupby(numbered(), key=lambda part: part[0]):
+        yield (text for _, text in parts)
 
 
 def wide_encoding(start: bytes) -> str | None:

@@ -37,16 +37,16 @@ class ElementSample(Generic[Group]):
 
     def __init__(self) -> None:
         self.groups: dict[Group, list[str]] = defaultdict(list)
-        self.stride = 1
+        self._stride = 1
         self._size = 0
 
     def add(self, group: Group, records: list[str]) -> None:
-        kept = records[:: self.stride]
+        kept = records[:: self._stride]
         self.groups[group] += kept
         self._size += len(kept)
         # Thinning leaves each group its first record.
         while self._size > MAX_MEASURED_ELEMENTS + len(self.groups):
-            self.stride *= 2
+            self._stride *= 2
             for held in self.groups.values():
                 del held[1::2]
             self._size = sum(map(len, self.groups.values()))

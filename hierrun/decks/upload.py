@@ -12,10 +12,11 @@ from hierrun.errors import InputError
 def find_main_deck(folder: Path) -> Path:
     """The deck that takes in the others. Nothing outside the folder is opened."""
     reach: dict[Path, set[Path]] = {}
+    reached: set[Path] = set()
     solvable: list[Path] = []
     faults: list[InputError] = []
     for path in _files(folder):
-        if any(path.resolve() in files for files in reach.values()):
+        if path.resolve() in reached:
             continue
         try:
             deck_language(path)
@@ -26,6 +27,7 @@ def find_main_deck(folder: Path) -> Path:
         if read_source(source).parameters["analysis"]:
             solvable.append(path)
         reach[path] = source.files
+        reached |= source.files
     tops = [path for path in reach if not any(reach[path] < files for files in reach.values())]
     # A spare mesh file beside a whole deck does not compete with it.
     tops = [path for path in tops if path in solvable] or tops

@@ -1,6 +1,7 @@
 """How many increments the explicit steps of an Abaqus deck will take."""
 
 import math
+from collections.abc import Callable, Iterable
 
 from hierrun.decks.abaqus.keywords import blocks
 from hierrun.decks.abaqus.model import Model
@@ -47,23 +48,30 @@ def _stable_step(source: Source, model: Model) -> float | None:
             for lines in block.batches:
                 ids = [integer(line.partition(",")[0]) or -1 for line in lines]
                 points[block.scope].take(ids, lines, _point)
+    speed_in = _sound_speeds(model)
     crossings = [
         SAFETY_FACTOR * length / speed
         for (scope, name, shape), nodes in cells.items()
-        if (speed := _speed(model, scope, name))
-        and (length := points[scope].thinnest(shape, nodes))
+        if (speed := speed_in(scope, name)) and (length := points[scope].thinnest(shape, nodes))
     ]
     return min(crossings, default=None)
 
 
-def _speed(model: Model, scope: str, element_set: str) -> float | None:
-    """In the set's own material if a section names the set, or else the part's fastest."""
-    sections = model.sections.get(scope, {})
-    names = [sections[element_set]] if element_set in sections else sections.values()
-    materials = [
-        model.materials[name] for name in names or model.materials if name in model.materials
-    ]
-    return max(filter(None, (sound_speed(m.modulus, m.density) for m in materials)), default=None)
+def _sound_speeds(model: Model) -> Callable[[str, str], float | None]:
+    """By scope and element set: in its own material if a section names it, else the fastest."""
+    speeds = {name: sound_speed(m.modulus, m.density) for name, m in model.materials.items()}
+
+    def fastest(names: Iterable[str]) -> float | None:
+        return max(filter(None, map(speeds.get, names)), default=None)
+
+    of_any = fastest(speeds)
+    of_part = {scope: fastest(named.values()) for scope, named in model.sections.items()}
+
+    def speed_in(scope: str, element_set: str) -> float | None:
+        material = model.sections.get(scope, {}).get(element_set)
+        return of_part.get(scope, of_any) if material is None else speeds.get(material)
+
+    return speed_in
 
 
 def _nodes(record: str) -> list[int | None]:

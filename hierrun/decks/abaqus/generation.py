@@ -14,7 +14,6 @@ from hierrun.decks.abaqus.sets import Budget, Sets, UnknownError, ids, span, who
 from hierrun.decks.mesh import Kind, MeshCount
 from hierrun.decks.numbers import at
 from hierrun.decks.source import Source
-from hierrun.decks.text import readable
 
 GENERATORS = ("NGEN", "NFILL", "NCOPY", "ELGEN", "ELCOPY")
 
@@ -26,7 +25,7 @@ def count_generated(source: Source) -> dict[str, MeshCount]:
         try:
             meshes[block.scope].read(block)
         except UnknownError as error:
-            source.lacks(f"*{block.name} needs {readable(str(error))}, which cannot be worked out")
+            source.lacks(error.reason(block.name))
             return {}
     return {
         scope: MeshCount(len(mesh.nodes), Counter(mesh.elements.values()))
@@ -66,11 +65,13 @@ class _Mesh:
 
     def _node(self, block: Block) -> None:
         for lines in block.batches:
+            self._budget.hold(len(lines))
             self._add_nodes(ids(lines), block.options.get("NSET"))
 
     def _element(self, block: Block) -> None:
         element = element_type(block.options.get("TYPE", ""))
         for lines in records(block, element.nodes):
+            self._budget.hold(len(lines))
             self._add_elements(dict.fromkeys(ids(lines), element.kind), block.options.get("ELSET"))
 
     def _ngen(self, block: Block) -> None:

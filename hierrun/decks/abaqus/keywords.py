@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from hierrun.decks.numbers import evaluate
 from hierrun.decks.source import Source
+from hierrun.decks.text import sections
 
 # *INCLUDE stands for a file, and the mesh keywords can take their data lines from one.
 _DIRECTIVE = re.compile(
@@ -26,6 +27,7 @@ _KEYWORD = re.compile(r"\n[ \t]*+\*(.*)")
 _REFERENCE = re.compile(r"<(\w{1,80})>")
 _OPTION = re.compile(r'(?:"[^"]*+"|[^,])++')
 _FLAGS = ("NLGEOM", "EXPLICIT", "GENERATE", "DIRECT", "PERTURBATION", "STEADYSTATE", "INTERNAL")
+_LONGEST_KEYWORD = 4096
 
 
 @dataclass
@@ -41,21 +43,18 @@ class Block:
 
     def rows(self) -> Iterator[list[str]]:
         for line in itertools.chain.from_iterable(self.batches):
-            yield squeezed(line).split(",")
+            yield _squeezed(line).split(",")
 
     def first_row(self) -> list[str]:
         return next(self.rows(), [])
 
 
-def squeezed(text: str) -> str:
-    return "".join(text.replace('"', "").split()).upper()
-
-
 def blocks(source: Source) -> Iterator[Block]:
     values: dict[str, float | None] = {}
     scope = ""
-    for _, group in itertools.groupby(_pieces(source), key=lambda piece: piece[0]):
-        block = _block(_substituted(text, values) for _, text in group)
+    texts = (_COMMENT.sub("", text) if "*" in text else text for text in source.text(_DIRECTIVE))
+    for section in sections(texts, _KEYWORD, "*"):
+        block = _block(_substituted(text, values) for text in section)
         if block.name == "PARAMETER":
             _define(block, values, source)
         elif block.name in ("PART", "INSTANCE"):
@@ -66,33 +65,27 @@ def blocks(source: Source) -> Iterator[Block]:
         yield block
 
 
-def _pieces(source: Source) -> Iterator[tuple[int, str]]:
-    """Keyword lines and runs of data, numbered by the block that they belong to."""
-    number = 0
-    for text in source.text(_DIRECTIVE):
-        parts = _KEYWORD.split(_COMMENT.sub("", text)) if "*" in text else [text]
-        for position, part in enumerate(parts):
-            number += position % 2
-            if number:
-                yield number, part
-
-
 def _block(texts: Iterator[str]) -> Block:
     line = next(texts)
     batches = ([line for line in text.split("\n") if line.strip()] for text in texts)
     first: list[str] = []
     if line.rstrip().endswith(","):
         first = next(filter(None, batches), [])
-        while first and line.rstrip().endswith(",") and _goes_on(first[0]) and len(line) < 4096:
+        while first and len(line) < _LONGEST_KEYWORD and _goes_on(line, first[0]):
             line += first.pop(0)
-    name, *options = [squeezed(option) for option in _OPTION.findall(line)] or [""]
+    name, *options = [_squeezed(option) for option in _OPTION.findall(line)] or [""]
     pairs = (option.partition("=") for option in options)
     return Block(name, {key: value for key, _, value in pairs}, itertools.chain([first], batches))
 
 
-def _goes_on(line: str) -> bool:
-    """Whether a line holds more options, or is data after a stray comma."""
-    return "=" in line or squeezed(line).partition(",")[0] in _FLAGS
+def _goes_on(line: str, below: str) -> bool:
+    """Whether the line below holds more options, and is not data after a stray comma."""
+    has_options = "=" in below or _squeezed(below).partition(",")[0] in _FLAGS
+    return has_options and line.rstrip().endswith(",")
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.replace('"', "").split()).upper()
 
 
 def _define(block: Block, values: dict[str, float | None], source: Source) -> None:

@@ -66,6 +66,7 @@ class Model:
             self._read_elements(block)
         elif name == "USERELEMENT":
             self._user_nodes[options.get("TYPE", "")] = integer(options.get("NODES", ""))
+            self._source.check_room(self._user_nodes, "user elements")
         elif name in GENERATORS:
             self.generates = True
         elif name == "ENRICHMENT" and options.get("TYPE") != "STATIONARYCRACK":
@@ -133,6 +134,7 @@ class Model:
             self._material.modulus = max(filter(None, map(real, stiffnesses)), default=None)
         elif name.endswith("SECTION") and "MATERIAL" in options:
             self.sections[block.scope][options.get("ELSET", "")] = options["MATERIAL"]
+            self._source.check_room(self.sections[block.scope], "sections")
         elif name.startswith(_NONLINEAR_MATERIALS):
             self.plasticity = True
 

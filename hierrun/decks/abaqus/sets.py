@@ -4,13 +4,18 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
+from hierrun.decks import limits
 from hierrun.decks.abaqus.keywords import Block
 from hierrun.decks.numbers import at, integer
 from hierrun.decks.source import Source
+from hierrun.decks.text import readable
 
 
 class UnknownError(Exception):
     """A keyword rests on something that the deck does not spell out."""
+
+    def reason(self, keyword: str) -> str:
+        return f"*{keyword} needs {readable(str(self))}, which hierrun cannot work out"
 
 
 class Budget:
@@ -19,10 +24,17 @@ class Budget:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._spent: Counter[str] = Counter()
+        self._held = 0
 
     def spend(self, count: int, keyword: str) -> None:
         self._spent[keyword] += count
         self._source.check_generated(self._spent[keyword], f"*{keyword}")
+
+    def hold(self, count: int) -> None:
+        """Numbers that the deck lists. A large deck is not a faulty one, so it is not refused."""
+        self._held += count
+        if self._held > limits.MAX_HELD_IDS:
+            raise UnknownError(f"over {limits.MAX_HELD_IDS:,} listed numbers")
 
 
 class Sets:
@@ -52,6 +64,7 @@ class Sets:
             if self._keyword == "NSET" and "ELSET" in block.options:
                 raise UnknownError(name)
             for row in block.rows():
+                self._budget.hold(len(row))
                 self.add(name, span(row) if "GENERATE" in block.options else self._listed(row))
         except UnknownError:
             self._opaque.add(name)

@@ -31,6 +31,7 @@ def read_adams(source: Source) -> Parameters:
         if command.name == "STOP":
             break
         simulation.read(command)
+        source.check_room(simulation.spans, "simulations")
     parameters = simulation.parameters() | {name: counts[name] for name in _COUNTED}
     if source.complete:
         return parameters

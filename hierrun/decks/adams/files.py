@@ -4,6 +4,7 @@ import itertools
 from pathlib import Path, PureWindowsPath
 
 from hierrun.decks.adams.statements import logical_lines, statements
+from hierrun.decks.confinement import real_path
 from hierrun.decks.source import Source
 from hierrun.errors import InputError
 
@@ -11,22 +12,27 @@ _STATEMENTS_SEARCHED = 200
 
 
 def model_and_commands(source: Source) -> tuple[Path | None, Path | None]:
+    model: Path | None
+    commands: Path | None
     if _holds_commands(source, source.main):
         model, commands = _model_of(source, source.main), source.main
-        source.files.update([model.resolve()] if model else [])
-        return model, commands
-    found = _commands_for(source, source.main)
-    source.files.update([found.resolve()] if found else [])
-    return source.main, found
+    else:
+        model, commands = source.main, _commands_for(source, source.main)
+    source.files.update(real_path(path) for path in (model, commands) if path)
+    return model, commands
 
 
 def _holds_commands(source: Source, path: Path) -> bool:
     for statement in itertools.islice(statements(source, path), _STATEMENTS_SEARCHED):
         if statement.is_a("SIMULATE") or statement.name == "FILE":
             return True
-        if statement.name in ("PART", "UNITS") and path.suffix.lower() != ".acf":
+        if statement.name in ("PART", "UNITS") and not _is_acf(path.name):
             return False
-    return path.suffix.lower() == ".acf"
+    return _is_acf(path.name)
+
+
+def _is_acf(name: str) -> bool:
+    return name.lower().endswith(".acf")
 
 
 def _model_name(source: Source, commands: Path) -> str | None:
@@ -49,9 +55,8 @@ def _model_of(source: Source, commands: Path) -> Path | None:
 
 def _commands_for(source: Source, model: Path) -> Path | None:
     """The command file of the same name, or else the only one that names this model."""
-    files = [path for path in source.siblings() if path.suffix.lower() == ".acf"]
-    found = [path for path in files if path.stem == model.stem]
-    found = found or [path for path in files if _runs(source, path, model)]
+    found = source.siblings(lambda name: _is_acf(name) and name[:-4] == model.stem)
+    found = found or [path for path in source.siblings(_is_acf) if _runs(source, path, model)]
     if len(found) == 1:
         return found[0]
     reason = "Several command files run" if found else "No command file (.acf) runs"

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from hierrun.decks.limits import MAX_CHECKED_SOLIDS
 from hierrun.decks.mesh import MeshCount
 from hierrun.decks.nastran.cards import ELEMENTS, fields
 from hierrun.decks.source import Source
@@ -18,8 +19,8 @@ _PARSED = re.compile(
     r"|DOPTPRM|DTPL|DSIZE"
 )
 _EITHER_ORDER = ("CHEXA", "CTETRA", "CPENTA", "CPYRAM", "CPYRA")
-# Solids are all checked for midside nodes up to this many, and then a few in each chunk.
-_SOLIDS_CHECKED, _SOLIDS_SAMPLED = 10_000, 12
+# Once the limit of solids has been checked for midside nodes, this many of each chunk are.
+_SOLIDS_SAMPLED = 12
 _LONGEST_CARD = 2**20
 
 _NAME_LETTERS = (string.ascii_letters + string.digits + "=").encode()
@@ -59,18 +60,18 @@ class Bulk:
         text, starts, codes = _find_cards(text)
         if len(starts) == 0:
             return ""
-        codes, replicas = codes[:-1], np.zeros(len(codes) - 1, dtype=bool)
-        for code in _distinct(codes):
-            name, which = _name(code), np.flatnonzero(codes == code)
-            if name.startswith("="):
-                replicas[which] = True
-                continue
+        codes = codes[:-1]
+        replicas = (codes & np.uint64(0xFF)) == ord("=")
+        distinct, counts = np.unique(codes[~replicas], return_counts=True)
+        for code, count in zip(distinct, counts.tolist(), strict=True):
+            name = _name(int(code))
             if name in _EITHER_ORDER:
-                self._check_order(name, text, starts, which)
+                self._check_order(name, text, starts, np.flatnonzero(codes == code))
             elif _PARSED.fullmatch(name):
+                which = np.flatnonzero(codes == code)
                 self.cards[name] += (fields(text[starts[n] : starts[n + 1]]) for n in which)
                 self._source.check_room(self.cards[name], f"{name} cards")
-            self.counts[name] += len(which)
+            self.counts[name] += count
         self._source.check_room(self.counts, "kinds of card")
         self._replicate(text, starts, codes, replicas)
         return text[starts[-1] - 1 :]
@@ -78,7 +79,7 @@ class Bulk:
     def _check_order(
         self, name: str, text: str, starts: NDArray[np.intp], which: NDArray[np.intp]
     ) -> None:
-        room = max(_SOLIDS_CHECKED - self.counts[name], _SOLIDS_SAMPLED)
+        room = max(MAX_CHECKED_SOLIDS - self.counts[name], _SOLIDS_SAMPLED)
         sample = which[:: -(-len(which) // room)]
         first_midside = 2 + ELEMENTS[name].shape.corners
         cards = (fields(text[starts[n] : starts[n + 1]]) for n in sample)
@@ -131,12 +132,6 @@ def _line_heads(text: str) -> tuple[NDArray[np.intp], NDArray[np.uint64], NDArra
     starts = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
     heads: NDArray[np.uint64] = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))[starts]
     return starts, heads, np.frombuffer(heads.tobytes().translate(_NAME_BYTES), "<u8")
-
-
-def _distinct(codes: NDArray[np.uint64]) -> list[int]:
-    """Cards come in runs, so only the first of each run need be looked at."""
-    firsts = np.concatenate([codes[:1], codes[1:][codes[1:] != codes[:-1]]])
-    return list(dict.fromkeys(firsts.tolist()))
 
 
 def _name(code: int) -> str:

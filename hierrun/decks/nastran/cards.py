@@ -9,7 +9,8 @@ DIRECTIVE = re.compile(
         (?P<end>ENDDATA)
       | INCLUDE\b[ \t,=]*+(?P<name>'[^']{0,4096}'|"[^"]{0,4096}"|[^\s$]*).*
     )""",
-    re.I | re.X,
+    # In ASCII mode, since a byte of a UTF-8 name may be one of Latin-1's blanks.
+    re.I | re.X | re.A,
 )
 
 

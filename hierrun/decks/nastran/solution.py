@@ -1,7 +1,8 @@
 """What a Nastran or OptiStruct deck solves for, and in how many steps."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 
 from hierrun.decks.deck import Parameters, joined
 from hierrun.decks.nastran.bulk import Bulk
@@ -29,19 +30,23 @@ _ANALYSES = {
 _WITHOUT_MODES = ("static", "nonlinear_static", "heat_transfer")
 # The field that holds the number of modes, counting from the card's id.
 _MODE_FIELDS = {"EIGRL": 3, "EIGRA": 3, "EIGR": 5, "EIGB": 5, "EIGC": 6, "CMSMETH": 3}
-_DEFAULT_INCREMENTS = 10
+_DEFAULT_INCREMENTS = {"NLPARM": 10, "NLSTEP": 50}
+
+# A card's name and fields, and how many cases select it.
+_Selection = tuple[str, list[str], int]
 
 
 def parameters(control: Control, bulk: Bulk) -> Parameters:
     analysis = _analysis(control, bulk)
     cases = control.cases
+    nonlinear = _selected(cases, bulk, "NLPA", "NLPARM") + _selected(cases, bulk, "NLST", "NLSTEP")
     return {
         "analysis": analysis,
         "load_cases": len(control.subcases) or (1 if analysis else None),
         "modes": None if analysis in _WITHOUT_MODES else _modes(cases, bulk),
-        "frequencies": total(map(_frequencies, _selected(cases, bulk, "FREQ", "FREQ[1-5]?"))),
-        "time_steps": total(map(_time_steps, _selected(cases, bulk, "TSTE", "TSTEP.*"))),
-        "increments": _increments(cases, bulk),
+        "frequencies": total(_counts(_frequencies, _selected(cases, bulk, "FREQ", "FREQ[1-5]?"))),
+        "time_steps": total(_counts(_time_steps, _selected(cases, bulk, "TSTE", "TSTEP.*"))),
+        "increments": total(_counts(_increments, nonlinear)),
         "contacts": _contacts(bulk),
         "output_requests": len(control.results) if analysis or control.results else None,
     }
@@ -85,17 +90,23 @@ def _of_case(case: Case, bulk: Bulk) -> str | None:
     return next((kind for kind, found in clues.items() if found), None)
 
 
-def _selected(
-    cases: list[Case], bulk: Bulk, command: str, names: str
-) -> Iterator[tuple[str, list[str]]]:
-    """The cards that a command selects, once for each case that it applies to."""
-    by_id: dict[int | None, list[tuple[str, list[str]]]] = {}
-    for name in filter(re.compile(names).fullmatch, bulk.cards):
-        for card in bulk.cards[name]:
-            by_id.setdefault(integer(at(card, 0)), []).append((name, card))
-    for case in cases:
-        if command in case:
-            yield from by_id.get(integer(case[command]), [])
+def _selected(cases: list[Case], bulk: Bulk, command: str, names: str) -> list[_Selection]:
+    """The cards whose name fits `names`, and whose id a case gives to `command`."""
+    uses = Counter(integer(case[command]) for case in cases if command in case)
+    return [
+        (name, card, times)
+        for name in filter(re.compile(names).fullmatch, bulk.cards)
+        for card in bulk.cards[name]
+        if (times := uses[integer(at(card, 0))])
+    ]
+
+
+def _counts(
+    count_in: Callable[[str, list[str]], int | None], selections: list[_Selection]
+) -> Iterator[int | None]:
+    for name, card, times in selections:
+        count = count_in(name, card)
+        yield None if count is None or count < 0 else count * times
 
 
 def _modes(cases: list[Case], bulk: Bulk) -> int | None:
@@ -104,30 +115,28 @@ def _modes(cases: list[Case], bulk: Bulk) -> int | None:
     counts = (
         positive(integer(at(card, _MODE_FIELDS[name])))
         for command, names in commands.items()
-        for name, card in _selected(cases, bulk, command, names)
+        for name, card, _ in _selected(cases, bulk, command, names)
     )
     return max(filter(None, counts), default=None)
 
 
-def _frequencies(selected: tuple[str, list[str]]) -> int | None:
-    name, card = selected
+def _frequencies(name: str, card: list[str]) -> int | None:
     if name == "FREQ":
         return sum(map(bool, card[1:]))
     # FREQ3 to FREQ5 place their frequencies around modes that are yet to be found.
     return (integer(at(card, 3)) or 1) + 1 if name in ("FREQ1", "FREQ2") else None
 
 
-def _time_steps(selected: tuple[str, list[str]]) -> int | None:
-    name, card = selected
+def _time_steps(name: str, card: list[str]) -> int | None:
     counts = {"TSTEP": card[1::8], "TSTEP1": card[2::8], "TSTEPNL": card[1:2]}[name]
     return total(integer(count) for count in counts if count)
 
 
-def _increments(cases: list[Case], bulk: Bulk) -> int | None:
-    counts = [at(card, 1) for _, card in _selected(cases, bulk, "NLPA", "NLPARM")]
-    for _, card in _selected(cases, bulk, "NLST", "NLSTEP"):
-        counts.append(at(card, card.index("FIXED") + 1) or "50" if "FIXED" in card else "adaptive")
-    return total(integer(count) if count else _DEFAULT_INCREMENTS for count in counts)
+def _increments(name: str, card: list[str]) -> int | None:
+    if name == "NLSTEP" and "FIXED" not in card:
+        return None  # The solver adapts its steps as it goes.
+    count = at(card, card.index("FIXED") + 1 if name == "NLSTEP" else 1)
+    return integer(count) if count else _DEFAULT_INCREMENTS[name]
 
 
 def _contacts(bulk: Bulk) -> int:

@@ -20,14 +20,13 @@ def read_radioss(source: Source) -> Parameters:
             "so the analysis, end time and cycles are unknown."
         )
     explicit = [run for run in runs if run.analysis == "explicit"]
+    cycles = estimated_cycles(starter, runs) if explicit and source.complete else None
     mesh = starter.mesh.parameters()
     parameters: Parameters = {
         "analysis": joined(run.analysis for run in runs),
         **{name: mesh[name] for name in ("mesh_nodes", "elements", "solid_share")},
         "simulated_time": runs[-1].end_time if runs else None,
-        "estimated_cycles": estimated_cycles(starter, runs)
-        if explicit and source.complete
-        else None,
+        "estimated_cycles": cycles,
         "contacts": starter.contacts,
         "plasticity": any(material.is_nonlinear for material in starter.materials.values()),
         "mass_scaling": any(run.least_step for run in explicit) if explicit else None,

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hierrun.decks.numbers import at, integer, real
 from hierrun.decks.source import Source
+from hierrun.decks.text import sections
 
 Values = Mapping[str, float | None]
 
@@ -48,11 +49,11 @@ class Block:
 
 def blocks(source: Source, path: Path) -> Iterator[Block]:
     scopes = [0]
-    for number, group in itertools.groupby(_pieces(source, path), key=lambda piece: piece[0]):
-        texts = (text for _, text in group)
+    plain = map(_without_comments, source.text(_DIRECTIVE, path))
+    for position, texts in enumerate(sections(plain, _KEYWORD, "/"), start=1):
         words = [word.strip() for word in next(texts).upper().split("/")]
         if words[:2] == ["", "SUBMODEL"]:
-            scopes.append(number)
+            scopes.append(position)
         elif words[:2] == ["", "ENDSUB"] and len(scopes) > 1:
             scopes.pop()
         yield Block(words, texts, scopes[-1])
@@ -77,12 +78,5 @@ def number(text: str, values: Values) -> float | None:
     return -value if value and sign == "-" else value
 
 
-def _pieces(source: Source, path: Path) -> Iterator[tuple[int, str]]:
-    """Keyword lines and runs of data, numbered by the block that they belong to."""
-    block = 0
-    for text in source.text(_DIRECTIVE, path):
-        text = _COMMENT.sub("", text) if "#" in text or "$" in text else text
-        for position, part in enumerate(_KEYWORD.split(text) if "/" in text else [text]):
-            block += position % 2
-            if block:
-                yield block, part
+def _without_comments(text: str) -> str:
+    return _COMMENT.sub("", text) if "#" in text or "$" in text else text

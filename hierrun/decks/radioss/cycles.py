@@ -16,7 +16,7 @@ from hierrun.decks.radioss.materials import Material
 from hierrun.decks.radioss.starter import ELEMENTS, NODES, Key, Starter
 from hierrun.decks.time_step import Coordinates, Point, connectivity, sound_speed
 
-Definition = TypeVar("Definition")
+_Definition = TypeVar("_Definition")
 
 
 def estimated_cycles(starter: Starter, runs: list[EngineRun]) -> int | None:
@@ -99,7 +99,7 @@ def _speed(starter: Starter, part: Key, material: Material) -> float | None:
     return speed and speed * units.length / units.time
 
 
-def _find(table: Mapping[Key, Definition], scope: int, wanted: int | None) -> Definition | None:
+def _find(table: Mapping[Key, _Definition], scope: int, wanted: int | None) -> _Definition | None:
     """In the submodel, and then at the top."""
     return table.get((scope, wanted)) or table.get((0, wanted))
 

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from hierrun.decks.confinement import real_path
 from hierrun.decks.source import Source
 from hierrun.decks.text import chunks
 
@@ -15,14 +16,15 @@ def run_files(source: Source) -> tuple[Path | None, list[Path]]:
     root, number = root_and_number(source.main)
     if number and _STARTER_MARK.search(next(chunks(source.main), "")):
         root, number = source.main.stem, 0  # Such as crash_2024.rad.
-    named = ((path, *root_and_number(path)) for path in source.siblings())
+    siblings = source.siblings(lambda name: name.startswith(root))
+    named = ((path, *root_and_number(path)) for path in siblings)
     family = {
         its_number: path
         for path, its_root, its_number in named
         if its_root == root and (_NUMBERED.fullmatch(path.name) or path.suffix.lower() == ".rad")
     }
     family[number] = source.main
-    source.files.update(path.resolve() for path in family.values())
+    source.files.update(map(real_path, family.values()))
     starter = family.pop(0, None)
     if starter is None:
         source.lacks(f"The starter file {root}_0000.rad is missing")

@@ -76,10 +76,10 @@ class Starter:
         elif keyword == "RUN":
             self.has_engine_block = True
         elif keyword == "PARAMETER":
-            name, text = at(lines := block.first_lines(), 1)[:10], "".join(lines[1:])[10:]
-            self.values[name.strip().upper()] = evaluate(
-                text.upper().replace("^", "**"), self.values
-            )
+            # Below the title, ten columns of name, and then a value that may run over lines.
+            lines = block.first_lines()
+            name, value = at(lines, 1)[:10].strip().upper(), "".join(lines[1:])[10:].upper()
+            self.values[name] = evaluate(value.replace("^", "**"), self.values)
             self.source.check_room(self.values, "parameters")
         else:
             self._read_definition(block)
@@ -95,11 +95,14 @@ class Starter:
             self.source.check_room(self.materials, "materials")
         elif keyword == "EOS":
             self.bulk_moduli[key] = bulk_modulus(block, self.values)
+            self.source.check_room(self.bulk_moduli, "equations of state")
         elif keyword == "UNIT":
             self.units[key] = read_units(at(block.first_lines(), 1))
+            self.source.check_room(self.units, "unit systems")
         elif keyword == "PROP" and at(block.words, 1) in ("TYPE34", "SPH"):
             mass = columns(at(block.first_lines(), 1), 20)[0]
             self.particle_masses[key] = number(mass, self.values)
+            self.source.check_room(self.particle_masses, "properties")
 
     def _read_elements(self, block: Block) -> None:
         keyword = block.words[0]
