@@ -6,16 +6,14 @@ Parquet file that it writes, with a Python process that only calls `read_csv`.
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.measuring import HIERRUN, run
 from hierrun.cli.output import show, table
 from hierrun.storage.tables import table_bytes
 
@@ -28,14 +26,7 @@ _READ_HISTORY = _TIMED.format(
 )
 
 
-@dataclass(frozen=True)
-class Run:
-    process_s: float
-    peak_gb: float
-    output: str
-
-
-def write_export(path: Path, jobs: int, *, steps: bool) -> None:
+def _write_export(path: Path, jobs: int, *, steps: bool) -> None:
     """Every job has its own id, name and times, which is the hardest case for the reader."""
     random = np.random.default_rng(0)
     with path.open("wb") as file:
@@ -86,35 +77,24 @@ def _rows(number: np.ndarray, random: np.random.Generator, steps: bool) -> pd.Da
     return pd.concat([jobs, batch, extern]).sort_index(kind="stable")
 
 
-def _run(*arguments: object) -> Run:
-    command = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed.")
-    return Run(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20, output)
-
-
-def measure(path: Path, repeats: int) -> tuple[float, float, float, float]:
+def _measure(path: Path, repeats: int) -> tuple[float, float, float, float]:
     """Seconds to read, the two ratios, and the command's peak memory in GB."""
     ingest = ["ingest", path, "--timezone", _ZONE, "--out", path.with_suffix(".parquet")]
     rounds = [
         (
-            _run("-c", _READ_CSV, path),
-            _run("-c", _READ_HISTORY, path),
-            _run("-m", "hierrun", *ingest),
+            run(sys.executable, "-c", _READ_CSV, path),
+            run(sys.executable, "-c", _READ_HISTORY, path),
+            run(*HIERRUN, *ingest),
         )
         for _ in range(repeats)
     ]
     pandas, reading, command = zip(*rounds, strict=True)
-    reading_s = min(float(run.output) for run in reading)
+    reading_s = min(float(cost.output) for cost in reading)
     return (
         reading_s,
-        reading_s / min(float(run.output) for run in pandas),
-        min(run.process_s for run in command) / min(run.process_s for run in pandas),
-        max(run.peak_gb for run in command),
+        reading_s / min(float(cost.output) for cost in pandas),
+        min(cost.cpu_s for cost in command) / min(cost.cpu_s for cost in pandas),
+        max(cost.peak_gb for cost in command),
     )
 
 
@@ -129,8 +109,8 @@ def main() -> None:
         for steps in (False, True):
             tenth_s = None
             for jobs in (given.jobs // 10, given.jobs):
-                write_export(path, jobs, steps=steps)
-                seconds, reading, command, peak_gb = measure(path, given.repeats)
+                _write_export(path, jobs, steps=steps)
+                seconds, reading, command, peak_gb = _measure(path, given.repeats)
                 growth = f"{seconds / tenth_s:.1f}" if tenth_s else ""
                 figures = [f"{reading:.1f}", f"{command:.1f}", growth, f"{peak_gb:.2f}"]
                 rows.append(["two steps a job" if steps else "no steps", f"{jobs:,}", *figures])

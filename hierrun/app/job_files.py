@@ -11,7 +11,7 @@ from hierrun.decks import find_main_deck, read_deck
 from hierrun.errors import InputError
 from hierrun.jobs.solvers import Solvers
 from hierrun.readers.files import files_in
-from hierrun.readers.scripts import is_script, read_script
+from hierrun.readers.scripts import Script, is_script, read_script
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,16 @@ class UploadedJob:
 def read_job(uploads: Sequence[Upload], solvers: Solvers) -> UploadedJob:
     with unpacked(uploads) as folder:
         paths = files_in(folder)
-        scripts = [path for path in paths if is_script(path)]
-        script_path = _job_script(scripts, solvers)
+        scripts = {
+            path: read_script(path, solvers, submit_folder=path.parent, confined_to=folder)
+            for path in paths
+            if is_script(path)
+        }
+        script_path = _job_script(scripts)
         job: dict[str, Any] = {}
         warnings: list[str] = []
         if script_path:
-            script = read_script(script_path, solvers, submit_folder=script_path.parent)
+            script = scripts[script_path]
             job, warnings = dict(script.fields), list(script.warnings)
         deck_path = _named_deck(Path(job.pop("deck", "")), paths)
         if deck_path is None and (not scripts or len(paths) > len(scripts)):
@@ -55,11 +59,10 @@ def _named_deck(named: Path, uploaded: list[Path]) -> Path | None:
     return named if named in uploaded else next(namesakes, None)
 
 
-def _job_script(scripts: list[Path], solvers: Solvers) -> Path | None:
+def _job_script(scripts: dict[Path, Script]) -> Path | None:
     """A run's folder may hold other shell scripts beside the one that is submitted."""
-    if len(scripts) > 1:
-        scripts = [path for path in scripts if read_script(path, solvers).scheduler] or scripts
-    if len(scripts) > 1:
-        names = ", ".join(path.name for path in scripts[:5])
+    paths = [path for path, script in scripts.items() if script.scheduler] or list(scripts)
+    if len(paths) > 1:
+        names = ", ".join(path.name for path in paths[:5])
         raise InputError(f"There are several job scripts: {names}. Give one.")
-    return scripts[0] if scripts else None
+    return paths[0] if paths else None

@@ -42,7 +42,7 @@ def read_options() -> ReadOptions:
 def read_uploads(uploads: Sequence[Upload], options: ReadOptions) -> Reading:
     """The decks and folders that the jobs name are never opened."""
     with st.spinner("Reading"), saved(uploads) as paths:
-        return read_history(paths, options)
+        return read_history(paths, replace(options, confined_to=paths[0].parent))
 
 
 def _pairs(text: str) -> dict[str, str]:

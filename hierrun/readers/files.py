@@ -84,13 +84,15 @@ def decompressed(data: bytes, name: str) -> bytes:
     return data
 
 
-def members(data: bytes, name: str) -> list[tuple[str, bytes]] | None:
+def members(
+    data: bytes, name: str, most: int = MAX_ARCHIVE_FILES
+) -> list[tuple[str, bytes]] | None:
     """The files in a zip or tar archive. None for anything else, a workbook included."""
     try:
         if data.startswith(b"PK\x03\x04"):
-            found = _zip_members(data, name)
+            found = _zip_members(data, name, most)
         elif data[257:262] == b"ustar":
-            found = list(_tar_members(data, name))
+            found = list(_tar_members(data, name, most))
         else:
             return None
     except InputError:
@@ -104,12 +106,12 @@ def members(data: bytes, name: str) -> list[tuple[str, bytes]] | None:
     )
 
 
-def _zip_members(data: bytes, name: str) -> list[tuple[str, bytes]] | None:
+def _zip_members(data: bytes, name: str, most: int) -> list[tuple[str, bytes]] | None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         files = [member for member in archive.infolist() if not member.is_dir()]
         # zipfile reads no further than the size that a member states.
         sizes = [member.file_size for member in files]
-        _check_archive(sizes, data, name)
+        _check_archive(sizes, data, name, most)
         if "mimetype" in archive.namelist():
             raise NotAHistory(f"{name}: OpenDocument is not read. Save it as .xlsx or .csv.")
         if "[Content_Types].xml" not in archive.namelist():
@@ -122,12 +124,10 @@ def _zip_members(data: bytes, name: str) -> list[tuple[str, bytes]] | None:
     return None
 
 
-def _tar_members(data: bytes, name: str) -> Iterator[tuple[str, bytes]]:
+def _tar_members(data: bytes, name: str, most: int) -> Iterator[tuple[str, bytes]]:
     with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
-        files = list(
-            itertools.islice(filter(tarfile.TarInfo.isfile, archive), MAX_ARCHIVE_FILES + 1)
-        )
-        _check_archive([member.size for member in files], data, name)
+        files = list(itertools.islice(filter(tarfile.TarInfo.isfile, archive), most + 1))
+        _check_archive([member.size for member in files], data, name, most)
         # tarfile takes a damaged header, or a cut between two files, for the archive's end.
         if data[archive.offset : archive.offset + tarfile.BLOCKSIZE] != bytes(tarfile.BLOCKSIZE):
             raise _damaged(name)
@@ -136,11 +136,9 @@ def _tar_members(data: bytes, name: str) -> Iterator[tuple[str, bytes]]:
                 yield member.name, file.read()
 
 
-def _check_archive(sizes: list[int], packed: bytes, name: str) -> None:
-    if len(sizes) > MAX_ARCHIVE_FILES:
-        raise InputError(
-            f"{name}: it holds over {MAX_ARCHIVE_FILES:,} files, the limit. Unpack it first."
-        )
+def _check_archive(sizes: list[int], packed: bytes, name: str, most: int) -> None:
+    if len(sizes) > most:
+        raise InputError(f"{name}: it holds over {most:,} files, the limit. Unpack it first.")
     if sum(sizes) > _allowance(packed):
         raise _too_large(name)
 

@@ -73,6 +73,7 @@ def _text_format(source: Source) -> tuple[str, _Reader]:
             if fits(head):
                 return name, reader
     if header:
+        delimited.note_rows_above(header, source)
         return "table", lambda source: delimited.read(source, header)
     raise source.unreadable(
         "it is no job history, queue listing or job script that hierrun knows. If it is a table, "

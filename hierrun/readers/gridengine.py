@@ -6,10 +6,21 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from hierrun.readers.records import Job, collect, count, damage, number, reached, unix_time
+from hierrun.readers.records import (
+    RUN_TOGETHER,
+    Job,
+    collect,
+    count,
+    damage,
+    number,
+    reached,
+    unix_time,
+)
 from hierrun.readers.source import Source
 
 _RECORD = re.compile(r"^(?:[^:\n]*:){5}\d+:[^:\n]*:-?\d+:\d+:\d+:\d+:\d+:", re.M)
+# A job's number, account and priority, and its submit, start and end times.
+_JOB_AND_TIMES = re.compile(r":\d+:[^:\d][^:]*:-?\d+:\d{10,13}:\d+:\d+:\d+:")
 _FIELDS = 43
 _CATEGORY, _UNIVA_FIELDS = 39, 52
 # After the category, which may itself hold colons: iow, pe_taskid and maxvmem.
@@ -67,6 +78,8 @@ def _job(line: str, source: Source) -> Job | None:
     rest = _AFTER_CATEGORY.search(fields[-1])
     if len(fields) <= _CATEGORY or not rest:
         raise ValueError(f"the record has fewer than {_FIELDS} fields")
+    if len(_JOB_AND_TIMES.findall(line)) > 1:
+        raise ValueError(RUN_TOGETHER)
     if rest[1] != "NONE":
         source.leave_out("tasks of parallel jobs")
         return None

@@ -116,4 +116,9 @@ def _joined(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return joined
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_joined, strict=False)
+def _number(text: str) -> float:
+    """A program that rewrites JSON may turn 4 into 4.0."""
+    return int(text.removesuffix(".0")) if text.endswith(".0") else float(text)
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_joined, parse_float=_number, strict=False)

@@ -8,7 +8,7 @@ MAX_LINE_BYTES = 16 * 2**20  # A PBS record of a job on 10,000 nodes is under 1 
 # Real logs shrink 5 to 50 times. Anything goes below the floor.
 MAX_EXPANSION = 300
 EXPANSION_FLOOR_BYTES = 32 * 2**20
-MAX_ARCHIVE_FILES = 25_000  # PBS writes one a day.
+MAX_ARCHIVE_FILES = 5000  # Thirteen years of PBS, which writes one a day.
 # JSON and workbooks become Python objects, which take several times the memory of their text.
 MAX_JSON_BYTES = 2**30
 MAX_JSON_VALUES = 30_000_000
@@ -20,5 +20,6 @@ MAX_ARRAY_TASKS = 4_000_001  # Slurm's own ceiling. It holds for all the groups 
 MAX_SCRIPT_BYTES = 4 * 2**20  # Slurm's own default.
 MAX_VALUE_CHARACTERS = 100  # A number, duration, size or date.
 MAX_SHELL_LINE_CHARACTERS = 4096  # The rest of a longer line is not looked at.
+MAX_FOLLOWED_CHARACTERS = 200_000  # Of a script's commands, with their variables filled in.
 MAX_LINES_IN_CELL = 1000
 MAX_RECORD_BYTES = 2**18  # Of a submission record.

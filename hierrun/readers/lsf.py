@@ -6,12 +6,22 @@ import re
 
 import pandas as pd
 
-from hierrun.readers.records import Job, collect, count, damage, number, reached, unix_time
+from hierrun.readers.records import (
+    RUN_TOGETHER,
+    Job,
+    collect,
+    count,
+    damage,
+    number,
+    reached,
+    unix_time,
+)
 from hierrun.readers.source import Source
 from hierrun.readers.values import BYTES_IN, parse_size
 
 _RECORD = re.compile(r'^"(JOB_FINISH|JOB_RESIZE|EVENT_ADRSV_FINISH)" "', re.M)
-_RESERVED = re.compile(r"rusage\[[^\]]*?\bmem=([\d.]+[a-z]*)(?:/(task|host|job))?", re.IGNORECASE)
+_SECOND_RECORD = re.compile(r'FINISH" "\d+\.\d+" \d{9}')
+_RESERVED = re.compile(r"rusage\[[^\[\]]*?\bmem=([\d.]+[a-z]*)(?:/(task|host|job))?", re.IGNORECASE)
 _ASKED_HOSTS = 22
 # Counted from the field after the hosts that ran the job.
 _STATUS, _NAME, _COMMAND, _PROJECT, _INDEX, _MAX_KB = 0, 2, 3, 24, 29, 30
@@ -55,6 +65,8 @@ def size_bytes(text: str, default_unit: str, source: Source) -> float:
 def _job(line: str, source: Source) -> Job | None:
     if not re.match(r'"[A-Z_0-9]+" "', line):
         raise damage("not an lsb.acct record", line)
+    if _SECOND_RECORD.search(line, line.index(" ")):
+        raise ValueError(RUN_TOGETHER)
     if not line.startswith('"JOB_FINISH" '):
         source.leave_out("records of events other than a job's end")
         return None

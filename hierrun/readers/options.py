@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from hierrun.errors import InputError
@@ -25,6 +26,8 @@ class ReadOptions:
     solvers: Solvers = field(default_factory=load_solvers)
     # For scoring a queue: every row comes back, in order, a damaged one with an `error`.
     keep_bad_rows: bool = False
+    # For an upload: no file that a script names is looked for outside this folder.
+    confined_to: Path | None = None
 
     def __post_init__(self) -> None:
         find_zone(self.timezone)

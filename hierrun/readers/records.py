@@ -17,6 +17,8 @@ _Record = TypeVar("_Record")
 Job = dict[str, Any]
 
 LAST_TIME_S = 7_258_118_400  # The year 2200.
+# A crash can cut a line short, and the next record then follows it without a break.
+RUN_TOGETHER = "two records have run together"
 _BATCH_ROWS = 10_000
 _COUNT = re.compile(r"\d{1,12}")
 

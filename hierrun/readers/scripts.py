@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from hierrun.decks.confinement import is_file_within
 from hierrun.display import size
 from hierrun.errors import InputError
 from hierrun.jobs.recognise import solver_in, solver_of_deck
@@ -60,6 +61,7 @@ def read_script(
     *,
     scheduler: str | None = None,
     submit_folder: Path | None = None,
+    confined_to: Path | None = None,
 ) -> Script:
     """Read a script as submitted with `extra_arguments`, which override its directives.
 
@@ -71,7 +73,7 @@ def read_script(
             data = file.read(MAX_SCRIPT_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    source = Source(str(path), as_utf8(data), ReadOptions(solvers=solvers))
+    source = Source(str(path), as_utf8(data), ReadOptions(solvers=solvers, confined_to=confined_to))
     return _read(source, extra_arguments, scheduler, submit_folder)
 
 
@@ -96,8 +98,8 @@ def _read(
     job = _request(text, scheduler, arguments, source) if scheduler else {}
     job.setdefault("name", path.name)
     folders = [submit_folder] if submit_folder else [path.parent, Path.cwd()]
-    runs = [_run(text, job, folder.absolute(), source.options.solvers) for folder in folders]
-    job |= next((run for run in runs if _is_file(run["deck"] or "")), runs[0])
+    runs = [_run(text, job, folder.absolute(), source) for folder in dict.fromkeys(folders)]
+    job |= next((run for run in runs if _is_file(run["deck"] or "", source)), runs[0])
     job.pop("variables", None)
     known = {name: value for name, value in job.items() if value and value == value}
     warnings = tuple(f"{source.name}: {what}" for what in source.report.assumed)
@@ -155,14 +157,17 @@ def _directives(text: str, scheduler: str, source: Source) -> Iterator[tuple[str
             ignored = "as the scheduler stops at the first command"
 
 
-def _run(text: str, job: Job, submit_folder: Path, solvers: Solvers) -> Job:
+def _run(text: str, job: Job, submit_folder: Path, source: Source) -> Job:
     """The command that runs the solver, or else the last that does any work."""
+    solvers = source.options.solvers
     variables = dict.fromkeys(_SUBMIT_FOLDER_VARIABLES, str(submit_folder))
     variables |= dict.fromkeys(_NAME_VARIABLES, str(job["name"]))
     variables["HOME"] = os.environ.get("HOME", "~")
     variables |= dict(re.findall(r"(\w+)=([^,]*)", job.get("variables", "")))
     start = os.path.normpath(submit_folder / job.get("workdir", ""))
-    commands = list(shell.commands(text, variables, start))
+    commands, is_whole = shell.commands(text, variables, start)
+    if not is_whole:
+        source.assume("the script is too long to follow to its end, so check its solver and deck.")
     work = [command for command in commands if command.words[0] not in _CHORES]
     runs = [(solver_in("command", " ".join(run.words), solvers), run) for run in work]
     loaded = " ".join(word for run in commands if run.words[0] in _MODULES for word in run.words)
@@ -173,7 +178,7 @@ def _run(text: str, job: Job, submit_folder: Path, solvers: Solvers) -> Job:
         or solver_in("name", job["name"], solvers)
     )
     candidates = [run for name, run in runs if name and name == solver] or work[::-1]
-    decks = ((run, _deck(run, solver, start, solvers)) for run in candidates)
+    decks = ((run, _deck(run, solver, start, source)) for run in candidates)
     fallback = (candidates[0] if candidates else shell.Command([], start), None)
     command, deck = next((pair for pair in decks if pair[1]), fallback)
     return {
@@ -184,7 +189,8 @@ def _run(text: str, job: Job, submit_folder: Path, solvers: Solvers) -> Job:
     }
 
 
-def _deck(command: shell.Command, solver: str | None, start: str, solvers: Solvers) -> str | None:
+def _deck(command: shell.Command, solver: str | None, start: str, source: Source) -> str | None:
+    solvers = source.options.solvers
     configs = [solvers[solver]] if solver else solvers.values()
     suffixes = tuple(suffix for config in configs for suffix in config.recognise.deck_suffixes)
     words = command.words
@@ -204,10 +210,10 @@ def _deck(command: shell.Command, solver: str | None, start: str, solvers: Solve
     whole = [name for name in (*named, *plain) if name.lower().endswith(suffixes)]
     likely = [each for name in named for each in spellings(name)] + whole if solver else whole
     possible = [each for name in plain for each in spellings(name)] if solver else []
-    existing = (at for name in (*likely, *possible) for at in places(name) if _is_file(at))
+    existing = (at for name in (*likely, *possible) for at in places(name) if _is_file(at, source))
     missing = (at for name in likely if solver for at in places(name))
     return next(existing, None) or next(missing, None)
 
 
-def _is_file(path: str) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113 (pathlib raises on a name that is too long)
+def _is_file(path: str, source: Source) -> bool:
+    return is_file_within(Path(path), source.options.confined_to)

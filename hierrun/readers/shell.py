@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from hierrun.readers.limits import MAX_SHELL_LINE_CHARACTERS
+from hierrun.readers.limits import MAX_FOLLOWED_CHARACTERS, MAX_SHELL_LINE_CHARACTERS
 
 _WORD = re.compile(
     r"""\#.*|[;&|()]+|(?:'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`|\$\([^()]*\)|\\.|[<>]&|[^\s;&|()])+"""
@@ -29,9 +29,36 @@ class Command:
     folder: str
 
 
-def commands(text: str, variables: dict[str, str], folder: str) -> Iterator[Command]:
-    """Each simple command, with known variables filled in. Unknown ones keep their `$`."""
-    variables = variables | {"PWD": folder}
+class _TooLong(Exception):
+    pass
+
+
+class _Variables(dict[str, str]):
+    """They also count the text that is followed, since a few lines can expand to gigabytes."""
+
+    followed = 0
+
+    def spend(self, text: str) -> None:
+        self.followed += len(text)
+        if self.followed > MAX_FOLLOWED_CHARACTERS:
+            raise _TooLong
+
+
+def commands(text: str, variables: dict[str, str], folder: str) -> tuple[list[Command], bool]:
+    """Each simple command, and whether the script was followed to its end.
+
+    Known variables are filled in. Unknown ones keep their `$`.
+    """
+    found: list[Command] = []
+    try:
+        for command in _followed(text, _Variables(variables, PWD=folder)):
+            found.append(command)
+    except _TooLong:
+        return found, False
+    return found, True
+
+
+def _followed(text: str, variables: _Variables) -> Iterator[Command]:
     for raw in _simple_commands(text):
         while raw and raw[0] in (*_KEYWORDS, *_DECLARATIONS):
             raw.pop(0)
@@ -43,7 +70,8 @@ def commands(text: str, variables: dict[str, str], folder: str) -> Iterator[Comm
         words = [part for word in raw for part in _split(word, variables)]
         if len(words) == 2 and words[0] in ("cd", "pushd"):
             if "$" not in words[1]:
-                variables["PWD"] = os.path.normpath(PurePath(variables["PWD"], words[1]))
+                folder = os.path.normpath(PurePath(variables["PWD"], words[1]))
+                variables["PWD"] = folder[:MAX_SHELL_LINE_CHARACTERS]
         elif words:
             yield Command(words, variables["PWD"])
 
@@ -72,17 +100,18 @@ def _simple_commands(text: str) -> Iterator[list[str]]:
             next((end for end in lines if end.strip() == here[1]), None)
 
 
-def _split(word: str, variables: dict[str, str]) -> list[str]:
+def _split(word: str, variables: _Variables) -> list[str]:
     """The shell splits a variable's value into words, unless it is in quotes."""
     value = _expanded(word, variables)
     return value.split() if _VARIABLE.fullmatch(word) else [value]
 
 
-def _expanded(word: str, variables: dict[str, str]) -> str:
+def _expanded(word: str, variables: _Variables) -> str:
     def fill(text: str) -> str:
         text = _VARIABLE.sub(lambda use: _value(use, variables), text)
         return _SUBSTITUTION.sub(lambda call: _output(call, variables), text)
 
+    variables.spend(word)
     word = re.sub(r"`([^`]*)`", r"$(\1)", re.sub(r"^~(?=/|$)", "$HOME", word))
     word = _SUBSTITUTION.sub(lambda call: call[0].replace('"', ""), word)
     pieces = _PIECE.findall(word)
@@ -90,8 +119,9 @@ def _expanded(word: str, variables: dict[str, str]) -> str:
     return value[:MAX_SHELL_LINE_CHARACTERS]
 
 
-def _value(use: re.Match[str], variables: dict[str, str]) -> str:
+def _value(use: re.Match[str], variables: _Variables) -> str:
     value, operator, operand = variables.get(use[1] or use[2]), use[3], use[4]
+    variables.spend(value or "")
     if operator and operator[-1] in "-=":
         return value or operand
     if value is None or not operator:
@@ -104,9 +134,10 @@ def _value(use: re.Match[str], variables: dict[str, str]) -> str:
     return kept[-1 if len(operator) == 2 else 0] if kept else value
 
 
-def _output(call: re.Match[str], variables: dict[str, str]) -> str:
+def _output(call: re.Match[str], variables: _Variables) -> str:
     """What the three commands that scripts use on paths would print."""
     if call[1] == "pwd":
+        variables.spend(variables["PWD"])
         return variables["PWD"]
     path, *suffix = call[2].split() or ["$"]
     if "$" in path:

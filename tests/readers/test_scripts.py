@@ -1,4 +1,8 @@
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hierrun.errors import InputError
 from hierrun.readers.scripts import is_script, read_script
@@ -81,3 +85,46 @@ def test_a_deck_is_no_script(tmp_path):
     (tmp_path / "a.rad").write_text("#RADIOSS STARTER\n/BEGIN\n")
     (tmp_path / "b").write_text("# mine\n#BSUB -n 1\n")
     assert [is_script(tmp_path / name) for name in ("a.rad", "b", "c")] == [False, True, False]
+
+
+def test_an_uploaded_script_learns_nothing_of_files_outside(tmp_path):
+    (upload := tmp_path / "upload").mkdir()
+    (upload / "job.sh").write_text(f"#!/bin/sh\npython run.py {tmp_path}/secret.bdf\n")
+    (tmp_path / "secret.bdf").touch()
+    assert read_script(upload / "job.sh", SOLVERS).fields["solver"] == "nastran"
+    assert "solver" not in read_script(upload / "job.sh", SOLVERS, confined_to=upload).fields
+
+
+@pytest.mark.parametrize("use", ["$A ", "${A%%*b} ", "$(pwd) "])
+def test_variables_cannot_expand_without_end(script, use):
+    found = script(
+        f"#SBATCH -t 5\nnastran a.bdf\nA={'a' * 4000}\ncd $A\n" + f"x {use * 400}\n" * 500
+    )
+    assert (found.fields["solver"], found.fields["requested_walltime_s"]) == ("nastran", 300)
+    assert "too long to follow" in found.warnings[0]
+
+
+SOUND = [
+    "#SBATCH -t 1-2 -N2 --ntasks-per-node=4 -c 2 --gres=gpu:2 --mem-per-gpu=1G -D a --export=A=b",
+    "#PBS -l select=2:ncpus=8:mem=4gb+1:ncpus=1,walltime=1:00:00 -N a -q b@c -v A=b",
+    "#PBS -l nodes=2:ppn=4,pmem=1gb -d a",
+    '#BSUB -W 1:30 -n 4,8 -M 2GB -R "span[ptile=2] rusage[mem=4]" -J a[1-3]',
+    "#$ -pe smp 2-4 -l h_rt=1:00:00,h_vmem=1g -N a",
+]
+BODY = 'set B = a.inp; cd "$(dirname $0)"\ncat <<E\nE\nabaqus job=${A:-`basename $B .inp`} ${B%.*}'
+ODD = ["", "0", "-1", "9" * 400, "1e999", "nan", "²", *"\n\0 '\"`$(){}[]:=,#-\\"]
+
+
+@pytest.mark.parametrize("directive", SOUND)
+@given(st.lists(st.tuples(st.integers(0, 999), st.sampled_from(ODD)), max_size=4))
+def test_a_damaged_script_is_read_or_refused(script, directive, changes):
+    words = re.findall(r"\w+|.|\n", f"{directive}\n{BODY}")
+    for position, word in changes:
+        words[position % len(words)] = word
+    try:
+        fields = script("".join(words)).fields
+    except InputError as refusal:
+        assert changes
+        assert "job.sh" in str(refusal)  # noqa: PT017
+        return
+    assert all(isinstance(value, str) or 0 < value < 1e300 for value in fields.values())

@@ -5,10 +5,11 @@ import re
 import pandas as pd
 
 from hierrun.readers.pbs.resources import final_state, request_and_use
-from hierrun.readers.records import Job, collect, damage, unix_time
+from hierrun.readers.records import RUN_TOGETHER, Job, collect, damage, unix_time
 from hierrun.readers.source import Source
 
 _RECORD = re.compile(r"^\d\d/\d\d/\d{4} \d\d:\d\d:\d\d(?:\.\d+)?;([A-Za-z]);([^;\n]*);", re.M)
+_SECOND_RECORD = re.compile(r";[A-Za-z];\d[^;\s]*;")
 # Quotes inside a value are not escaped, so a value ends only where another attribute begins.
 _KEY = r"[A-Za-z_][\w.-]*="
 _ATTRIBUTE = re.compile(rf"""(?<!\S)({_KEY})(?:(["'])(.{{0,4096}}?)\2(?= +{_KEY}|$)|(\S*))""")
@@ -32,6 +33,8 @@ def read(source: Source) -> pd.DataFrame:
     def parse(line: str) -> Job | None:
         if not (record := _RECORD.match(line)):
             raise damage("not an accounting record", line)
+        if _SECOND_RECORD.search(line, record.end()):
+            raise ValueError(RUN_TOGETHER)
         if line == last_line and _CUT_CLOCK.search(line):
             raise ValueError("the record is cut short")
         kind, job_id = record.groups()

@@ -18,6 +18,7 @@ _ATTRIBUTE = re.compile(r" +([A-Za-z_][\w.-]*) =(?: (.*)|$)")
 _JSON_START = re.compile(r'\A\s*\{|^\{\s*"timestamp"', re.M)
 _JSON_KEY = re.compile(r'"pbs_(?:version|server)"\s*:|"Jobs"\s*:\s*\{')
 _WORKDIR = re.compile(r"(?:^|,)PBS_O_WORKDIR=((?:\\.|[^,])*)")
+_WITHOUT_BLANKS = ("Resource_List.select", "Resource_List.nodes", "exec_host")
 _ONCE = ("Job_Name", "job_state")
 _ENDED = ("F", "C", "X")
 _STATES = (
@@ -72,7 +73,10 @@ def _text_records(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
 
 
 def _joined(parts: dict[str, list[str]]) -> dict[str, str]:
-    return {key: "".join(lines) for key, lines in parts.items()}
+    return {
+        key: "".join(map(str.strip, lines) if key in _WITHOUT_BLANKS else lines)
+        for key, lines in parts.items()
+    }
 
 
 def _json_records(source: Source) -> Iterator[dict[str, str]]:
@@ -103,7 +107,7 @@ def _read(source: Source, records: Iterator[tuple[int, dict[str, str]]]) -> pd.D
         return _job({key: value.strip() for key, value in attributes.items()})
 
     jobs = collect(records, parse)
-    texts = {column: jobs.pop(f"{column} text") for column in _TIMES if f"{column} text" in jobs}
+    texts = {column: jobs.pop(keys[0]) for column, keys in _TIMES.items() if keys[0] in jobs}
     times, faults = read_times(texts, jobs.get("runtime_s"), source)
     for fault in faults:
         jobs[FAULT] = jobs[FAULT].fillna(fault)
@@ -114,12 +118,12 @@ def _job(attributes: dict[str, str]) -> Job:
     if not attributes["id"]:
         raise ValueError("the record has no Job Id")
     job = request_and_use(attributes)
-    for column, keys in _TIMES.items():
-        job[f"{column} text"] = next((attributes[key] for key in keys if key in attributes), None)
+    for keys in _TIMES.values():  # As text, until all the jobs' times are read together.
+        job[keys[0]] = next((attributes[key] for key in keys if key in attributes), None)
     code = attributes.get("job_state", "")
     if code not in (*_STATES, *_ENDED, "M"):
         raise damage("job_state is missing or unknown", code)
-    never_started = "runtime_s" not in job and not job["start_time text"]
+    never_started = "runtime_s" not in job and not job["stime"]
     workdir = _WORKDIR.search(attributes.get("Variable_List", ""))
     project = attributes.get("project", "").removeprefix("_pbs_project_default")
     is_over = code in _ENDED

@@ -10,6 +10,7 @@ from hierrun.readers.tables.grid import Grid, from_blocks, in_blocks
 
 _RULE = re.compile(r"^([^\n]+)\n( *-{2,}(?: +-+)+) *$", re.M)
 _SQUEUE_HEADER = re.compile(r"^(?=.*\bJOBID\b)[ ]*[A-Z_():]+(?: +[A-Z_():]+)+ *$", re.M)
+_PADDING = re.compile("  +")
 _WORD = re.compile(r"\(.{0,500}\)|\S+")
 
 
@@ -59,7 +60,7 @@ def read_squeue(source: Source) -> Grid:
 
     def cells(line: str) -> list[str]:
         split = _WORD.findall(line)
-        if len(split) == len(header):
+        if len(split) == len(header) and not _has_run_on(split[-1]):
             return split
         return _cut(line, cuts) or _with_blanks_in_name(split, header)
 
@@ -85,10 +86,17 @@ def _cut(line: str, cuts: list[int]) -> list[str] | None:
     for text in dict.fromkeys((_by_bytes(line), line)):
         if not "".join([text[at : at + 1] for at in cuts]).strip(" "):
             cells = [text[start:end] for start, end in itertools.pairwise([0, *cuts, None])]
+            if _has_run_on(cells[-1]):
+                cells.append(cells[-1])  # One too many, so the line is reported.
             if text == line:
                 return cells
             return [cell.encode("latin-1").decode(errors="ignore") for cell in cells]
     return None
+
+
+def _has_run_on(last_cell: str) -> bool:
+    """Whether it holds the padded columns of another line."""
+    return len(_PADDING.findall(last_cell.strip())) > 1
 
 
 def _with_blanks_in_name(words: list[str], header: list[str]) -> list[str]:

@@ -14,8 +14,12 @@ def is_job(record: Mapping[str, Any]) -> bool:
 
 def fields(job: Mapping[str, Any]) -> dict[str, object]:
     """A job under sacct's headings."""
-    shared = {"Cluster": "cluster", "Account": "account", "Partition": "partition"}
-    shared |= {"JobName": "name"}
+    shared = {
+        "Cluster": "cluster",
+        "Account": "account",
+        "Partition": "partition",
+        "JobName": "name",
+    }
     own = _from_squeue(job) if "job_state" in job else _from_sacct(job)
     return own | {heading: _at(job, path) for heading, path in shared.items()}
 
@@ -87,11 +91,15 @@ def _at(value: Any, path: str) -> Any:
     return value
 
 
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, str) and value.isdecimal() and len(value) < 21 else value
+
+
 def _job_id(job: Mapping[str, Any], paths: str) -> object:
-    array, task, tasks, leader, offset = (_at(job, path) for path in paths.split())
+    array, task, tasks, leader, offset = (_whole(_at(job, path)) for path in paths.split())
     if array and isinstance(task, int) and task < SENTINEL:
         return f"{array}_{task}"
-    if array and tasks:
+    if array and tasks not in (None, ""):
         return f"{array}_[{_task_list(str(tasks))}]"
     return f"{leader}+{offset or 0}" if leader else job.get("job_id")
 
@@ -114,12 +122,12 @@ def _state(state: object) -> object:
 
 def _counts(tres: object) -> dict[str, int]:
     items = tres if isinstance(tres, list) else []
-    pairs = ((_at(item, "type"), _at(item, "count")) for item in items)
+    pairs = ((_at(item, "type"), _whole(_at(item, "count"))) for item in items)
     return {str(kind): count for kind, count in pairs if isinstance(count, int) and count > 0}
 
 
 def _memory(required: object) -> str | None:
     for key, scope in (("memory_per_cpu", "c"), ("memory_per_node", "n"), ("memory", "n")):
-        if isinstance(amount := _at(required, key), int) and amount:
+        if isinstance(amount := _whole(_at(required, key)), int) and amount:
             return f"{amount % 2**64}M{scope}"
     return None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from hierrun.readers.records import RUN_TOGETHER
 from hierrun.readers.report import quoted
 from hierrun.readers.source import FAULT, Source
 from hierrun.readers.tables.grid import Grid, from_records
@@ -14,6 +15,7 @@ _FREE_TEXT = {
     "JobName": re.compile(r"\s(?:Job)?Name=(.*?)(?=\s(?:UserId|JobState)=|$)", re.M),
     "SubmitLine": re.compile(r"\sCommand=(.*?)(?=\s(?:SubmitLine|WorkDir)=|$)", re.M),
 }
+_NO_TASK = str(2**32 - 2)
 _HEADINGS = {
     "JobId": "JobID",
     "Cluster": "Cluster",
@@ -80,14 +82,15 @@ def _fields(record: str) -> dict[str, str]:
     fields = {key: text for key, text in fields.items() if text not in ("(null)", "unknown")}
     if "JobState" not in pairs or not pairs.keys() & {"EndTime", "RunTime", "TimeLimit"}:
         fields[FAULT] = "the record is cut short"
+    elif record.count(" JobState=") > 1:
+        fields[FAULT] = RUN_TOGETHER
     return fields | {"JobID": _job_id(pairs), "ReqMem": _memory(pairs)}
 
 
 def _job_id(pairs: dict[str, str]) -> str:
-    if (task := pairs.get("ArrayTaskId")) and task not in ("4294967294", "N/A"):
-        return (
-            f"{pairs.get('ArrayJobId', pairs['JobId'])}_{task if task.isdigit() else f'[{task}]'}"
-        )
+    if (task := pairs.get("ArrayTaskId")) and task not in (_NO_TASK, "N/A"):
+        array = pairs.get("ArrayJobId", pairs["JobId"])
+        return f"{array}_{task}" if task.isdigit() else f"{array}_[{task}]"
     if "HetJobId" in pairs and "HetJobOffset" in pairs:
         return f"{pairs['HetJobId']}+{pairs['HetJobOffset']}"
     return pairs["JobId"]

@@ -8,7 +8,7 @@ from hierrun.readers.values import BYTES_IN, parse_duration, parse_size
 # Slurm's "infinite" and "unset" are the two largest unsigned numbers; other tools use this one.
 SENTINEL = 2**31 - 1
 
-_NO_LIMIT = ("-1", "infinite", "unlimited", "partition_limit", "not_set", "invalid")
+_NO_LIMIT = ("-1", "infinite", "unlimited", "partition_limit", "partition+", "not_set", "invalid")
 _DURATION = re.compile(r"(?:(\d{1,20})-)?(\d{1,20})(?::(\d{1,9}))?(?::(\d{1,9}))?(\.\d+)?")
 _MEMORY = re.compile(r"(\d{1,20}(?:\.\d+)?)(?:([kmgtp])i?b?)?([cn?]?)", re.IGNORECASE)
 
@@ -30,7 +30,7 @@ STATE_OF = {word: state for state, words in _STATES.items() for word in words.sp
 
 def seconds(text: str) -> float:
     """`90` is minutes, `30:00` minutes and seconds, and `2-12` days and hours."""
-    if text.lower() in _NO_LIMIT or text.lower() == "partition+":
+    if text.lower() in _NO_LIMIT:
         return math.nan
     if not (match := _DURATION.fullmatch(text)):
         raise ValueError("is not [days-]hours:minutes:seconds")
@@ -89,7 +89,7 @@ def elapsed(text: str) -> float:
 
 def count(text: str) -> float:
     """`2K` is 2,048, and a waiting job may ask for `2-4` nodes."""
-    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?)([KM]?)(?:-\d+K?)?", text)):
+    if not (found := re.fullmatch(r"(\d+(?:\.0|\.\d+(?=[KM]))?)([KM]?)(?:-\d+K?)?", text)):
         raise ValueError
     return round(float(found[1]) * BYTES_IN.get(found[2].lower(), 1))
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from hierrun.readers.limits import MAX_LINE_BYTES, MAX_LINES_ABOVE_HEADER, MAX_LINES_IN_CELL
+from hierrun.readers.report import listed
 from hierrun.readers.slurm.delimiters import rejoin_free_text
 from hierrun.readers.slurm.fields import is_slurm
 from hierrun.readers.source import Source
@@ -71,6 +72,16 @@ def read(source: Source, header: Header) -> Grid:
         cells = cells.apply(unguarded) if len(cells) else cells
         cells.columns = unguarded(cells.columns.to_series())
     return Grid(cells, header.delimiter)
+
+
+def note_rows_above(header: Header, source: Source) -> None:
+    """Titles are passed over in silence, but not what may be another table."""
+    above = source.head().split("\n")[: max(header.lines - 1, 0)]
+    filled = [sum(map(bool, line.strip().split(header.delimiter))) for line in above]
+    # One such line is the header itself, where a row of units follows it.
+    rows = [number for number, cells in enumerate(filled, start=1) if cells > 2]
+    if len(rows) > 1:
+        source.assume(f"lines {listed(rows, 4)} are above the header, and were passed over.")
 
 
 def _named_header(lines: list[str], delimiters: list[str], fields: list[str]) -> Header:

@@ -79,8 +79,8 @@ def _text(
 ) -> pd.Series:
     if name == "state":
         return _states(cells, source)
-    if name == "job_id" and not is_own and cells.str.endswith(".0").any():
-        return cells.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    if name == "job_id" and not is_own:
+        return _ids(cells, source)
     if name != "solver" and name in COLUMNS:
         return cells
     choices = {
@@ -93,6 +93,16 @@ def _text(
     return renamed(
         cells, lambda text: None if text.lower() in missing else choices.get(squeezed(text), text)
     )
+
+
+def _ids(cells: pd.Series, source: Source) -> pd.Series:
+    if not cells.str.contains(".", regex=False).any():
+        return cells
+    if cells.str.endswith(".batch").any():
+        source.assume(
+            "ids like 12.batch are Slurm's steps, but were read as jobs. Keep sacct's own headings."
+        )
+    return cells.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
 
 
 def _states(cells: pd.Series, source: Source) -> pd.Series:
