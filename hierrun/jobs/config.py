@@ -13,7 +13,7 @@ GENERIC = "generic"
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @field_validator("type", "family", mode="before", check_fields=False)
     @classmethod
@@ -73,18 +73,33 @@ class Recognise(_Section):
         for pattern in patterns:
             try:
                 re.compile(pattern)
-            except re.error as error:
+            except (re.error, OverflowError, RecursionError) as error:
                 raise ValueError(f"{pattern!r} is no regular expression: {error}") from error
         return patterns
+
+    @field_validator("deck_suffixes")
+    @classmethod
+    def _in_lower_case(cls, suffixes: tuple[str, ...]) -> tuple[str, ...]:
+        """`CAS`, `*.cas` and `.cas` are the same suffix."""
+        endings = [suffix.strip().lstrip("*").lower() for suffix in suffixes]
+        if not all(ending.strip(".") for ending in endings):
+            raise ValueError("a suffix is empty")
+        return tuple(ending if "." in ending else f".{ending}" for ending in endings)
 
 
 class AdmissibleRuntime(_Section):
     min_s: float = Field(default=0.001, gt=0)
     max_s: float = Field(default=366 * 86_400, gt=0)
 
+    @model_validator(mode="after")
+    def _range_is_not_empty(self) -> Self:
+        if self.min_s > self.max_s:
+            raise ValueError(f"min_s ({self.min_s:g}) is above max_s ({self.max_s:g})")
+        return self
+
 
 class SolverConfig(_Section):
-    format: int = FORMAT_VERSION
+    format: int = Field(default=FORMAT_VERSION, ge=1)
     name: str = Field(pattern=r"^[a-z0-9][a-z0-9_.+-]*$")
     label: str
     family: Literal["implicit", "explicit", "multibody", "any"]

@@ -8,13 +8,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from hierrun.display import size
 from hierrun.errors import InputError, unknown_name
 from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
+from hierrun.jobs.limits import MAX_CONFIG_BYTES
 
 Solvers = Mapping[str, SolverConfig]
 
 SITE_FOLDER_VARIABLE = "HIERRUN_SOLVERS"
-MAX_CONFIG_BYTES = 2**20
 
 
 def load_solvers(site_folder: Path | None = None) -> dict[str, SolverConfig]:
@@ -79,12 +80,15 @@ def _load(path: Path, loaded: Solvers) -> SolverConfig:
 
 def _parse(path: Path) -> dict[str, Any]:
     try:
-        if path.stat().st_size > MAX_CONFIG_BYTES:
-            raise InputError(f"{path} is over 1 MB, the limit for a solver config.")
-        return tomllib.loads(_decoded(path.read_bytes()))
+        with path.open("rb") as file:
+            content = file.read(MAX_CONFIG_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+    if len(content) > MAX_CONFIG_BYTES:
+        raise InputError(f"{path} is over {size(MAX_CONFIG_BYTES)}, the limit for a solver config.")
+    try:
+        return tomllib.loads(_decoded(content))
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}. Correct it there.") from error
 
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 WAITING_STATES = ("queued", "held")
 LIVE_STATES = (*WAITING_STATES, "running")
 # Something outside the job stopped it, so its runtime is a lower bound on what it needed.
-CENSORED_STATES = ("timeout", "out_of_memory", "cancelled", "node_failure")
-STATES = (*LIVE_STATES, "completed", "failed", *CENSORED_STATES)
+_CENSORED_STATES = ("timeout", "out_of_memory", "cancelled", "node_failure")
+STATES = (*LIVE_STATES, "completed", "failed", *_CENSORED_STATES)
 
 TEXT, NUMBER, TIME, FLAG = "str", "float64", "datetime64[us, UTC]", "bool"
 
@@ -73,7 +73,7 @@ def epoch_seconds(times: pd.Series) -> NDArray[np.floating]:
 def _typed(jobs: pd.DataFrame, name: str, dtype: str) -> pd.Series:
     if name == "censored":
         given = jobs[name] if name in jobs else pd.Series(None, jobs.index, dtype="boolean")
-        implied = _typed(jobs, "state", TEXT).isin(CENSORED_STATES)
+        implied = _typed(jobs, "state", TEXT).isin(_CENSORED_STATES)
         return given.astype("boolean").fillna(implied).astype(bool)
     if name not in jobs:
         return pd.Series(None, jobs.index, dtype=dtype)

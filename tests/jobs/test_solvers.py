@@ -1,7 +1,15 @@
+import re
+from pathlib import Path
+
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hierrun.errors import InputError
+from hierrun.jobs.recognise import recognise_solvers
 from hierrun.jobs.solvers import load_solvers
+from hierrun.jobs.table import conform
 
 FLUENT = """label = "Fluent für alle"
 family = "implicit"
@@ -52,6 +60,11 @@ def test_a_change_to_generic_reaches_every_solver(tmp_path):
         (FLUENT.replace("cells", "name"), "name is text in the job table"),
         (FLUENT + "[recognise]\nname = ['(']\n", "no regular expression"),
         ("format = 2\n" + FLUENT, "upgrade"),
+        (FLUENT + "max = nan\n", "parameters.cells.max.*finite"),
+        (FLUENT + f"max = {'9' * 5000}\n", "not valid TOML"),
+        (FLUENT + "[recognise]\nname = ['a{99999999999}']\n", "no regular expression"),
+        (FLUENT + "[recognise]\ndeck_suffixes = ['']\n", "a suffix is empty"),
+        (FLUENT + "[runtime]\nmin_s = 9\nmax_s = 5\n", "min_s .9. is above"),
     ],
 )
 def test_a_broken_config_is_named_with_its_fault(tmp_path, text, message):
@@ -65,3 +78,45 @@ def test_capitals_and_no_break_spaces_are_accepted(tmp_path):
     (tmp_path / "fluent.toml").write_text(text.replace(" = ", "\u00a0=\u00a0"), encoding="utf-8")
     fluent = load_solvers(tmp_path)["fluent"]
     assert (fluent.family, fluent.parameters["cells"].type) == ("implicit", "integer")
+
+
+def test_a_suffix_may_be_written_as_people_do(tmp_path):
+    suffixes = "[recognise]\ndeck_suffixes = ['CAS', '*.msh', '.H5']\n"
+    (tmp_path / "fluent.toml").write_text(FLUENT + suffixes, encoding="utf-8")
+    assert load_solvers(tmp_path)["fluent"].recognise.deck_suffixes == (".cas", ".msh", ".h5")
+
+
+ODD = [
+    "",
+    "false",
+    "0",
+    "-1",
+    "inf",
+    "1e999",
+    "[]",
+    "{}",
+    "''",
+    "'('",
+    "'(?i)'",
+    "1979-05-27",
+    "\n",
+]
+
+
+@given(st.lists(st.tuples(st.integers(0, 999), st.sampled_from(ODD) | st.text(max_size=3))))
+def test_a_damaged_config_is_refused_or_works(tmp_path_factory, changes):
+    sound = (Path(__file__).parents[1] / "stored" / "solver-v1.toml").read_text()
+    words = re.findall(r"""'[^']*'|"[^"]*"|\w+|.|\n""", sound)
+    for position, word in changes[:3]:
+        words[position % len(words)] = word
+    path = tmp_path_factory.mktemp("configs") / "fluent.toml"
+    path.write_text("".join(words), encoding="utf-8")
+    try:
+        solvers = load_solvers(path.parent)
+    except InputError as refusal:
+        assert changes
+        assert str(path) in str(refusal)  # noqa: PT017
+        return
+    jobs = conform(pd.DataFrame({"command": ["fluent 3d"], "name": ["wing"]}))
+    assert len(recognise_solvers(jobs, solvers)) == 1
+    assert all(each.bounds[0] <= each.bounds[1] for each in solvers["fluent"].parameters.values())
