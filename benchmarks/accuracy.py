@@ -61,7 +61,7 @@ def _measure(trace: Path, referee: Path, folder: Path, *, refit_peers: bool) -> 
         unused = judged["unused_hours"] / peers["scores"]["user request"]["unused_hours"]
     else:
         rivals, cpu_ratio = list(own["peers"].values()), None
-        unused = own["walltime"]["unused_hours"] / own["walltime"]["requests_unused_hours"]
+        unused = own["walltime"]["unused_s"] / own["walltime"]["requests_unused_s"]
     timed = [each for each in rivals if each.get("mae_s")]
     return {
         "own": own,
@@ -100,8 +100,8 @@ def _column(result: Result) -> dict[str, str]:
         "Walltime: jobs cut short": f"{judged['cut_short']:.1%}",
         "Walltime: unused / requests'": score(result["unused"]),
         "Memory: too low": score(memory.get("too_low"), ".1%"),
-        "Memory: unused (GB)": score(memory.get("unused_gb"), ",.0f"),
-        "Memory: unused, requests": score(memory.get("requests_unused_gb"), ",.0f"),
+        "Memory: unused (GB)": _gigabytes(memory.get("unused_bytes")),
+        "Memory: unused, requests": _gigabytes(memory.get("requests_unused_bytes")),
         "CPU time / the peers'": score(result["cpu_ratio"]),
         "Peak memory (GB)": f"{own['gb']:.1f}",
     }
@@ -124,6 +124,10 @@ def _summary(results: dict[str, Result]) -> str:
         f"Geometric means: error {error:.2f} of the best peer's, "
         f"unused hours {unused:.3f} of the requests'."
     )
+
+
+def _gigabytes(size_bytes: float | None) -> str:
+    return score(None if size_bytes is None else size_bytes / 2**30, ",.0f")
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ def _accuracy(trials: Sequence[Trial], data: Path) -> None:
         own, largest = (trial.scores()[method] for method in ("trees", "largest"))
         theirs = rerun[trial.process, trial.resource.name]
         wins += own.mape < min(theirs)
-        shares = own.median_error, own.under_provisioned, own.interval_width, own.waste
+        shares = own.median_relative_error, own.under_provisioned, own.interval_width, own.waste
         rows.append(_row(trial, own.mape, *theirs, *shares, largest.waste))
     mapes = ["MAPE", "Rerun network", "Rerun forest"]
     _print(

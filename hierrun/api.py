@@ -15,12 +15,15 @@ from hierrun.bundle.model import SiteModel
 from hierrun.bundle.sample import sample_model
 from hierrun.bundle.training import train_model
 from hierrun.decks import read_deck as _read_deck
+from hierrun.errors import InputError
 from hierrun.jobs.solvers import load_solvers
+from hierrun.models.edges import checked_edges
+from hierrun.models.limits import MAX_SEED
 from hierrun.models.workers import Workers
 from hierrun.runtime import DEFAULT_RISK
 from hierrun.runtime.training import QUARTILES
 
-AnyPath = str | PathLike[str]
+_AnyPath = str | PathLike[str]
 
 
 class Model:
@@ -29,12 +32,7 @@ class Model:
     def __init__(self, _inner: SiteModel, /) -> None:
         self._inner = _inner
 
-    @classmethod
-    def load(cls, path: AnyPath) -> Self:
-        """Open a bundle. A damaged, oversized or newer one raises `InputError`."""
-        return cls(SiteModel.load(Path(path)))
-
-    def save(self, path: AnyPath) -> None:
+    def save(self, path: _AnyPath) -> None:
         """Write a bundle, whole or not at all."""
         self._inner.save(Path(path))
 
@@ -42,12 +40,12 @@ class Model:
         """The same model, knowing also of these jobs. Nothing is refitted."""
         return type(self)(self._inner.with_history(jobs))
 
-    def with_queue(self, listing: pd.DataFrame, time: datetime | None = None) -> Self:
+    def with_queue(self, listing: pd.DataFrame, *, time: datetime | None = None) -> Self:
         """The same model, knowing what is queued and running. `time` is when that was listed.
 
         Without it the time is read from the running jobs, or else is now.
         """
-        return type(self)(self._inner.with_listing(listing, time, datetime.now(UTC)))
+        return type(self)(self._inner.with_listing(listing, _zoned(time), datetime.now(UTC)))
 
     def predict(
         self,
@@ -59,13 +57,16 @@ class Model:
     ) -> pd.DataFrame:
         """A row for each job, in order. `user` and `time` stand in where a job has none.
 
-        `time` is by default now. A job that cannot be scored has the reason in `error`.
+        `time` is by default now. A table's row with a value out of range has the reason in
+        `error`; a dict with one raises `InputError`.
         """
-        return self._inner.predict(jobs, user=user, time=time, risk=risk)
+        return self._inner.predict(jobs, user=user, time=_zoned(time), risk=risk)
 
 
-def read_history(*paths: AnyPath, timezone: str | None = None) -> pd.DataFrame:
+def read_history(*paths: _AnyPath, timezone: str | None = None) -> pd.DataFrame:
     """Any files or folders that `hierrun ingest` reads, as one job table."""
+    if not paths:
+        raise InputError("Give read_history at least one file or folder.")
     options = readers.ReadOptions(timezone=timezone)
     reading = readers.read_history([Path(path) for path in paths], options)
     for warning in reading.warnings():
@@ -73,7 +74,7 @@ def read_history(*paths: AnyPath, timezone: str | None = None) -> pd.DataFrame:
     return reading.jobs
 
 
-def read_deck(path: AnyPath) -> dict[str, object]:
+def read_deck(path: _AnyPath) -> dict[str, object]:
     """A deck's solver and parameters, as a job for `Model.predict`."""
     deck = _read_deck(Path(path))
     for warning in deck.warnings:
@@ -83,14 +84,21 @@ def read_deck(path: AnyPath) -> dict[str, object]:
 
 def train(jobs: pd.DataFrame, *, edges_s: Sequence[float] = (), seed: int = 0) -> Model:
     """Fit every solver in a job table. The class edges are by default the quartiles."""
-    solvers, thresholds = load_solvers(), tuple(edges_s) or QUARTILES
+    if not 0 <= seed <= MAX_SEED:
+        raise InputError(f"The seed must be from 0 to {MAX_SEED}: {seed}.")
+    solvers, thresholds = load_solvers(), checked_edges(edges_s) or QUARTILES
     table, workers = typed_table(jobs, solvers), Workers(warn=_warn)
     return Model(train_model(table, solvers, workers, thresholds=thresholds, seed=seed))
 
 
-def load(path: AnyPath | None = None) -> Model:
+def load(path: _AnyPath | None = None) -> Model:
     """Open a bundle. Without a path: the sample's model, which is only a demonstration."""
-    return Model(sample_model(Workers())) if path is None else Model.load(path)
+    return Model(sample_model(Workers()) if path is None else SiteModel.load(Path(path)))
+
+
+def _zoned(time: datetime | None) -> datetime | None:
+    """A time without a zone is in UTC, as it is in a job."""
+    return time.replace(tzinfo=UTC) if time and not time.tzinfo else time
 
 
 def _warn(message: str) -> None:

@@ -12,8 +12,8 @@ class About:
 
     hierrun_version: str
     sample: bool
-    first_submission: datetime | None
-    last_event: datetime | None
+    first_submit_time: datetime | None
+    last_event_time: datetime | None
     jobs_by_solver: dict[str, int]
     thresholds: str | tuple[float, ...]
     seed: int

@@ -22,7 +22,7 @@ _FEW_JOBS = 200
 _STALE_DAYS = 7
 
 
-def solver_rows(jobs: Facts, solvers: Solvers) -> Iterator[tuple[SolverConfig, Mask]]:
+def _solver_rows(jobs: Facts, solvers: Solvers) -> Iterator[tuple[SolverConfig, Mask]]:
     """Each config that some of the jobs fall under. `generic` gets those that no other takes."""
     others = np.ones(len(jobs), dtype=bool)
     for name, config in solvers.items():
@@ -34,7 +34,7 @@ def solver_rows(jobs: Facts, solvers: Solvers) -> Iterator[tuple[SolverConfig, M
 
 
 def inadmissible(jobs: Facts, solvers: Solvers) -> Iterator[Remark]:
-    for config, rows in solver_rows(jobs, solvers):
+    for config, rows in _solver_rows(jobs, solvers):
         for name in filter(jobs.columns.__contains__, config.parameters):
             parameter = config.parameters[name]
             low, high = parameter.bounds
@@ -60,7 +60,7 @@ class Experience:
     @classmethod
     def of(cls, history: Facts, solvers: Solvers) -> "Experience":
         seen: dict[str, dict[str, Floats]] = {}
-        for config, rows in solver_rows(history, solvers):
+        for config, rows in _solver_rows(history, solvers):
             seen[config.name] = {}
             for name, parameter in config.parameters.items():
                 values = np.unique(history[name][rows & history.known(name)])
@@ -71,14 +71,14 @@ class Experience:
 
     def novelties(self, jobs: Facts, solvers: Solvers) -> Iterator[Remark]:
         """Where a job is unlike anything in the history."""
-        for config, rows in solver_rows(jobs, solvers):
+        for config, rows in _solver_rows(jobs, solvers):
             for name, seen in self.seen.get(config.name, {}).items():
                 if name in jobs.columns:
                     yield _novelty(config.parameters[name], seen, jobs[name], rows)
 
     def blanks(self, jobs: Facts, solvers: Solvers) -> Iterator[Remark]:
         """Where a job's solver is new, or nothing is known of its model."""
-        for config, rows in solver_rows(jobs, solvers):
+        for config, rows in _solver_rows(jobs, solvers):
             is_new = rows & jobs.known("solver") if config.name == GENERIC else rows
             if config.name == GENERIC or config.name not in self.seen:
                 yield "No past job ran this solver, so the pooled model answers.", is_new

@@ -108,13 +108,10 @@ def _changes(
         if queue.name and queue not in own and queue.has_run(cores, walltime):
             yield "queue", job | {"queue": queue.name}
     for count in _core_counts(cores, sorted({n for queue in own or queues for n in queue.cores})):
-        # The job's nodes would no longer fit its cores.
-        nodes = (
-            {"nodes": max(1, round(job["nodes"] * count / cores))}
-            if cores and "nodes" in job
-            else {}
-        )
-        yield "cores", job | {"cpus": count, **nodes}
+        changed = job | {"cpus": count}
+        if cores and "nodes" in job:
+            changed["nodes"] = max(1, round(job["nodes"] * count / cores))
+        yield "cores", changed
     halfway = 60 * ((walltime + advised_s) // 120) if walltime and advised_s else None
     shorter = halfway if walltime and advised_s and walltime > 3 * advised_s else None
     for seconds in (advised_s, shorter):

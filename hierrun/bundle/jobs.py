@@ -12,7 +12,7 @@ from hierrun.decks import read_deck
 from hierrun.errors import InputError, unknown_name
 from hierrun.jobs.config import GENERIC, Parameter
 from hierrun.jobs.solvers import Solvers, every_parameter
-from hierrun.jobs.table import COLUMNS, NUMBER, TIME, conform
+from hierrun.jobs.table import COLUMNS, FLAG, NUMBER, STATES, TIME, conform
 from hierrun.readers.scripts import is_script, read_script
 from hierrun.readers.values import parse_duration, parse_size, parse_time
 
@@ -24,26 +24,20 @@ SHORT_NAMES = {
     "cores": "cpus",
 }
 
-_FLAGS = {
-    "true": 1.0,
-    "yes": 1.0,
-    "on": 1.0,
-    "1": 1.0,
-    "false": 0.0,
-    "no": 0.0,
-    "off": 0.0,
-    "0": 0.0,
-}
+_READER = "hierrun.read_history reads files, with their units and text."
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
 def typed_job(job: Job, solvers: Solvers) -> dict[str, Any]:
     """Check the names, and give each value its column's type. Unknown values are dropped."""
+    if not isinstance(job, Mapping):
+        raise InputError(f"Give a job as a dict of fields, not a {type(job).__name__}.")
     config = solvers.get(str(job.get("solver")).strip().lower(), solvers[GENERIC])
     parameters, typed = every_parameter(solvers) | config.parameters, {}
     for given, value in job.items():
         name = SHORT_NAMES.get(given, given)
         if name not in COLUMNS and name not in parameters:
-            raise unknown_name("field", given, {*COLUMNS, *parameters, *SHORT_NAMES})
+            raise unknown_name("field", str(given), {*COLUMNS, *parameters, *SHORT_NAMES})
         if not (pd.api.types.is_scalar(value) and (pd.isna(value) or value == "")):
             try:
                 typed[name] = _typed(name, value, parameters.get(name))
@@ -54,14 +48,14 @@ def typed_job(job: Job, solvers: Solvers) -> dict[str, Any]:
 
 def typed_table(jobs: pd.DataFrame, solvers: Solvers) -> pd.DataFrame:
     """A caller's own DataFrame as a job table."""
-    numeric = [name for name, each in every_parameter(solvers).items() if each.type != "category"]
-    try:
-        return conform(jobs).astype({name: float for name in numeric if name in jobs})
-    except (ValueError, TypeError) as error:
-        raise InputError(
-            f"The table holds a value of the wrong type: {error}. hierrun.read_history reads "
-            "tables with units and text."
-        ) from error
+    if not isinstance(jobs, pd.DataFrame):
+        raise InputError(f"Give the jobs as a DataFrame, not a {type(jobs).__name__}. {_READER}")
+    jobs = jobs.rename(columns={n: full for n, full in SHORT_NAMES.items() if full not in jobs})
+    if len(repeated := jobs.columns[jobs.columns.duplicated()]):
+        raise InputError(f"The table has two columns named {repeated[0]}. Keep one.")
+    numeric = {name: NUMBER for name, p in every_parameter(solvers).items() if p.type != "category"}
+    kinds = {name: kind for name, kind in (numeric | COLUMNS).items() if name in jobs}
+    return conform(jobs.assign(**{n: _typed_column(jobs[n], kind) for n, kind in kinds.items()}))
 
 
 def job_from_files(paths: Sequence[Path], solvers: Solvers) -> tuple[dict[str, Any], list[str]]:
@@ -100,18 +94,41 @@ def declared(job: Job, solvers: Solvers) -> dict[str, Any]:
     return {name: value for name, value in job.items() if name in known and value is not None}
 
 
+def _typed_column(column: pd.Series, kind: str) -> pd.Series:
+    try:
+        if kind == TIME:
+            # pandas would take a number for nanoseconds since 1970.
+            if pd.api.types.is_numeric_dtype(column) and column.notna().any():
+                raise ValueError("it holds numbers, not times")
+            return pd.to_datetime(column, utc=True)
+        if column.name == "state":
+            return column.map({given: _state(given) for given in column.dropna().unique()})
+        return column.astype("boolean" if kind == FLAG else pd.api.types.pandas_dtype(kind))
+    except (ValueError, TypeError, OverflowError) as error:
+        reason = str(error).partition("\n")[0].rstrip(".")
+        raise InputError(f"The column {column.name} cannot be read: {reason}. {_READER}") from error
+
+
 def _typed(name: str, value: Any, parameter: Parameter | None) -> str | float | datetime:
     if COLUMNS.get(name) == TIME:
         moment = value if isinstance(value, datetime) else parse_time(str(value))
         return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
     if name == "censored" or (parameter and parameter.type == "flag"):
         word = str(value).strip().lower().removesuffix(".0")
-        if word not in _FLAGS:
+        if word not in (*_YES, *_NO):
             raise ValueError("give yes or no")
-        return _FLAGS[word]
+        return float(word in _YES)
     if COLUMNS.get(name) == NUMBER or (parameter and parameter.is_numeric):
         return _number(name, value, parameter)
+    if name == "state":
+        return _state(value)
     return str(value).strip()
+
+
+def _state(given: object) -> str:
+    if (state := str(given).strip().lower()) not in STATES:
+        raise ValueError(f"a state is one of {', '.join(STATES)}")
+    return state
 
 
 def _number(name: str, value: Any, parameter: Parameter | None) -> float:

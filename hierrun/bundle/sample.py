@@ -3,6 +3,7 @@
 import hashlib
 import os
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 
 from hierrun import samples
@@ -10,6 +11,8 @@ from hierrun.bundle.model import SiteModel
 from hierrun.errors import InputError
 from hierrun.jobs.solvers import shipped_solvers
 from hierrun.models.workers import Workers
+
+_LEARNING = ("bundle", "evaluation", "features", "models", "runtime")
 
 
 def sample_model(workers: Workers) -> SiteModel:
@@ -41,10 +44,10 @@ def _cache_folder() -> Path:
 
 
 def _fingerprint() -> str:
-    """Changes with the sample, the configs, or the code that learns from them."""
+    """Changes with the release, the sample, the configs, or the code that learns from them."""
     package = Path(__file__).parents[1]
-    code = [p for name in ("features", "models", "runtime") for p in package.glob(f"{name}/*.py")]
-    digest = hashlib.sha256(repr(shipped_solvers()).encode())
+    code = [path for name in _LEARNING for path in package.glob(f"{name}/**/*.py")]
+    digest = hashlib.sha256(f"{version('hierrun')} {shipped_solvers()}".encode())
     for path in (samples.HISTORY, *sorted(code)):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

@@ -1,8 +1,12 @@
 """The bundle file: a JSON manifest, XGBoost's own model files, and the hashed history."""
 
+import hashlib
 import io
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,11 +18,13 @@ from hierrun.errors import InputError
 from hierrun.features.facts import Facts
 from hierrun.jobs.config import SolverConfig
 from hierrun.runtime.predictor import RuntimePredictor
-from hierrun.storage.archive import MAX_UNPACKED_BYTES, Archive, ArchiveFormat
+from hierrun.storage.archive import Archive, ArchiveFormat
+from hierrun.storage.limits import MAX_UNPACKED_BYTES
 
 FORMAT = ArchiveFormat("hierrun bundle", version=1)
 
 _HISTORY = "history.parquet"
+_ENVELOPE = ("kind", "format_version", "sha256")
 
 
 @dataclass(frozen=True)
@@ -39,11 +45,14 @@ def write(path: Path, contents: Contents, history: Facts) -> None:
     manifest = _MANIFEST.dump_python(contents, mode="json", context=members)
     buffer = io.BytesIO()
     pq.write_table(pa.table(dict(history.columns)), buffer, compression="zstd")
-    FORMAT.write(path, Archive(manifest, members | {_HISTORY: buffer.getvalue()}))
+    members[_HISTORY] = buffer.getvalue()
+    FORMAT.write(path, Archive(manifest | {"sha256": _digest(manifest, members)}, members))
 
 
 def read(path: Path) -> tuple[Contents, Facts]:
     with FORMAT.opened(path) as archive:
+        if archive.manifest["sha256"] != _digest(archive.manifest, archive.members):
+            raise ValueError("it was changed after it was written")
         contents = _MANIFEST.validate_python(archive.manifest, context=archive.members)
         file = pq.ParquetFile(io.BytesIO(archive.members[_HISTORY]))
         if 8 * file.metadata.num_rows * file.metadata.num_columns > MAX_UNPACKED_BYTES:
@@ -51,3 +60,12 @@ def read(path: Path) -> tuple[Contents, Facts]:
         table = file.read()
         columns = {name: table[name].to_numpy().astype(float) for name in table.column_names}
         return contents, Facts(table.num_rows, columns)
+
+
+def _digest(manifest: Mapping[str, Any], members: Mapping[str, bytes]) -> str:
+    """The parts only work together, and XGBoost can crash on a bad file, so none may be edited."""
+    own = {name: value for name, value in manifest.items() if name not in _ENVELOPE}
+    digest = hashlib.sha256(json.dumps(own, sort_keys=True).encode())
+    for name in sorted(name for name in members if name.endswith((".ubj", ".parquet"))):
+        digest.update(name.encode() + hashlib.sha256(members[name]).digest())
+    return digest.hexdigest()

@@ -14,8 +14,8 @@ from hierrun.runtime.predictor import POOLED
 def sentences(about: About) -> list[str]:
     jobs = display.counted(sum(about.jobs_by_solver.values()), "finished job")
     period = ""
-    if about.first_submission and about.last_event:
-        period = f" from {about.first_submission:%Y-%m-%d} to {about.last_event:%Y-%m-%d}"
+    if about.first_submit_time and about.last_event_time:
+        period = f" from {about.first_submit_time:%Y-%m-%d} to {about.last_event_time:%Y-%m-%d}"
     edges = about.thresholds if isinstance(about.thresholds, str) else "given"
     return [
         *([samples.notice()] if about.sample else []),
@@ -46,8 +46,8 @@ def as_json(contents: Contents) -> dict[str, Any]:
         "format_version": FORMAT.version,
         "hierrun_version": about.hierrun_version,
         "sample": about.sample,
-        "first_submission": about.first_submission,
-        "last_event": about.last_event,
+        "first_submit_time": about.first_submit_time,
+        "last_event_time": about.last_event_time,
         "settings": {"thresholds": about.thresholds, "seed": about.seed},
         "solvers": _solvers(contents),
         "test": about.test,

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hierrun.bundle.about import About
+from hierrun.bundle.limits import LATEST_JOBS, LATEST_OF_EACH_SOLVER
 from hierrun.bundle.model import SiteModel
 from hierrun.bundle.store import Contents
 from hierrun.bundle.wait_training import train_waits
@@ -20,9 +21,6 @@ from hierrun.models.workers import Workers
 from hierrun.runtime.training import QUARTILES, Settings, fit_runtime
 from hierrun.wait.census import Census, with_waits
 
-# Older jobs than these would weigh next to nothing, and make every bundle large.
-LATEST_JOBS, LATEST_OF_EACH_SOLVER = 250_000, 20_000
-
 
 def train_model(
     history: pd.DataFrame,
@@ -33,7 +31,10 @@ def train_model(
     seed: int = 0,
     sample: bool = False,
 ) -> SiteModel:
-    jobs, removals = admissible(with_waits(_latest(history)), solvers)
+    latest = _latest(history)
+    if len(latest) < len(history):
+        workers.warn(f"Using the latest {len(latest):,} of {len(history):,} jobs.")
+    jobs, removals = admissible(with_waits(latest), solvers)
     for sentence in removals:
         workers.warn(sentence)
     facts = Facts.of(jobs, every_parameter(solvers))
@@ -47,8 +48,8 @@ def train_model(
     about = About(
         hierrun_version=version("hierrun"),
         sample=sample,
-        first_submission=_moment(float(np.fmin.reduce(facts["submit_time"], initial=np.inf))),
-        last_event=_moment(past.known_until),
+        first_submit_time=_moment(float(np.fmin.reduce(facts["submit_time"], initial=np.inf))),
+        last_event_time=_moment(past.known_until),
         jobs_by_solver={str(name): int(count) for name, count in counts.items()},
         thresholds=thresholds,
         seed=seed,
@@ -61,19 +62,13 @@ def train_model(
 
 def _latest(history: pd.DataFrame) -> pd.DataFrame:
     """In order of submission, so that the order of a history's lines changes nothing."""
-    times = (
-        submission_times(history)
-        .reset_index(drop=True)
-        .sort_values(kind="stable", na_position="first")
-    )
-    solvers = history["solver"].iloc[times.index]
-    from_end = (
-        solvers.groupby(solvers.to_numpy(), dropna=False).cumcount(ascending=False).to_numpy()
-    )
+    times = submission_times(history).reset_index(drop=True)
+    order = times.sort_values(kind="stable", na_position="first").index
+    solvers = history["solver"].iloc[order]
+    from_end = solvers.groupby(solvers.to_numpy(), dropna=False).cumcount(ascending=False)
     recent = np.arange(len(history)) >= len(history) - LATEST_JOBS
-    return history.iloc[times.index[recent | (from_end < LATEST_OF_EACH_SOLVER)]].reset_index(
-        drop=True
-    )
+    kept = recent | (from_end.to_numpy() < LATEST_OF_EACH_SOLVER)
+    return history.iloc[order[kept]].reset_index(drop=True)
 
 
 def _moment(seconds: float) -> datetime | None:

@@ -16,7 +16,7 @@ from hierrun.jobs.table import WAITING_STATES
 from hierrun.models.arrays import Floats, Integers, Mask
 from hierrun.models.distribution import Distribution
 from hierrun.runtime.predictor import Forecast
-from hierrun.wait.limits import FRESH_LISTING_S
+from hierrun.wait import FRESH_LISTING_S
 from hierrun.wait.listing import Listing
 from hierrun.wait.predictor import (
     FIELDS,
@@ -79,11 +79,9 @@ class Outlook:
         ):
             if view and rows.any():
                 _fill(columns, rows, _ask(view, sources, asked.take(rows), runtime.take(rows)))
+        telling = listed & (age <= _TELLING_S)
         return (
-            {
-                n: np.where(listed & (age <= _TELLING_S), informed[n], blind[n])
-                for n in TYPICAL_FIELDS
-            }
+            {name: np.where(telling, informed[name], blind[name]) for name in TYPICAL_FIELDS}
             | {name: np.fmin(informed[name], blind[name]) for name in LOW_FIELDS}
             | {name: np.fmax(informed[name], blind[name]) for name in HIGH_FIELDS}
         )

@@ -35,7 +35,7 @@ class _Outcome:
 
 @click.command("backtest")
 @click.argument("files", nargs=-1, required=True, type=options.EXISTING_PATH)
-@click.option("--solver", default="generic", help="Only this solver's jobs.  [default: all jobs]")
+@options.only_solver
 @click.option(
     "--target",
     type=click.Choice(["runtime", "wait"]),
@@ -74,7 +74,7 @@ def command(
     for out in (predictions, report):
         options.refuse_to_overwrite(out, files)
     solvers, of_waits = read_options.solvers, target == "wait"
-    config = find_solver(solvers, "generic" if solver.lower() == "all" else solver)
+    config = find_solver(solvers, solver)
     jobs = read_some_jobs(files, read_options)
     replay = (_wait_replay if of_waits else _runtime_replay)(jobs, config, solvers)
     thresholds = thresholds or (DEFAULT_EDGES if of_waits else QUARTILES)

@@ -7,19 +7,18 @@ import click
 
 from hierrun.cli import options, output
 from hierrun.cli.reading import read_jobs, reading_options
+from hierrun.evaluation.limits import MAX_ENCODED_JOBS
 
 if TYPE_CHECKING:
     from hierrun.evaluation.splits import Scheme
     from hierrun.readers import ReadOptions
 
 _REGRESSORS = ("forest", "xgboost", "adaboost", "mlp")
-# Encoded jobs are dense rows of up to a few thousand numbers.
-_MOST_JOBS = 50_000
 
 
 @click.command("encodings")
 @click.argument("files", nargs=-1, required=True, type=options.EXISTING_PATH)
-@click.option("--solver", default="generic", help="Only this solver's jobs.  [default: all jobs]")
+@options.only_solver
 @click.option(
     "--encoding",
     "encodings",
@@ -52,7 +51,7 @@ _MOST_JOBS = 50_000
 @click.option("--paper", is_flag=True, help="Fit seconds, and keep embeddings whole.")
 @click.option(
     "--latest",
-    type=click.IntRange(1, _MOST_JOBS),
+    type=click.IntRange(1, MAX_ENCODED_JOBS),
     default=5000,
     show_default=True,
     help="How many of the latest jobs to use.",
@@ -84,7 +83,7 @@ def command(
 
     wanted = [encoding_name(name) for name in encodings]
     selector = None if select.lower() == "none" else encoding_name(select)
-    config = find_solver(read_options.solvers, "generic" if solver.lower() == "all" else solver)
+    config = find_solver(read_options.solvers, solver)
     jobs = jobs_of(read_jobs(files, read_options), config)
     history = History.of(jobs, read_options.solvers, latest, output.warn)
     fields = history.fields

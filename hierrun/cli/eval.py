@@ -10,6 +10,7 @@ from hierrun import samples
 from hierrun.cli import options, output
 from hierrun.cli.reading import read_some_jobs, reading_options
 from hierrun.errors import InputError
+from hierrun.models.limits import MAX_DEPTH
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,12 +36,14 @@ def _choice(name: str, choices: str, description: str) -> Callable[[_Command], _
 @click.option("--thresholds", type=options.Thresholds(), default="kmeans", help="Class edges.")
 @click.option(
     "--min-share",
-    type=click.FloatRange(0, 0.5),
+    type=options.Finite(0, 0.5),
     default=0.4,
     show_default=True,
     help="Least share of a node's jobs on each side.",
 )
-@click.option("--depth", type=click.IntRange(1, 4), default=2, show_default=True, help="Levels.")
+@click.option(
+    "--depth", type=click.IntRange(1, MAX_DEPTH), default=2, show_default=True, help="Levels."
+)
 @_choice("--leaves", "classes regress mixed", "Classes, or regressors below the classifiers.")
 @_choice("--regressor", "xgboost forest lasso", "For --leaves regress and mixed.")
 @_choice("--cv", "loo kfold time", "Leave-one-out, 10 folds, or time order.")
@@ -71,10 +74,10 @@ def command(
 
     from hierrun.cli.eval_text import show_evaluation
     from hierrun.evaluation.tree.grid import paper_tables
-    from hierrun.evaluation.tree.result import evaluate
+    from hierrun.evaluation.tree.result import Chapter, evaluate
     from hierrun.evaluation.tree.study import Recipe
     from hierrun.jobs.solvers import find_solver
-    from hierrun.plots.evaluation_report import Chapter, evaluation_report
+    from hierrun.plots.evaluation_report import evaluation_report
     from hierrun.storage.atomic import write_text
     from hierrun.storage.tables import write_table
 
@@ -99,10 +102,7 @@ def command(
         write_text(report, evaluation_report(chapters))
         output.warn(f"Wrote {report}.")
     if as_json:
-        documents = [
-            chapter.evaluation.to_json() | {"sample": chapter.notice, "grid": chapter.grid}
-            for chapter in chapters
-        ]
+        documents = [chapter.to_json() for chapter in chapters]
         output.print_json({"solvers": documents} if every_solver else documents[0])
 
 

@@ -5,9 +5,8 @@ from rich.tree import Tree
 
 from hierrun import display
 from hierrun.cli import output
-from hierrun.evaluation.tree.result import Evaluation
+from hierrun.evaluation.tree.result import Chapter, Evaluation
 from hierrun.evaluation.tree.tables import end_to_end_table, grid_tables, later_sentence
-from hierrun.plots.evaluation_report import Chapter
 
 
 def show_evaluation(chapter: Chapter) -> None:

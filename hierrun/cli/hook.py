@@ -27,7 +27,7 @@ from hierrun.submission.limits import HOOK_TIMEOUT_S, MAX_HOOK_TIMEOUT_S
 @options.records
 @click.option(
     "--timeout",
-    type=click.FloatRange(0.05, MAX_HOOK_TIMEOUT_S),
+    type=options.Finite(0.05, MAX_HOOK_TIMEOUT_S),
     default=HOOK_TIMEOUT_S,
     show_default=True,
     help="Seconds to wait for the server.",

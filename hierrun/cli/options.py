@@ -1,13 +1,18 @@
 """Options that several commands share."""
 
-import itertools
+import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import click
 
+from hierrun.cli import output
 from hierrun.errors import InputError
+from hierrun.models.edges import checked_edges
+from hierrun.models.limits import MAX_SEED
 from hierrun.runtime import DEFAULT_RISK, RISK_RANGE
 from hierrun.storage.atomic import check_writable
 
@@ -42,12 +47,23 @@ class OutputTable(OutputFile):
         return super().convert(value, param, ctx)
 
 
+class Finite(click.FloatRange):
+    """No comparison with NaN is true, so Click's own check lets it through."""
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        number: float = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+
 class Thresholds(click.ParamType):  # type: ignore[type-arg]
     """A way to find the class edges, or the edges themselves in seconds."""
 
     name = "kmeans|balanced|SECONDS,..."
     _METHODS = ("kmeans", "balanced", "kmeans-constrained")
-    _MOST_EDGES = 15
 
     def convert(
         self, value: object, param: click.Parameter | None, ctx: click.Context | None
@@ -56,22 +72,26 @@ class Thresholds(click.ParamType):  # type: ignore[type-arg]
         if text in self._METHODS:
             return text
         try:
-            edges = tuple(float(edge) for edge in text.split(","))
+            return checked_edges(map(float, text.split(",")))
+        except InputError as error:
+            self.fail(str(error))
         except ValueError:
             self.fail(f"give {', '.join(self._METHODS)}, or seconds such as 480,960,1800.")
-        rising = all(low < high for low, high in itertools.pairwise((0, *edges, math.inf)))
-        if not rising or len(edges) > self._MOST_EDGES:
-            self.fail(f"give up to {self._MOST_EDGES} edges in seconds, above 0 and rising.")
-        return edges
 
     def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
         return self.name
 
 
 class ManyHistories(click.Command):
-    """Lets `--history` take several files, as a shell's `*` gives them."""
+    """Lets `--history` take several files, as a shell's `*` gives them.
+
+    Not while the command's own file may be still to come: it would be taken for a history.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        takes_files = any(isinstance(param, click.Argument) for param in self.params)
+        if takes_files and args and args[0].startswith("-"):
+            return super().parse_args(ctx, args)
         spread: list[str] = []
         for arg in args:
             if spread[-2:-1] == ["--history"] and not arg.startswith("-"):
@@ -80,23 +100,23 @@ class ManyHistories(click.Command):
         return super().parse_args(ctx, spread)
 
 
-def _use_cluster(ctx: click.Context, param: click.Parameter, address: str | None) -> None:
-    if address:
+def cluster(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds `--cluster`, and runs the whole command inside the connection."""
+
+    @click.option("--cluster", metavar="ADDRESS", help="Fit on the workers of this Dask scheduler.")
+    @functools.wraps(command)
+    def connected(cluster: str | None, **arguments: object) -> None:
         from hierrun.models.workers import on_cluster
 
-        ctx.with_resource(on_cluster(address))
+        with on_cluster(cluster, output.warn) if cluster else nullcontext():
+            command(**arguments)
+
+    return connected
 
 
-cluster = click.option(
-    "--cluster",
-    metavar="ADDRESS",
-    expose_value=False,
-    callback=_use_cluster,
-    help="Fit on the workers of this Dask scheduler.",
-)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 seed = click.option(
-    "--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="Seed for all randomness."
+    "--seed", type=click.IntRange(0, MAX_SEED), default=0, help="Seed for all randomness."
 )
 workers = click.option(
     "--jobs", "workers", type=click.IntRange(1), help="Processes to use.  [default: every core]"
@@ -125,9 +145,15 @@ fresh_history = click.option(
     metavar="FILE...",
     help="Jobs that started or ended since the model was trained.",
 )
+only_solver = click.option(
+    "--solver",
+    default="generic",
+    callback=lambda ctx, param, name: "generic" if name.lower() == "all" else name,
+    help="Only this solver's jobs.  [default: all jobs]",
+)
 risk = click.option(
     "--risk",
-    type=click.FloatRange(*RISK_RANGE),
+    type=Finite(*RISK_RANGE),
     default=DEFAULT_RISK,
     show_default=True,
     help="The share of jobs for which the advised request may be too small.",
@@ -149,4 +175,11 @@ queue = click.option(
     type=click.Path(path_type=Path),
     metavar="FILE",
     help="What is queued and running now, from qstat -f or squeue. It sharpens the wait.",
+)
+records = click.option(
+    "--records",
+    type=click.Path(path_type=Path),
+    envvar="HIERRUN_RECORDS",
+    metavar="DIR",
+    help="Where records go.  [default: $HIERRUN_RECORDS, or ~/.local/state/hierrun/records]",
 )

@@ -2,6 +2,8 @@
 
 import json
 import math
+import signal
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -54,8 +56,8 @@ def table(
     return grid
 
 
-def print_json(document: object) -> None:
-    click.echo(json.dumps(_plain(document), indent=1, allow_nan=False))
+def print_json(document: object, *, one_line: bool = False) -> None:
+    click.echo(json.dumps(_plain(document), indent=None if one_line else 1, allow_nan=False))
 
 
 @contextmanager
@@ -74,8 +76,13 @@ def working(description: str, worker_count: int | None) -> Iterator["Workers"]:
     """Yield workers whose progress and warnings reach the terminal."""
     from hierrun.models.workers import Workers
 
-    with progress_bar(description) as progress:
-        yield Workers(worker_count, progress, warn)
+    # A scheduler or `kill` would otherwise end this process alone, and leave the workers running.
+    handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with progress_bar(description) as progress:
+            yield Workers(worker_count, progress, warn)
+    finally:
+        signal.signal(signal.SIGTERM, handler)
 
 
 def _plain(value: object) -> object:

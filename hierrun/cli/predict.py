@@ -58,9 +58,7 @@ def command(
     from hierrun.jobs.table import WAITING_STATES
 
     clock, user = asking.clock(time_text, read_options.timezone), user or login_name()
-    model = asking.open_model(model_path, history, read_options)
-    if queue:
-        model = asking.with_queue(model, queue, clock.at, read_options)
+    model = asking.open_model(model_path, history, read_options, queue, clock.at)
     job, warnings = job_from_files(files, model.solvers)
     for warning in warnings:
         output.warn(warning)
@@ -76,7 +74,8 @@ def command(
     choices = compare_choices(model, job, user=user, at=clock.at, risk=risk) if compare else None
     if as_json:
         more = {} if choices is None else {"choices": choices.to_dict("records")}
-        output.print_json({**answer.fields, "summary": answer.headline(), **more})
+        about = {"solver": job.get("solver"), "summary": answer.headline()}
+        output.print_json({**answer.fields, **about, **more})
         return
     if "submit_time" in job and job.get("state") not in WAITING_STATES:
         clock = replace(clock, at=job["submit_time"])

@@ -46,6 +46,7 @@ def command(
     read_options: "ReadOptions",
 ) -> None:
     """Estimate every job of a queue listing, with the time left for those that run."""
+    from hierrun.bundle.live import saved_at
     from hierrun.bundle.scoring import score_jobs, with_decks
     from hierrun.bundle.waiting import listing_remarks
     from hierrun.storage.tables import table_bytes, write_table
@@ -59,7 +60,7 @@ def command(
         output.warn(warning)
     if len(warnings) > 5:
         output.warn(f"... and {len(warnings) - 5:,} more warnings about decks.")
-    received = asking.written(queue_file, clock.at)
+    received = saved_at(queue_file, clock.at)
     scored = score_jobs(model, jobs, user=user, at=clock.at, risk=risk, received=received)
     if out:
         write_table(scored, out)

@@ -1,9 +1,8 @@
 """`hierrun traffic`: record a job's network traffic, and forecast it."""
 
 import itertools
-import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,16 +13,6 @@ from hierrun.traffic.limits import MAX_INTERVAL_S, MIN_INTERVAL_S
 
 if TYPE_CHECKING:
     from hierrun.traffic.outlook import Outlook
-
-
-class _Number(click.FloatRange):
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        number: float = super().convert(value, param, ctx)
-        if not math.isfinite(number):
-            self.fail(f"{value} is not a finite number.", param, ctx)
-        return number
 
 
 @click.group("traffic")
@@ -42,7 +31,7 @@ def command() -> None:
 @click.option(
     "--interval",
     "interval_s",
-    type=_Number(MIN_INTERVAL_S, MAX_INTERVAL_S),
+    type=options.Finite(MIN_INTERVAL_S, MAX_INTERVAL_S),
     default=1.0,
     show_default=True,
     metavar="SECONDS",
@@ -95,7 +84,7 @@ def record(
 @click.option("--period", "period_s", type=float, metavar="SECONDS", help="The period, if known.")
 @click.option(
     "--quiet-below",
-    type=_Number(0),
+    type=options.Finite(0),
     metavar="AMOUNT",
     help="The most per sample that is quiet.  [default: half of a typical busy sample]",
 )
@@ -162,7 +151,7 @@ def _present(outlook: "Outlook", report: Path | None, *, as_json: bool) -> None:
 
         write_text(report, report_page(outlook))
     if as_json:
-        output.print_json(outlook.as_json())
+        output.print_json(outlook.as_json(), one_line=True)
         return
     output.show(wording.period_sentence(outlook), "", wording.sparkline(outlook), "")
     output.show(wording.quiet_sentence(outlook))

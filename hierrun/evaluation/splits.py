@@ -17,9 +17,9 @@ from hierrun.models.workers import Workers
 
 Scheme = Literal["loo", "kfold", "time"]
 
-FOLDS = 10
-TEST_SHARE = 0.3
-FAMILY_COLUMN = "model_family"
+_FOLDS = 10
+_TEST_SHARE = 0.3
+_FAMILY_COLUMN = "model_family"
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def make_validation(scheme: Scheme, jobs: pd.DataFrame, seed: int) -> Validation
         return Validation("loo", "leave-one-out", everything, everything)
     if scheme == "time":
         return _in_time_order(jobs) or _by_family(jobs, seed) or _in_row_order(len(jobs))
-    count = min(FOLDS, len(jobs))
+    count = min(_FOLDS, len(jobs))
     fold_of = np.random.default_rng(seed).permutation(len(jobs)) % count
     folds = [(fold_of != fold, fold_of == fold) for fold in range(count)]
     return Validation("kfold", f"{count}-fold cross-validation", everything, everything, folds)
@@ -72,7 +72,7 @@ def _in_time_order(jobs: pd.DataFrame) -> Validation | None:
         return None
     earliest_end = submitted + jobs["wait_s"].fillna(0).clip(lower=0) + jobs["runtime_s"]
     ended = np.fmax(epoch_seconds(jobs["end_time"]), earliest_end.to_numpy())
-    cut = np.nanquantile(submitted, 1 - TEST_SHARE, method="higher")
+    cut = np.nanquantile(submitted, 1 - _TEST_SHARE, method="higher")
     train, test = ended < cut, submitted >= cut
     description = "time order (the latest 30% of jobs, learning from those that had ended before)"
     return _hold_out("time", description, train, test) if train.sum() >= 2 else None
@@ -80,14 +80,14 @@ def _in_time_order(jobs: pd.DataFrame) -> Validation | None:
 
 def _by_family(jobs: pd.DataFrame, seed: int) -> Validation | None:
     """Whole families are held out, so that no tested job has a near-copy to learn from."""
-    named = FAMILY_COLUMN in jobs and jobs[FAMILY_COLUMN].notna().any()
-    labels = jobs[FAMILY_COLUMN] if named else jobs["name"].map(stem, na_action="ignore")
+    named = _FAMILY_COLUMN in jobs and jobs[_FAMILY_COLUMN].notna().any()
+    labels = jobs[_FAMILY_COLUMN] if named else jobs["name"].map(stem, na_action="ignore")
     codes, families = pd.factorize(labels, use_na_sentinel=False)
     if len(families) < 2:
         return None
     order = np.random.default_rng(seed).permutation(len(families))
     shares = np.cumsum(np.bincount(codes)[order])[:-1] / len(jobs)
-    held_out = order[: 1 + np.argmin(np.abs(shares - TEST_SHARE))]
+    held_out = order[: 1 + np.argmin(np.abs(shares - _TEST_SHARE))]
     test = np.isin(codes, held_out)
     description = (
         f"a split by model family ({len(held_out)} of {len(families)} held out), "
@@ -97,6 +97,6 @@ def _by_family(jobs: pd.DataFrame, seed: int) -> Validation | None:
 
 
 def _in_row_order(count: int) -> Validation:
-    test = np.arange(count) >= count * (1 - TEST_SHARE)
+    test = np.arange(count) >= count * (1 - _TEST_SHARE)
     description = "the last 30% of rows, since the history has no time order and no model families"
     return _hold_out("rows", description, ~test, test)

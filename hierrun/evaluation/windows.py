@@ -13,7 +13,7 @@ from hierrun.jobs.table import has_finished
 from hierrun.models.arrays import Integers, Mask
 
 WINDOWS = 10
-LEAST_JOBS = 30
+_LEAST_JOBS = 30
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ class Replay:
                 "A backtest replays jobs in time order, and this history has no submit_time, "
                 "start_time or end_time. Export one of them, or use hierrun eval."
             )
-        if len(rows) < LEAST_JOBS:
+        if len(rows) < _LEAST_JOBS:
             raise InputError(
                 f"Too few jobs for a backtest: {len(rows)} have a time and ran for a second or "
-                f"more, and at least {LEAST_JOBS} are needed. Give a longer history."
+                f"more, and at least {_LEAST_JOBS} are needed. Give a longer history."
             )
         return cls(jobs, facts, rows)
 

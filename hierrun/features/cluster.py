@@ -10,7 +10,7 @@ from hierrun.models.arrays import Floats, Integers
 
 QUEUED, RUNNING = PHASES = ("queued", "running")
 # `work` is cores times requested time. `age` is the time spent in the phase so far.
-LOADS = ("jobs", "cores", "memory", "requested", "work", "age", "core age")
+_LOADS = ("jobs", "cores", "memory", "requested", "work", "age", "core age")
 
 _LARGEST_AMOUNT = 2.0**50
 
@@ -46,7 +46,7 @@ class Cluster:
         totals = self._ledgers[phase, key].at(keys, now)
         # The last two hold sums of beginnings, which become sums of ages.
         totals[-2:] = totals[:2] * _whole(now) - totals[-2:]
-        return dict(zip(LOADS, np.where(np.isnan(keys), np.nan, totals), strict=True))
+        return dict(zip(_LOADS, np.where(np.isnan(keys), np.nan, totals), strict=True))
 
     def latest(self, phase: str, jobs: Facts, most: int, key: str = "") -> Integers:
         """The rows in that phase at each job's submission, newest first; -1 for none."""
@@ -61,10 +61,10 @@ class Cluster:
 
     def next_to_end(self, jobs: Facts, most: int) -> Integers:
         """The running rows, in the order in which their requested time runs out."""
-        return self._spans[RUNNING].members(jobs["submit_time"], most, order=self.deadlines)
+        return self._spans[RUNNING].members(jobs["submit_time"], most, order=self._deadlines)
 
     @cached_property
-    def deadlines(self) -> Floats:
+    def _deadlines(self) -> Floats:
         return self.facts["start_time"] + self.facts[REQUEST]
 
     @cached_property

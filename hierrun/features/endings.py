@@ -35,6 +35,6 @@ def limits_are_enforced(jobs: Facts) -> bool:
     return bool(killed.sum() >= (~killed & (jobs["runtime_s"] > jobs[REQUEST])).sum())
 
 
-def greatest_overrun(jobs: Facts) -> float:
-    """The largest multiple of its request that any job has run, and at least the grace."""
-    return float(np.fmax.reduce(jobs["runtime_s"] / jobs[REQUEST], initial=_GRACE))
+def greatest_overrun(jobs: Facts, rows: Mask) -> float:
+    """The largest multiple of its request that any of the rows ran, and at least the grace."""
+    return float(np.fmax.reduce((jobs["runtime_s"] / jobs[REQUEST])[rows], initial=_GRACE))

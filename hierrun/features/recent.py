@@ -28,7 +28,7 @@ _OTHER_LABEL = {
 _OTHER_AMOUNT = {REQUEST: (1.0, 1.5), "cpus": (0.7, 0.7)}
 _SAME_JOB = (REQUEST, "cpus", MEMORY, "queue", "solver", "stem")
 # Jobs that were in flight when a history stopped are soon no evidence any more.
-FRESH_S = 24 * 3600
+_FRESH_S = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -164,15 +164,14 @@ class Recent:
         self.context[f"{name} age"] = self._age("end_time", rows[:, 0])
         self.context[f"{name} jumps"] = Votes.of(np.abs(np.diff(values)), weights[1:]).mean()
         for ending in ("failed", "killed"):
-            self.context[f"{name} {ending}"] = Votes.of(
-                self.past.values(ending, rows), weights
-            ).mean()
+            ended_so = self.past.values(ending, rows)
+            self.context[f"{name} {ending}"] = Votes.of(ended_so, weights).mean()
 
     def _in_flight(self) -> None:
         """In a burst the short jobs end first; those still running say how long the rest take."""
         rows = self.past.before(self.jobs, self.owner, "submit_time", 24).rows
         now = self.jobs["submit_time"][:, None]
-        fresh = now - self.past.known_until < FRESH_S
+        fresh = now - self.past.known_until < _FRESH_S
         ended = self.past.values("end_time", rows) < now
         elapsed = now - self.past.values("start_time", rows)
         running = (elapsed > 0) & ~ended & fresh

@@ -48,9 +48,8 @@ class ModelSize:
             if len(distinct) < 2 or len(values) < _LEAST_JOBS:
                 continue
             if parameter.type == "category":
-                choices[name] = distinct[
-                    np.argsort(-counts, kind="stable")[:_MOST_CHOICES]
-                ].tolist()
+                commonest = np.argsort(-counts, kind="stable")[:_MOST_CHOICES]
+                choices[name] = distinct[commonest].tolist()
             else:
                 ranges[name] = float(distinct[0]), float(distinct[-1])
         if not ranges and not choices:
@@ -86,10 +85,8 @@ class ModelSize:
 
     def _scaled(self, jobs: Facts) -> Floats:
         """Numbers on a logarithmic scale, then a column of 0 or 1 for each choice."""
-        numbers = (
-            np.array([jobs[name] for name in self.ranges]).reshape(len(self.ranges), len(jobs)).T
-        )
-        blocks = [self._logarithmic(numbers)]
+        columns = np.reshape([jobs[name] for name in self.ranges], (len(self.ranges), len(jobs)))
+        blocks = [self._logarithmic(columns.T)]
         for name, codes in self.choices.items():
             matches = jobs[name][:, None] == codes
             blocks.append(np.where(matches.any(axis=1, keepdims=True), matches, np.nan))

@@ -54,9 +54,8 @@ class Spans:
         # All jobs of a listing ask at one moment. Answering each by itself would be quadratic.
         questions = moments + 1j * np.nan_to_num(keys[0], nan=-1) if keys else moments
         _, firsts, alike = np.unique(questions, return_index=True, return_inverse=True)
-        return self._members(moments[firsts], most, keys and (keys[0][firsts], keys[1]), order)[
-            alike
-        ]
+        distinct_keys = keys and (keys[0][firsts], keys[1])
+        return self._members(moments[firsts], most, distinct_keys, order)[alike]
 
     def _members(
         self, moments: Floats, most: int, keys: tuple[Floats, Floats] | None, order: Floats | None

@@ -25,7 +25,7 @@ SBERT_VARIANTS = (
     "xlm-r-base-en-ko-nli-ststb",
 )
 COMPONENTS = 32
-LEAST_CORRELATION = 0.1
+_LEAST_CORRELATION = 0.1
 
 _MOST_CATEGORIES = 500
 _MOST_NGRAMS = 2000
@@ -70,7 +70,7 @@ class Ngrams:
         )
         positions, distinct = pd.factorize(texts)
         vectors = counter.fit(texts[train].unique()).transform(distinct).toarray()
-        return principal_components(vectors[positions], train, COMPONENTS)
+        return _principal_components(vectors[positions], train, COMPONENTS)
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,9 @@ class SentenceBert:
 
     def encode(self, texts: pd.Series, train: Mask) -> Floats:
         vectors = pd.DataFrame(self.vectors, self.texts).loc[texts].to_numpy()
-        return principal_components(vectors, train, self.components) if self.components else vectors
+        if self.components is None:
+            return vectors
+        return _principal_components(vectors, train, self.components)
 
 
 PLAIN_ENCODINGS: dict[str, Encoding] = {"label": Label(), "one-hot": OneHot(), "ngrams": Ngrams()}
@@ -123,7 +125,7 @@ def as_texts(column: pd.Series) -> pd.Series:
     return column.astype("str").fillna("").str[:_MOST_CHARACTERS]
 
 
-def principal_components(vectors: Floats, train: Mask, most: int) -> Floats:
+def _principal_components(vectors: Floats, train: Mask, most: int) -> Floats:
     """Up to `most` directions in which the training rows vary."""
     learnt = vectors[train]
     if (learnt == learnt[0]).all():
@@ -146,11 +148,11 @@ def correlations(encoded: Mapping[str, Floats], runtimes: Floats, train: Mask) -
 def correlated_fields(encoded: Mapping[str, Floats], runtimes: Floats, train: Mask) -> list[str]:
     """The sign of r does not count, since that of a label or a component is arbitrary."""
     found = correlations(encoded, runtimes, train)
-    return [name for name, r in found.items() if abs(r) > LEAST_CORRELATION]
+    return [name for name, r in found.items() if abs(r) > _LEAST_CORRELATION]
 
 
 def _one_column(columns: Floats, train: Mask) -> Floats:
-    return (columns if columns.shape[1] == 1 else principal_components(columns, train, 1))[:, 0]
+    return (columns if columns.shape[1] == 1 else _principal_components(columns, train, 1))[:, 0]
 
 
 def _pearson(x: Floats, y: Floats) -> float:

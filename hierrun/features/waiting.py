@@ -131,10 +131,9 @@ class _Collector:
 
     def loads(self, cluster: Cluster) -> None:
         for scope, names in _LOADS_SHOWN.items():
+            key = self.encoder.owner if scope == "owner" else scope
             for phase in PHASES:
-                load = cluster.load(
-                    phase, self.jobs, self.encoder.owner if scope == "owner" else scope
-                )
+                load = cluster.load(phase, self.jobs, key)
                 self.context |= {f"{scope} {phase} {name}".strip(): load[name] for name in names}
         self.marks["backlog"] = log(self.context["queued work"] / self.encoder.capacity)
         # How long the owner's own queue lasts, by its jobs' runtimes and by their rate of starts.
@@ -143,7 +142,7 @@ class _Collector:
         usual = Votes.of(done[RUNTIME], done.likeness() * _fading(done, 2)).mean()
         self.marks["own runtime"] = usual
         self.marks["own backlog"] = usual + np.log((ahead + 1) / np.maximum(slots, 1))
-        self.marks["own pace"] = self._own.age(START)[:, 7] + np.log((ahead + 1) / 8)
+        self.marks["own pace"] = self._time_to_start(ahead)
         self.marks["own longest running"] = np.fmax.reduce(running.age(START), axis=1)
         left = self.jobs[REQUEST][:, None] * np.exp(running[ASKED]) + running[START]
         self.marks["own first to end"] = log(np.fmin.reduce(left, axis=1))
@@ -174,16 +173,18 @@ class _Collector:
     def place_in_queue(self, cluster: Cluster) -> None:
         since = self.jobs[QUEUED_SINCE]
         self.marks["waited"] = log(self.jobs["submit_time"] - since)
-        self.marks["usual minus waited"] = log(
-            np.exp(self.marks["own mean"]) - np.exp(self.marks["waited"])
-        )
+        usual, waited = np.exp(self.marks["own mean"]), np.exp(self.marks["waited"])
+        self.marks["usual minus waited"] = log(usual - waited)
         for name, key in (("own", self.encoder.owner), ("any", "")):
             ahead = self._others(self.sources.live, cluster.ahead(self.jobs, since, 64, key))
             self.context[f"{name} ahead"] = ahead.present.sum(axis=1)
             self.context[f"{name} similar ahead"] = ahead.likeness().sum(axis=1)
-        self.marks["own turn"] = self._own.age(START)[:, 7] + np.log(
-            (self.context["own ahead"] + 1) / 8
-        )
+        self.marks["own turn"] = self._time_to_start(self.context["own ahead"])
+
+    def _time_to_start(self, ahead: Floats) -> Floats:
+        """Behind so many of the owner's jobs, at the pace of the owner's last eight starts."""
+        paced: Floats = self._own.age(START)[:, 7] + np.log((ahead + 1) / 8)
+        return paced
 
     @cached_property
     def _traits(self) -> Floats:

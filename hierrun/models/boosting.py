@@ -30,7 +30,7 @@ class Boosting:
         self, X: Floats, y: Floats, weight: Floats | None = None, start: Floats | None = None
     ) -> "Booster":
         """`start` is a margin for each row, which the caller adds to the trees' own later."""
-        data = xgboost.DMatrix(as_float32(X), y, weight=weight, base_margin=start, nthread=1)
+        data = xgboost.DMatrix(_as_float32(X), y, weight=weight, base_margin=start, nthread=1)
         model = xgboost.Booster({"nthread": 1, "verbosity": 0, **self.parameters}, [data])
         for iteration in range(self.rounds):
             model.update(data, iteration)
@@ -51,20 +51,18 @@ class Booster:
             return name
 
         def load(name: str, info: Any) -> Booster:
-            if not info.context[name]:
-                raise ValueError(f"{name} is empty")
             return cls(xgboost.Booster({"nthread": 1}, model_file=bytearray(info.context[name])))
 
         saving = core_schema.plain_serializer_function_ser_schema(save, info_arg=True)
         return core_schema.with_info_plain_validator_function(load, serialization=saving)
 
     def predict(self, X: Floats) -> Floats:
-        return np.asarray(self.model.inplace_predict(as_float32(X)), dtype=float)
+        return np.asarray(self.model.inplace_predict(_as_float32(X)), dtype=float)
 
     def margins(self, X: Floats) -> Floats:
         """Predictions before the link function: log-odds, for a binary classifier."""
         margins = self.model.inplace_predict(
-            as_float32(X), predict_type="margin", validate_features=False
+            _as_float32(X), predict_type="margin", validate_features=False
         )
         return np.asarray(margins, dtype=float)
 
@@ -74,6 +72,6 @@ class Booster:
         return np.array([by_name.get(f"f{column}", 0.0) for column in range(feature_count)])
 
 
-def as_float32(X: Floats) -> Floats:
+def _as_float32(X: Floats) -> Floats:
     """XGBoost works in single precision, and refuses what would overflow it."""
     return X if X.dtype == np.float32 else X.clip(-_LARGEST, _LARGEST).astype(np.float32)

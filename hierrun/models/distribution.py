@@ -8,9 +8,9 @@ import numpy as np
 from hierrun.models.arrays import Floats, Integers, Mask
 from hierrun.models.evidence import log
 
-Warp = tuple[Sequence[float], Sequence[float]]
+_Warp = tuple[Sequence[float], Sequence[float]]
 
-UNWARPED: Warp = ((0.0, 1.0), (0.0, 1.0))
+_UNWARPED: _Warp = ((0.0, 1.0), (0.0, 1.0))
 # How far the distribution reaches past its outer knots, as a logarithm.
 _TAIL = 1.5
 _TINY = 1e-9
@@ -25,7 +25,7 @@ class Distribution:
 
     knots: Floats
     cumulative: Floats
-    warp: Warp = UNWARPED
+    warp: _Warp = _UNWARPED
 
     @classmethod
     def through(cls, knots: Floats, cumulative: Floats) -> "Distribution":

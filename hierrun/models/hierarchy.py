@@ -7,9 +7,8 @@ from typing import Self
 import numpy as np
 
 from hierrun.models.arrays import Floats, Integers, Mask
+from hierrun.models.limits import MAX_DEPTH
 from hierrun.models.thresholds import EDGE_FINDERS, EdgeFinder
-
-MAX_DEPTH = 4
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def balanced(values: Floats, min_share: float) -> float:
     return _nearest_edge(values, _legal_sizes(values, min_share), len(values) / 2)
 
 
-def library_two_means(values: Floats, min_share: float) -> float:
+def _library_two_means(values: Floats, min_share: float) -> float:
     """Constrained 2-means by the k-means-constrained package, which searches from random starts."""
     from k_means_constrained import KMeansConstrained
 
@@ -45,7 +45,7 @@ def library_two_means(values: Floats, min_share: float) -> float:
 EDGE_FINDERS: dict[str, EdgeFinder] = {
     "kmeans": two_means,
     "balanced": balanced,
-    "kmeans-constrained": library_two_means,
+    "kmeans-constrained": _library_two_means,
 }
 
 

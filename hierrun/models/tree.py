@@ -107,7 +107,7 @@ class _Tree(BaseEstimator):
         """Each feature's share of the gain over all nodes."""
         check_is_fitted(self)
         count = self.n_features_in_
-        boosters = [node for node in self.nodes_ if isinstance(node, Booster)]
+        boosters = [node for node in self._nodes if isinstance(node, Booster)]
         gains: Floats = sum((node.gains(count) for node in boosters), np.zeros(count))
         return gains / (float(gains.sum()) or 1.0)
 
@@ -124,10 +124,10 @@ class _Tree(BaseEstimator):
             self, X, y, dtype=float, y_numeric=True, ensure_all_finite="allow-nan"
         )
         values = values.astype(float)
-        self.hierarchy_ = make_hierarchy(values, self.thresholds, self.depth, self.min_share)
-        self.edges_ = np.array(self.hierarchy_.edges)
-        parts = node_parts(self.hierarchy_, values, self._boosting())
-        self.nodes_ = [part.fit(features) for part in parts]
+        self._hierarchy = make_hierarchy(values, self.thresholds, self.depth, self.min_share)
+        self.edges_ = np.array(self._hierarchy.edges)
+        parts = node_parts(self._hierarchy, values, self._boosting())
+        self._nodes = [part.fit(features) for part in parts]
         return features, values
 
     def _checked(self, X: ArrayLike) -> Floats:
@@ -138,8 +138,8 @@ class _Tree(BaseEstimator):
         return features
 
     def _probabilities(self, X: Floats, *, hard: bool) -> Floats:
-        p_longer = side_by_side([node.predict(X) for node in self.nodes_], len(X))
-        return self.hierarchy_.probabilities(p_longer, hard=hard)
+        p_longer = side_by_side([node.predict(X) for node in self._nodes], len(X))
+        return self._hierarchy.probabilities(p_longer, hard=hard)
 
 
 class HierarchicalClassifier(_Tree):
@@ -157,7 +157,7 @@ class HierarchicalClassifier(_Tree):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         self._fit_nodes(X, y)
-        self.classes_ = np.arange(self.hierarchy_.class_count)
+        self.classes_ = np.arange(self._hierarchy.class_count)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -173,7 +173,7 @@ class HierarchicalClassifier(_Tree):
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """Macro-F1, with `y` in the unit that `fit` was given."""
         predicted = self.predict(X)
-        truth = self.hierarchy_.classify(np.asarray(y, dtype=float))
+        truth = self._hierarchy.classify(np.asarray(y, dtype=float))
         return float(f1_score(truth, predicted, average="macro"))
 
 
@@ -208,11 +208,11 @@ class HierarchicalRegressor(RegressorMixin, _Tree):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         features, values = self._fit_nodes(X, y)
         seed = self.random_state or 0
-        parts = leaf_parts(self.hierarchy_, values, self.regressor, self._boosting(), seed)
-        self.leaves_ = [part.fit(features) for part in parts]
+        parts = leaf_parts(self._hierarchy, values, self.regressor, self._boosting(), seed)
+        self._leaves = [part.fit(features) for part in parts]
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
         features = self._checked(X)
-        leaf_values = np.column_stack([leaf.predict(features) for leaf in self.leaves_])
+        leaf_values = np.column_stack([leaf.predict(features) for leaf in self._leaves])
         return blend_leaves(self._probabilities(features, hard=self.routing == "hard"), leaf_values)

@@ -1,8 +1,10 @@
 """Spread independent fits over processes or a Dask cluster, and report their progress."""
 
+import logging
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -44,26 +46,43 @@ class Workers:
         with _children_deaf_to_interrupts():
             answers = parallel(tasks)
         results: list[Result] = []
-        for result in answers:
-            results.append(result)
-            self.progress(len(results), len(calls))
+        try:
+            for result in answers:
+                results.append(result)
+                self.progress(len(results), len(calls))
+        except BrokenExecutor as error:
+            raise ChildProcessError(
+                "A worker was killed, perhaps for want of memory. Try fewer --jobs"
+            ) from error
         return results
 
 
 @contextmanager
-def on_cluster(address: str) -> Iterator[None]:
+def on_cluster(address: str, warn: Callable[[str], None]) -> Iterator[None]:
     """Inside this block, `Workers` are those of the Dask scheduler at `address`."""
     distributed = import_extra("distributed", "dask")
+    # Dask logs a lost connection with its traceback. It becomes one message below.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=_CONNECT_S)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address}. Give its address as tcp://HOST:PORT."
         ) from error
-    with client:
-        client.wait_for_workers(1)
-        with joblib.parallel_config(backend="dask"):
-            yield
+    try:
+        with client:
+            if not client.nthreads():
+                warn(f"Waiting for a worker to join {address}. Ctrl-C stops this.")
+                client.wait_for_workers(1)
+            with joblib.parallel_config(backend="dask"):
+                yield
+    except CancelledError as error:
+        raise ConnectionError(f"Lost the Dask scheduler at {address}. Start it again") from error
+    except distributed.KilledWorker as error:
+        raise ChildProcessError(
+            "Every Dask worker that tried one of the fits died. Give the workers more memory, "
+            "and the same hierrun"
+        ) from error
 
 
 @contextmanager

@@ -1,27 +1,17 @@
 """The HTML report of `hierrun eval`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from hierrun.display import score
-from hierrun.evaluation.tree.grid import Rows
-from hierrun.evaluation.tree.result import Evaluation
+from hierrun.evaluation.tree.result import Chapter, Evaluation
 from hierrun.evaluation.tree.tables import end_to_end_table, grid_tables, later_sentence
 from hierrun.plots import classes
 from hierrun.plots.page import Headlines, Section, render_page
 
 _MOST_INPUTS = 10
-
-
-@dataclass(frozen=True)
-class Chapter:
-    """One solver's results. `notice` marks the sample."""
-
-    evaluation: Evaluation
-    grid: dict[str, Rows] | None
-    notice: str | None
 
 
 def evaluation_report(chapters: Sequence[Chapter]) -> str:

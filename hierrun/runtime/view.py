@@ -68,14 +68,9 @@ def fit_view(lesson: Lesson) -> tuple[View, dict[int, float]]:
     sample, examples = _examples(lesson, encoder, sample)
     effort = Effort(140_000, int(np.clip(len(examples.y) // 100, 60, 160)), subsample=0.7)
     hold, trial = fit_forecaster(examples, lesson.hierarchy, effort, lesson.seed)
-    learnt = lesson.history.take(lesson.usable)
-    view = View(
-        encoder,
-        hold,
-        _fit_walltime(lesson, encoder, sample.jobs, examples),
-        _fit_memory(lesson),
-        endings.greatest_overrun(learnt) if REQUEST in lesson.fields else None,
-    )
+    advisers = _fit_walltime(lesson, encoder, sample.jobs, examples), _fit_memory(lesson)
+    overrun = endings.greatest_overrun(lesson.history, lesson.usable)
+    view = View(encoder, hold, *advisers, overrun if REQUEST in lesson.fields else None)
     losses = _pinball_losses(trial, examples.y[sample.held_out])
     origins = sample.origin[sample.held_out]
     return view, {int(row): loss for row, loss in zip(origins, losses, strict=True) if row >= 0}

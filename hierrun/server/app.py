@@ -41,7 +41,13 @@ def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
         with watching(live):
             yield
 
-    app = FastAPI(title="hierrun", version=version("hierrun"), redoc_url=None, lifespan=lifespan)
+    app = FastAPI(
+        title="hierrun",
+        version=version("hierrun"),
+        redoc_url=None,
+        swagger_ui_oauth2_redirect_url=None,
+        lifespan=lifespan,
+    )
     metrics, batcher = Metrics(live), Batcher()
     security: dict[str, Any] = {"security": [{"token": []}]} if token else {}
 
@@ -68,8 +74,8 @@ def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
     @app.get("/v1/health", response_model=schema.Health)
     async def health() -> Response:
         """Whether the server answers, and whether it has had to keep older inputs."""
-        loaded_at = live.loaded_at.isoformat().replace("+00:00", "Z")
-        return _json({"status": "ok", "loaded_at": loaded_at, "stale": sorted(live.stale)})
+        loaded = live.loaded_at.isoformat().replace("+00:00", "Z")
+        return _json({"status": "ok", "loaded_time": loaded, "stale": sorted(live.stale)})
 
     @app.get("/metrics", include_in_schema=False)
     async def scrape(request: Request) -> Response:

@@ -57,7 +57,7 @@ class Prediction(BaseModel):
 
 class Health(BaseModel):
     status: Literal["ok"]
-    loaded_at: datetime = Field(description="When a file was last taken in.")
+    loaded_time: datetime = Field(description="When a file was last taken in.")
     stale: list[str] = Field(description="Inputs whose latest files were refused.")
 
 

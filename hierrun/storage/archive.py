@@ -12,13 +12,14 @@ from typing import Any
 
 from hierrun.errors import InputError
 from hierrun.storage.atomic import written_whole
+from hierrun.storage.limits import MAX_UNPACKED_BYTES
 
-MAX_UNPACKED_BYTES = 2 * 2**30
 _MANIFEST = "manifest.json"
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     EOFError,
+    ArithmeticError,
     LookupError,
     ValueError,
     TypeError,
@@ -80,6 +81,8 @@ class ArchiveFormat:
             manifest = json.loads(file.read(_MANIFEST))
             if manifest["kind"] != self.kind:
                 raise InputError(f"{path} is a {manifest['kind']}, but this needs a {self.kind}.")
+            if manifest["format_version"] < 1:
+                raise ValueError("its format version is below 1")
             if manifest["format_version"] > self.version:
                 raise InputError(
                     f"{path} has format version {manifest['format_version']}, and this hierrun "

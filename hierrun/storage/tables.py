@@ -15,9 +15,7 @@ import pyarrow.parquet as pq
 
 from hierrun.errors import InputError
 from hierrun.storage.atomic import written_whole
-
-EXCEL_MAX_ROWS = 1_048_575
-EXCEL_MAX_CHARACTERS = 32_767
+from hierrun.storage.limits import EXCEL_MAX_CHARACTERS, EXCEL_MAX_ROWS
 
 _BATCH_ROWS = 65_536
 # Spreadsheets take a leading apostrophe to mean "this is text". Text that already has some gains

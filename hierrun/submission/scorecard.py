@@ -21,10 +21,13 @@ _LEAST_DROP, _SIGNIFICANCE, _LEAST_JOBS = 0.1, 0.01, 20
 
 @dataclass(frozen=True)
 class Row:
-    """Shares are of `jobs`. `week` is the Monday of the week in which they ended."""
+    """Shares are of `jobs`. `week` is the Monday of the week in which they ended.
 
-    week: str
-    solver: str
+    The total has neither a week nor a solver.
+    """
+
+    week: str | None
+    solver: str | None
     jobs: int
     accuracy: float
     coverage: float
@@ -33,7 +36,7 @@ class Row:
     wait_coverage: float
 
     @classmethod
-    def of(cls, week: str, solver: str, outcomes: pd.DataFrame) -> "Row":
+    def of(cls, week: str | None, solver: str | None, outcomes: pd.DataFrame) -> "Row":
         shares = outcomes[["accuracy", "coverage", "advice_too_short", "wait_coverage"]].mean()
         error_s = float(outcomes["error_s"].median())
         named = {str(name): float(share) for name, share in shares.items()}
@@ -53,8 +56,8 @@ class Scorecard:
         headings += ["advice too short", "wait in range"]
         rows = [
             [
-                row.week,
-                display.printable(row.solver),
+                row.week or "all",
+                display.printable(row.solver or "all"),
                 f"{row.jobs:,}",
                 display.score(row.accuracy, ".0%"),
                 display.score(row.coverage, ".0%"),
@@ -84,7 +87,7 @@ def scorecard(jobs: pd.DataFrame, weeks: int) -> Scorecard:
             Row.of(str(week), str(solver), part)
             for (week, solver), part in shown.groupby(["week", "solver"])
         ],
-        Row.of("all", "all", shown),
+        Row.of(None, None, shown),
         int((~ended).sum()),
         list(_drifts(outcomes)),
     )

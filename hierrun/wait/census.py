@@ -9,7 +9,7 @@ from hierrun.display import counted
 from hierrun.features.cluster import waits
 from hierrun.features.facts import Facts
 from hierrun.readers.complete import derive
-from hierrun.wait.limits import LEAST_JOBS
+from hierrun.wait import LEAST_JOBS
 
 
 def with_waits(jobs: pd.DataFrame) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from hierrun.models.arrays import Integers
 from hierrun.models.distribution import Distribution
 from hierrun.models.forecaster import Effort, Examples, Forecaster, fit_forecaster
 from hierrun.models.hierarchy import Hierarchy
-from hierrun.wait.limits import LEAST_JOBS
+from hierrun.wait import LEAST_JOBS
 
 _MOST_JOBS, _MOST_RUNTIME_JOBS = 20_000, 4000
 _RUNTIME_EFFORT = Effort(15_000, 30)

@@ -10,7 +10,7 @@ from hierrun.features.cluster import Cluster
 from hierrun.features.facts import Facts
 from hierrun.jobs.table import LIVE_STATES, epoch_seconds
 from hierrun.readers.complete import derive
-from hierrun.wait.limits import FRESH_LISTING_S
+from hierrun.wait import FRESH_LISTING_S
 
 # A listing in which nothing has happened for this long is taken to be that old.
 _QUIET_S = 86_400

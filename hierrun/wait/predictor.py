@@ -1,6 +1,7 @@
 """The one road to a wait prediction, for backtests, the command line, the app and the server."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -14,9 +15,7 @@ from hierrun.wait.total import added
 
 TYPICAL_FIELDS = ("predicted_wait_s", "predicted_total_s")
 LOW_FIELDS, HIGH_FIELDS = ("wait_low_s", "total_low_s"), ("wait_high_s", "total_high_s")
-FIELDS = tuple(
-    n for each in zip(TYPICAL_FIELDS, LOW_FIELDS, HIGH_FIELDS, strict=True) for n in each
-)
+FIELDS = tuple(chain(*zip(TYPICAL_FIELDS, LOW_FIELDS, HIGH_FIELDS, strict=True)))
 
 # Each class's chance is divided by its share of all jobs, to this power.
 _RARITY = 0.4
@@ -49,10 +48,8 @@ class WaitView:
         """Under the names that predictions have everywhere."""
         low, high = _wait_range(wait)
         typical, total = self.typical(wait).clip(low, high), self.total.apply(added(wait, runtime))
-        earliest, latest = (
-            np.floor(total.quantile(LOW)),
-            np.fmax(np.ceil(total.quantile(HIGH)), high),
-        )
+        earliest = np.floor(total.quantile(LOW))
+        latest = np.fmax(np.ceil(total.quantile(HIGH)), high)
         # So that the start and the runtime which a user is told add up.
         results = np.rint(typical + runtime.quantile(0.5))
         values = typical, low, high, results, np.fmin(earliest, results), np.fmax(latest, results)

@@ -9,9 +9,9 @@ from hierrun.models.distribution import Distribution
 _POINTS, _STRIDE = 233, 144
 _FIRST_LEVELS = (np.arange(_POINTS) + 0.5) / _POINTS
 _SECOND_LEVELS = _FIRST_LEVELS[np.arange(_POINTS) * _STRIDE % _POINTS]
-_RANKS_KEPT = np.unique(np.rint((_POINTS - 1) * np.sin(np.linspace(0, np.pi / 2, 31)) ** 2)).astype(
-    int
-)
+# Closer together in the tails, where the range ends.
+_SHARES_KEPT = np.sin(np.linspace(0, np.pi / 2, 31)) ** 2
+_RANKS_KEPT = np.unique(np.rint((_POINTS - 1) * _SHARES_KEPT)).astype(int)
 
 
 def added(first: Distribution, second: Distribution) -> Distribution:

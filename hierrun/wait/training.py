@@ -35,7 +35,7 @@ class _Questions:
 
 
 def fit_waits(lesson: WaitLesson, hierarchy: Hierarchy) -> WaitPredictor:
-    views = fit_informed(lesson, hierarchy), fit_blind(lesson, hierarchy), fit_queued(lesson)
+    views = fit_informed(lesson, hierarchy), _fit_blind(lesson, hierarchy), _fit_queued(lesson)
     return WaitPredictor(*views)
 
 
@@ -45,12 +45,12 @@ def fit_informed(lesson: WaitLesson, hierarchy: Hierarchy) -> WaitView:
     return _fit(lesson, lesson.encoder, questions, sources, hierarchy, _FULL_EFFORT)
 
 
-def fit_blind(lesson: WaitLesson, hierarchy: Hierarchy) -> WaitView:
+def _fit_blind(lesson: WaitLesson, hierarchy: Hierarchy) -> WaitView:
     questions, sources = _at_submission(lesson, _BLIND_OLD_SHARE), Sources(lesson.past, None)
     return _fit(lesson, lesson.encoder, questions, sources, hierarchy, _LIGHT_EFFORT)
 
 
-def fit_queued(lesson: WaitLesson) -> WaitView | None:
+def _fit_queued(lesson: WaitLesson) -> WaitView | None:
     """None if hardly any job waited."""
     questions = _while_queued(lesson)
     if len(np.unique(lesson.sample.held_out[questions.rows])) < 2:

@@ -25,7 +25,7 @@ class Scores:
     """All are fractions. A task that used nothing has no percentage error, and is passed over."""
 
     mape: float
-    median_error: float
+    median_relative_error: float
     under_provisioned: float
     # The paper's measure: tasks outside the interval, on either side.
     coverage_error: float
@@ -43,7 +43,7 @@ class Scores:
         above, below = actual > high * (1 + 1e-9), actual < low * (1 - 1e-9)
         return cls(
             mape=float(errors.mean()),
-            median_error=float(np.median(errors)),
+            median_relative_error=float(np.median(errors)),
             under_provisioned=float(above.mean()),
             coverage_error=float((above | below).mean()),
             interval_width=float((high - low).sum() / total),
@@ -77,19 +77,19 @@ class Trial:
             "inputs": list(self.inputs),
             "method": self.method,
             **scores.pop(self.method),
-            "others": scores,
+            "peers": scores,
         }
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    protocol: str
+    split: str
     trials: Sequence[Trial]
     bounds: Sequence[TargetModel]
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "protocol": self.protocol,
+            "split": self.split,
             "targets": [trial.as_json() for trial in self.trials],
             "bounds": [target.as_json() for target in self.bounds],
         }
@@ -112,13 +112,13 @@ def evaluate(
         else:
             bounds.append(TargetModel.fit(target, settings, basis))
     if test is None:
-        protocol = f"{_FOLDS}-fold cross-validation"
+        split = f"{_FOLDS}-fold cross-validation"
         work = partial(_cross_validate, methods=methods)
     else:
         unseen = _unseen(history, test)
         modelled = [target for target in modelled if _key(target) in unseen]
-        protocol, work = "held-out runs", partial(_hold_out, methods=methods, unseen=unseen)
-    return Evaluation(protocol, each_target(work, modelled, settings, workers), bounds)
+        split, work = "held-out runs", partial(_hold_out, methods=methods, unseen=unseen)
+    return Evaluation(split, each_target(work, modelled, settings, workers), bounds)
 
 
 def out_of_fold(target: Target, settings: Settings, basis: str) -> Floats:

@@ -52,35 +52,36 @@ def _table(
     actual = {name: needed(tasks, resource) for name, resource in RESOURCES.items()}
     intervals = {name: np.full((3, len(tasks)), np.nan) for name in RESOURCES}
     bases = {name: np.full(len(tasks), None) for name in RESOURCES}
-    unknown: list[set[str]] = [set() for _ in tasks]
-    flags: list[list[str]] = [[] for _ in tasks]
+    unknown: list[tuple[str, ...]] = [()] * len(tasks)
+    flags: list[tuple[str, ...]] = [()] * len(tasks)
     for model, held_out in models:
         name = model.resource.name
         rows = np.asarray(rows_of.get(model.process, []), dtype=int)
-        own = [inputs[row] for row in rows]
-        intervals[name][:, rows], bases[name][rows] = model.interval(own), model.basis
+        bases[name][rows], unseen = model.basis, rows
         if held_out is not None:
-            intervals[name][:, rows[~np.isnan(actual[name][rows])]] = held_out
-        for row, names in zip(rows, model.unknown_inputs(own), strict=True):
-            unknown[row].update(names)
+            is_measured = ~np.isnan(actual[name][rows])
+            intervals[name][:, rows[is_measured]], unseen = held_out, rows[~is_measured]
+        intervals[name][:, unseen] = model.interval([inputs[row] for row in unseen])
+        gaps = model.unknown_inputs([inputs[row] for row in rows])
+        for row, names in zip(rows, gaps, strict=True):
+            unknown[row] += tuple(names)
             if model.usage.tasks >= MIN_TASKS:
-                flags[row] += _flag(model.resource, actual[name][row], intervals[name][:, row])
+                flags[row] += _flag(model.resource, actual[name][row], *intervals[name][::2, row])
     for name, resource in RESOURCES.items():
         table[list(resource.estimate_columns)] = intervals[name].T
         table[f"{name}_basis"], table[resource.column] = bases[name], actual[name]
     has_model = table[[f"{name}_basis" for name in RESOURCES]].notna().any(axis=1)
-    table["unknown_inputs"] = [", ".join(sorted(names)) or None for names in unknown]
+    table["unknown_inputs"] = [", ".join(sorted(set(names))) or None for names in unknown]
     table["flag"] = ["; ".join(found) or None for found in flags]
     table["error"] = [None if known else "no measured task of this process" for known in has_model]
     return table
 
 
-def _flag(resource: Resource, actual: float, interval: Floats) -> list[str]:
-    low, _, high = interval
+def _flag(resource: Resource, actual: float, low: float, high: float) -> tuple[str, ...]:
     # A few seconds or megabytes are nobody's concern, whatever the factor.
     slack = resource.least_request / 10
     if actual > max(FAR * high, high + slack):
-        return [f"{resource.name} {resource.show(actual)}, far above {resource.show(high)}"]
+        return (f"{resource.name} {resource.show(actual)}, far above {resource.show(high)}",)
     if actual < min(low / FAR, low - slack):
-        return [f"{resource.name} {resource.show(actual)}, far below {resource.show(low)}"]
-    return []
+        return (f"{resource.name} {resource.show(actual)}, far below {resource.show(low)}",)
+    return ()

@@ -27,7 +27,7 @@ class Request:
             "process": self.process,
             "resource": self.resource.name,
             "reason": self.reason,
-            f"request_{unit}": self.amount,
+            f"recommended_{unit}": self.amount,
             f"per_input_byte_{unit}": self.per_input_byte,
         }
 

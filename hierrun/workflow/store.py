@@ -63,7 +63,8 @@ class _Manifest(BaseModel):
 
 
 def save_model(model: WorkflowModel, path: Path) -> None:
-    entries, members = [], {}
+    entries = []
+    members: dict[str, bytes] = {}
     for number, target in enumerate(model.targets):
         regression = target.regression
         entries.append(

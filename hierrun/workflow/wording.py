@@ -41,7 +41,7 @@ def verdict(evaluation: Evaluation) -> str:
     close = sum(each[method].mape < 0.2 for each, method in scores)
     thrifty = sum(each[method].waste < each["largest"].waste for each, method in scores)
     return (
-        f"Of {counted(len(scores), 'modelled target')}, scored by {evaluation.protocol}: "
+        f"Of {counted(len(scores), 'modelled target')}, scored by {evaluation.split}: "
         f"{safe} with at most 5% of tasks under-provisioned, {close} with a MAPE below 20%, "
         f"{thrifty} with less waste than the largest seen. {bounds}"
     )
@@ -52,7 +52,12 @@ def scores_table(evaluation: Evaluation) -> Table:
     for trial in evaluation.trials:
         target = [printable(trial.process), trial.resource.name]
         for method, each in trial.scores().items():
-            shares = each.mape, each.median_error, each.under_provisioned, each.interval_width
+            shares = (
+                each.mape,
+                each.median_relative_error,
+                each.under_provisioned,
+                each.interval_width,
+            )
             figures = [f"{len(trial.actual):,}", *map(percent, [*shares, each.waste])]
             rows.append([*target, METHODS[method].label, *figures])
             target = ["", ""]

@@ -40,6 +40,7 @@ def predict(hierrun, site_bundle):
 
 def assert_same(visitor, answer, predicted):
     assert predicted.pop("summary") in visitor.card
+    del predicted["solver"]
     assert json.loads(json.dumps(answer.fields, default=str)) == predicted
 
 

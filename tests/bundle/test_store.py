@@ -1,13 +1,23 @@
+import contextlib
+import functools
 import json
+import operator
+import shutil
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import hierrun
+from hierrun.bundle import store
 from hierrun.storage import archive
 from tests.histories import site_history
+
+STORED = Path(__file__).parents[1] / "stored" / "bundle-v1.hierrun"
 
 
 def rewritten(source, target, change):
@@ -51,6 +61,42 @@ def test_a_bundle_holds_no_pickle_and_no_readable_name(site_bundle):
 def test_a_damaged_member_is_refused(site_bundle, tmp_path, damage):
     with pytest.raises(hierrun.InputError, match="bad is damaged"):
         hierrun.load(rewritten(site_bundle, tmp_path / "bad", damage))
+
+
+def places(document, path=()):
+    items = enumerate(document[:2]) if isinstance(document, list) else ()
+    for key, value in document.items() if isinstance(document, dict) else items:
+        yield (*path, key)
+        yield from places(value, (*path, key))
+
+
+@given(st.integers(0, 10**6), st.sampled_from([None, -1, 1e308, "?", [[]], {"?": 0}]))
+def test_an_edited_manifest_is_refused(tmp_path, number, value):
+    with zipfile.ZipFile(STORED) as file:
+        manifest = json.loads(file.read("manifest.json"))
+    *path, last = (found := list(places(manifest)))[number % len(found)]
+    parent = functools.reduce(operator.getitem, path, manifest)
+    parent[last] = "?" if parent[last] == value else value
+    edited = {"manifest.json": json.dumps(manifest)}
+    with pytest.raises(hierrun.InputError):
+        hierrun.load(rewritten(STORED, tmp_path / "bad", edited.get))
+
+
+@given(st.integers(-9000, 9000), st.binary(min_size=1, max_size=4))
+def test_changed_bytes_are_refused_or_change_nothing(tmp_path, place, junk):
+    """Both ends of the file: the manifest comes first, and the zip's own directory last."""
+    content = bytearray(STORED.read_bytes())
+    content[place : place + len(junk)] = junk
+    (tmp_path / "bad").write_bytes(content)
+    with contextlib.suppress(hierrun.InputError):
+        assert store.read(tmp_path / "bad")[0].about == store.read(STORED)[0].about
+
+
+def test_a_bundle_may_be_unpacked_and_zipped_again(tmp_path):
+    shutil.unpack_archive(STORED, tmp_path / "parts", "zip")
+    (tmp_path / "parts" / ".DS_Store").write_text("litter")
+    again = shutil.make_archive(tmp_path / "again", "zip", tmp_path / "parts")
+    assert hierrun.load(again).predict({"cpus": 1}).at[0, "predicted_runtime_s"] > 0
 
 
 @pytest.mark.parametrize("length", [0, 10, 50_000])

@@ -18,7 +18,7 @@ def test_scores_predictions_and_report(hierrun, tmp_path):
     assert result["mae_s"] < result["peers"]["last_two"]["mae_s"]
     assert set(result["peers"]) == {"user_request", "last_two", "flat"}
     assert 0.8 <= result["coverage"] <= 1
-    assert result["memory"]["unused_gb"] < result["memory"]["requests_unused_gb"] / 2
+    assert result["memory"]["unused_bytes"] < result["memory"]["requests_unused_bytes"] / 2
     table = pd.read_csv(predictions)
     assert table["job_id"].tolist() == list(range(211, 301))
     assert table.filter(like="p_class_").sum(axis=1).tolist() == pytest.approx([1] * 90)

@@ -28,7 +28,8 @@ def test_the_sample_is_learnt_and_labelled(hierrun):
     assert (len(result["edges_s"]), len(result["nodes"]), len(result["tree"]["f1"])) == (3, 3, 4)
     assert result["jobs"] + sum(result["removed"].values()) == 325
     assert result["time_ordered"]["split"] == "family"
-    assert "MYSTRAN" in result["sample"]
+    assert result["sample"] is True
+    assert "MYSTRAN" in result["notes"][0]
     assert "requested_walltime_s" in result["missing_parameters"]
     assert "cpu_time_s" not in result["features"]
 

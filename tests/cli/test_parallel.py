@@ -1,6 +1,7 @@
 """Real processes: Ctrl-C, and a Dask cluster on loopback."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import types
 import psutil
 import pytest
 
+from hierrun.models.workers import on_cluster
 from hierrun.storage.tables import write_table
 from tests import needs
 from tests.histories import site_history
@@ -24,7 +26,24 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
-def test_ctrl_c_leaves_no_workers_and_no_traceback():
+def at_work(parent):
+    return [child for child in parent.children() if child.cpu_times().user > 0.5]
+
+
+def interrupt(process, workers):
+    os.killpg(process.pid, signal.SIGINT)
+
+
+@pytest.mark.parametrize(
+    ("disturb", "status", "message"),
+    [
+        (interrupt, 130, "Interrupted."),
+        (lambda process, workers: process.terminate(), 143, ""),
+        (lambda process, workers: workers[0].kill(), 1, "Error: A worker was killed, .*"),
+    ],
+    ids=["Ctrl-C", "terminated", "a worker killed"],
+)
+def test_an_early_end_leaves_no_workers_and_no_traceback(disturb, status, message):
     command = [*HIERRUN, "eval", "--solver", "all", "--jobs", "2"]
     # A test run in the background inherits that Ctrl-C is ignored; a terminal's command does not.
     as_in_a_terminal = {
@@ -33,11 +52,11 @@ def test_ctrl_c_leaves_no_workers_and_no_traceback():
     }
     with subprocess.Popen(command, stderr=subprocess.PIPE, **as_in_a_terminal) as process:
         parent = psutil.Process(process.pid)
-        wait_until(lambda: sum(c.cpu_times().user > 0.5 for c in parent.children()) >= 2)
+        wait_until(lambda: len(at_work(parent)) >= 2)
         children = parent.children()
-        os.killpg(process.pid, signal.SIGINT)
-        assert process.communicate(timeout=120)[1].decode().strip() == "Interrupted."
-    assert process.returncode == 130
+        disturb(process, at_work(parent))
+        assert re.fullmatch(message, process.communicate(timeout=120)[1].decode().strip())
+    assert process.returncode == status
     wait_until(lambda: not any(c.is_running() and c.status() != "zombie" for c in children))
 
 
@@ -66,11 +85,28 @@ def test_a_killed_worker_changes_no_result(hierrun, cluster, tmp_path):
     assert on_cluster == hierrun(*args, "--jobs", "1").out
 
 
-def test_a_backtest_on_the_cluster_equals_one_machines(hierrun, cluster, tmp_path):
+@pytest.mark.parametrize(
+    "words", ["backtest", "eval --solver generic --grid --cv time --no-baselines --history"]
+)
+def test_the_cluster_gives_one_machines_results(hierrun, cluster, tmp_path, words):
     jobs = site_history(40).drop(columns="used_memory_bytes")
     write_table(jobs, tmp_path / "jobs.csv")
-    args = ["backtest", tmp_path / "jobs.csv", "--json"]
+    args = [*words.split(), tmp_path / "jobs.csv", "--json"]
     wait_until(lambda: len(cluster.scheduler.workers) == 2)
     before = cluster.scheduler.n_tasks
     assert hierrun(*args, "--cluster", cluster.scheduler_address) == hierrun(*args, "--jobs", "1")
     assert cluster.scheduler.n_tasks > before
+
+
+@pytest.mark.parametrize(
+    ("trouble", "message"),
+    [
+        (lambda dask: dask.client.FutureCancelledError("fit", "lost"), "Lost the Dask scheduler"),
+        (lambda dask: dask.KilledWorker("fit", None, 3), "Every Dask worker"),
+    ],
+)
+def test_trouble_on_the_cluster_is_one_message(cluster, trouble, message):
+    import distributed
+
+    with pytest.raises(OSError, match=message), on_cluster(cluster.scheduler_address, print):
+        raise trouble(distributed)

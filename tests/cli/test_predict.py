@@ -158,7 +158,7 @@ def test_score_keeps_every_row_in_order(hierrun, site_bundle, tmp_path):
 
 def test_info_prints_period_settings_and_scores(hierrun, site_bundle):
     info = json.loads(hierrun("info", site_bundle, "--json").out)
-    assert info["first_submission"].startswith("2025-01-06")
+    assert info["first_submit_time"].startswith("2025-01-06")
     assert sum(each["jobs"] for each in info["solvers"].values()) == 400
     assert info["scores"]["macro_f1"] > info["scores"]["peers"]["last_two"]["macro_f1"] + 0.2
     assert "time order" in hierrun("info", site_bundle).out

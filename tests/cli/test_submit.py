@@ -232,10 +232,16 @@ def test_a_name_that_no_file_can_have_is_bad_input(hierrun):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_reaches_a_scheduler_that_waits(submit, number):
-    Path("bin", "sbatch").write_text("#!/bin/sh\necho $$\nexec /bin/sleep 600\n")
+    Path("bin", "sbatch").write_text("#!/bin/sh\necho $$\nexec /bin/sleep 60\n")
     Path("job.sh").symlink_to("/dev/null")  # Nothing is read, so nothing heavy is imported.
     command = [sys.executable, "-m", "hierrun", "submit", "job.sh", "--wait"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        # Tests that a shell runs in the background start with SIGINT ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         sbatch = int(process.stdout.readline())
         process.send_signal(number)
         assert process.wait() == 128 + number

@@ -18,9 +18,9 @@ def test_eval_as_json(workflow):
     document = json.loads(workflow("eval trace.txt --json").out)
     (target,) = document["targets"]
     assert (target["process"], target["resource"]) == ("SOLVE", "runtime")
-    assert target["mape"] < 0.1 < target["others"]["linear"]["mape"]
+    assert target["mape"] < 0.1 < target["peers"]["linear"]["mape"]
     assert target["under_provisioned"] <= 0.1
-    assert target["waste"] < target["others"]["largest"]["waste"]
+    assert target["waste"] < target["peers"]["largest"]["waste"]
     assert [bound["basis"] for bound in document["bounds"]] == ["bound: barely varies"] * 2
     assert document["tasks"]["completed"] == 40
 
@@ -49,7 +49,9 @@ def test_train_then_predict_and_configure(workflow, tmp_path):
     run = workflow("config --model workflow-model.zip --out resources.config")
     assert "nextflow run PIPELINE -c resources.config" in run.err
     assert (tmp_path / "resources.config").read_text() == workflow("config trace.txt").out
-    assert json.loads(workflow("config trace.txt --json").out)["requests"][0]["request_s"] > 3600
+    assert (
+        json.loads(workflow("config trace.txt --json").out)["requests"][0]["recommended_s"] > 3600
+    )
 
 
 def test_predict_flags_a_later_run(workflow, tmp_path):

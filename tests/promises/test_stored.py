@@ -6,6 +6,7 @@ A new file there needs a test here, and its line from `sha256sum` in `stored.sha
 import hashlib
 import json
 import shutil
+from datetime import datetime
 from pathlib import Path
 
 import pandas as pd
@@ -30,8 +31,7 @@ def test_every_file_is_opened():
 
 def test_no_file_is_rewritten():
     lines = Path(__file__).with_name("stored.sha256").read_text().splitlines()
-    paths = [path for path in STORED.iterdir() if not path.name.startswith("bundle-v1")]
-    found = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
+    found = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in STORED.iterdir()}
     assert found == {name: checksum for checksum, name in map(str.split, lines)}
 
 
@@ -39,7 +39,9 @@ def test_no_file_is_rewritten():
 def test_a_bundle_gives_the_answers_that_it_gave(path):
     model = package.load(path)
     for case in json.loads(path.with_name(f"{path.stem}-answers.json").read_text()):
-        answer = model.predict(case["job"]).iloc[0]
+        time, listing = datetime.fromisoformat(case["job"]["submit_time"]), case.get("queue")
+        asked = model.with_queue(pd.DataFrame(listing), time=time) if listing else model
+        answer = asked.predict(case["job"], time=time).iloc[0]
         assert answer[list(case["answer"])].to_dict() == pytest.approx(case["answer"], rel=0.02)
 
 

@@ -26,7 +26,9 @@ def serving(bundle, token=None):
 
     from hierrun.server.app import make_app
 
-    server = uvicorn.Server(uvicorn.Config(make_app(live_model(bundle), token), log_config=None))
+    # An earlier test's Streamlit may have pointed uvicorn's loggers at a stream that is now closed.
+    app = make_app(live_model(bundle), token)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, log_level="critical"))
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         url = _url(listener)

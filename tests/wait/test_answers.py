@@ -12,6 +12,7 @@ import pytest
 from hierrun import load, train
 from hierrun.bundle.choices import AS_GIVEN, compare_choices
 from hierrun.bundle.clock import Clock
+from hierrun.bundle.model import SiteModel
 from hierrun.errors import InputError
 from hierrun.storage.tables import write_table
 from hierrun.wait.predictor import FIELDS
@@ -47,30 +48,30 @@ def width(found):
 
 
 def test_a_listing_moves_the_wait_and_leaves_the_runtime_alone(model):
-    busy, idle = (answer(model.with_queue(each, RUSH)) for each in (LISTING, LISTING[:0]))
+    busy, idle = (answer(model.with_queue(each, time=RUSH)) for each in (LISTING, LISTING[:0]))
     assert busy["predicted_wait_s"] > 600 > 60 > idle["predicted_wait_s"]
     assert pd.isna(busy["notes"])
     assert busy.drop([*WAITS, "notes"]).equals(answer(model).drop([*WAITS, "notes"]))
 
 
 def test_a_missing_or_stale_listing_is_said_and_widens_the_range(model):
-    idle, later = model.with_queue(LISTING[:0], RUSH), RUSH + timedelta(hours=1)
+    idle, later = model.with_queue(LISTING[:0], time=RUSH), RUSH + timedelta(hours=1)
     missing, stale = answer(model), answer(idle, time=later)
     assert "no queue listing" in missing["notes"]
     assert "stale" in stale["notes"]
     assert min(width(missing), width(stale)) > 2 * width(answer(idle))
-    busy = model.with_queue(LISTING, RUSH)
+    busy = model.with_queue(LISTING, time=RUSH)
     assert width(answer(busy, time=later)) > width(answer(busy))
 
 
 def test_a_listing_from_after_the_submission_is_not_used(model):
-    found = answer(model.with_queue(LISTING, RUSH + timedelta(hours=1)))
+    found = answer(model.with_queue(LISTING, time=RUSH + timedelta(hours=1)))
     assert "later time" in found["notes"]
     assert found[WAITS].equals(answer(model)[WAITS])
 
 
 def test_a_job_gets_the_same_answer_in_any_batch(model):
-    listed = model.with_queue(LISTING, RUSH)
+    listed = model.with_queue(LISTING, time=RUSH)
     others = [{}, {"cpus": 1, "submit_time": RUSH + timedelta(days=2)}, {"state": "running"}]
     together = listed.predict([*others, JOB], time=RUSH)[WAITS]
     alone = pd.concat([listed.predict(job, time=RUSH)[WAITS] for job in [*others, JOB]])
@@ -79,7 +80,7 @@ def test_a_job_gets_the_same_answer_in_any_batch(model):
 
 
 def test_the_front_of_the_queue_starts_before_its_back(model):
-    found = model.with_queue(LISTING, RUSH).predict(LISTING, time=RUSH)
+    found = model.with_queue(LISTING, time=RUSH).predict(LISTING, time=RUSH)
     queued = LISTING[LISTING["state"] == "queued"].sort_values("eligible_time").index
     assert found["predicted_wait_s"][queued[0]] < found["predicted_wait_s"][queued[-1]]
 
@@ -90,11 +91,11 @@ def test_a_hold_and_an_unknown_queue_are_said(model):
     assert "No past job was in this queue" in notes
 
 
-def test_choices_are_the_same_work_with_requests_that_the_queues_have_run(model):
-    listed = model.with_queue(LISTING, RUSH)
+def test_choices_are_the_same_work_with_requests_that_the_queues_have_run(model, folder):
+    listed = SiteModel.load(folder / "model").with_listing(LISTING, RUSH, RUSH)
     choices = compare_choices(listed, JOB, user=None, at=RUSH)
     given = choices[choices["change"] == AS_GIVEN].iloc[0]
-    assert given[WAITS].tolist() == answer(listed)[WAITS].tolist()
+    assert given[WAITS].tolist() == answer(model.with_queue(LISTING, time=RUSH))[WAITS].tolist()
     assert set(choices["change"]) == {AS_GIVEN, "queue", "cores", "walltime"}
     assert choices["predicted_total_s"].is_monotonic_increasing
     assert set(choices["cpus"]) == {4, 8}
@@ -105,13 +106,14 @@ def test_choices_are_the_same_work_with_requests_that_the_queues_have_run(model)
     assert len(compare_choices(listed, {}, at=RUSH)) > 2
 
 
-def test_a_history_without_waits_gives_runtime_alone_and_says_why():
+def test_a_history_without_waits_gives_runtime_alone_and_says_why(tmp_path):
     model = train(HISTORY[["runtime_s"]][:40])
     found = answer(model.with_queue(LISTING), {})
     assert "Runtime only: the history has no queue waits" in found["notes"]
     assert not set(WAITS) & set(found.index)
+    model.save(tmp_path / "model")
     with pytest.raises(InputError, match="no queue waits"):
-        compare_choices(model, {})
+        compare_choices(SiteModel.load(tmp_path / "model"), {})
 
 
 @pytest.mark.parametrize(
@@ -133,7 +135,7 @@ def test_predict_says_when_the_results_arrive(hierrun, folder, model):
     job = [word for name, value in JOB.items() for word in ("--set", f"{name}={value}")]
     asked = ["predict", "--model", folder / "model", *job, "--queue", folder / "queue.csv"]
     asked += ["--time", RUSH.isoformat(), "--timezone", "Asia/Tokyo", "--compare"]
-    expected = answer(model.with_queue(LISTING, RUSH))
+    expected = answer(model.with_queue(LISTING, time=RUSH))
     text = hierrun(*asked).out
     assert Clock(RUSH, ZoneInfo("Asia/Tokyo")).sentence(expected) in text
     assert "narrow" in text
@@ -154,7 +156,7 @@ def test_a_listing_without_a_clock_is_as_old_as_its_file(hierrun, folder, tmp_pa
 def test_score_uses_its_listing_as_the_queue(hierrun, folder, model):
     asked = "score", folder / "queue.csv", "--model", folder / "model"
     rows = pd.DataFrame(json.loads(hierrun(*asked, "--time", RUSH.isoformat(), "--json").out))
-    expected = model.with_queue(LISTING, RUSH).predict(LISTING, time=RUSH)
+    expected = model.with_queue(LISTING, time=RUSH).predict(LISTING, time=RUSH)
     np.testing.assert_array_equal(rows[WAITS], expected[WAITS])
     today = hierrun(*asked)
     assert "results by" in today.out

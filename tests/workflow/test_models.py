@@ -114,7 +114,7 @@ def test_scores_by_hand():
     interval = np.array([[5, 0, 50, 0], [11, 10, 80, 1], [20, 15, 90, 2]])
     scores = Scores.of(np.array([10.0, 20, 40, 0]), interval)
     assert scores.mape == pytest.approx((0.1 + 0.5 + 1) / 3)
-    assert scores.median_error == 0.5
+    assert scores.median_relative_error == 0.5
     assert (scores.under_provisioned, scores.coverage_error) == (0.25, 0.5)
     assert (scores.interval_width, scores.waste) == (72 / 70, 62 / 70)
 

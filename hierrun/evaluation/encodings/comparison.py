@@ -28,10 +28,10 @@ from hierrun.runtime.predictor import gathered
 from hierrun.runtime.training import Settings, fit_runtime
 from hierrun.runtime.view import LEAST_JOBS as LEAST_LEARNT
 
-FOLDS = 5
-LEAST_JOBS = 30
+_FOLDS = 5
+_LEAST_JOBS = 30
 OWN_PREDICTOR = "hierrun"
-NO_TEXT, NO_NAMES, HASHES = "no-text", "no-names", "hashes"
+_NO_TEXT, NO_NAMES, HASHES = "no-text", "no-names", "hashes"
 
 _IGNORED_BY_PREDICTOR = {HASHES: (), NO_NAMES: ("name", "stem", "workdir")}
 
@@ -57,10 +57,10 @@ class History:
         parameters = every_parameter(solvers)
         facts = Facts.of(jobs, parameters)
         finished = np.flatnonzero(facts["runtime_s"] > 0)
-        if len(finished) < LEAST_JOBS:
+        if len(finished) < _LEAST_JOBS:
             raise InputError(
                 f"Too few finished jobs to compare encodings: {len(finished)}, where at least "
-                f"{LEAST_JOBS} are needed. Give a longer history, or a larger --latest."
+                f"{_LEAST_JOBS} are needed. Give a longer history, or a larger --latest."
             )
         fields = Fields.of(jobs.iloc[finished], facts.take(finished), parameters)
         if fields.texts.empty:
@@ -153,10 +153,10 @@ def _latest(
 def _validation(scheme: Scheme, history: History, seed: int) -> Validation:
     if scheme == "kfold":
         rows = np.arange(len(history.finished))
-        splits = KFold(FOLDS, shuffle=True, random_state=seed).split(rows)
+        splits = KFold(_FOLDS, shuffle=True, random_state=seed).split(rows)
         tests = [np.isin(rows, test) for _, test in splits]
         every = np.ones(len(rows), dtype=bool)
-        return Validation(scheme, f"{FOLDS} random folds", every, every, [(~t, t) for t in tests])
+        return Validation(scheme, f"{_FOLDS} random folds", every, every, [(~t, t) for t in tests])
     validation = make_validation(scheme, history.jobs.iloc[history.finished], seed)
     if validation.basis.sum() < LEAST_LEARNT:
         raise InputError(
@@ -170,7 +170,7 @@ def _trial(fields: Fields, validation: Validation, plan: Plan, workers: Workers)
     selected = [_select(fields, plan.selector, train) for train, _ in validation.folds]
     # For each row of the comparison: its encoding, and the fields that it goes without.
     rows: dict[str, tuple[Encoding, Sequence[str]]] = {
-        NO_TEXT: (Label(), list(fields.texts.columns)),
+        _NO_TEXT: (Label(), list(fields.texts.columns)),
         NO_NAMES: (Label(), FREE_TEXT),
         **{name: (encoding, ()) for name, encoding in plan.encodings.items()},
     }

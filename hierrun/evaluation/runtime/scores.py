@@ -31,21 +31,21 @@ class MethodScores:
 class WalltimeScores:
     """Jobs that ran into their own limit say nothing of what they needed, and are left out.
 
-    Hours count the jobs that made a request; in a history without requests, all jobs.
+    Unused times count the jobs that made a request; in a history without requests, all jobs.
     """
 
     risk: float
     cut_short: float
-    unused_hours: float
-    requests_unused_hours: float | None
+    unused_s: float
+    requests_unused_s: float | None
 
 
 @dataclass(frozen=True)
 class MemoryScores:
     too_low: float
-    unused_gb: float
+    unused_bytes: float
     requests_too_low: float | None
-    requests_unused_gb: float | None
+    requests_unused_bytes: float | None
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def _walltime(jobs: Facts, advised: Floats, risk: float) -> WalltimeScores | Non
     fits = ~(jobs["runtime_s"] >= jobs[REQUEST]) & ~np.isnan(advised)
     if not fits.any():
         return None
-    own, users = _unused(jobs["runtime_s"][fits], advised[fits], jobs[REQUEST][fits], 3600)
+    own, users = _unused(jobs["runtime_s"][fits], advised[fits], jobs[REQUEST][fits])
     return WalltimeScores(risk, float((advised < jobs["runtime_s"])[fits].mean()), own, users)
 
 
@@ -120,17 +120,15 @@ def _memory(jobs: Facts, advised: Floats) -> MemoryScores | None:
     if not rows.any():
         return None
     used, advised, asked = jobs["used_memory_bytes"][rows], advised[rows], jobs[MEMORY][rows]
-    own, users = _unused(used, advised, asked, 2**30)
+    own, users = _unused(used, advised, asked)
     users_too_low = None if users is None else float((asked < used)[~np.isnan(asked)].mean())
     return MemoryScores(float((advised < used).mean()), own, users_too_low, users)
 
 
-def _unused(
-    used: Floats, advised: Floats, asked: Floats, unit: float
-) -> tuple[float, float | None]:
+def _unused(used: Floats, advised: Floats, asked: Floats) -> tuple[float, float | None]:
     """What the advice and the requests leave unused, on the same jobs."""
     rows = ~np.isnan(asked)
     if not rows.any():
-        return float((advised - used).clip(min=0).sum() / unit), None
-    own, users = ((each - used)[rows].clip(min=0).sum() / unit for each in (advised, asked))
+        return float((advised - used).clip(min=0).sum()), None
+    own, users = ((each - used)[rows].clip(min=0).sum() for each in (advised, asked))
     return float(own), float(users)

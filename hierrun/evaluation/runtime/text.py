@@ -42,14 +42,14 @@ def sentences(scores: RuntimeScores) -> list[str]:
     ]
     if walltime:
         line = f"The advised walltime would have cut short {walltime.cut_short:.1%} of jobs"
-        if walltime.requests_unused_hours:
-            share = walltime.unused_hours / walltime.requests_unused_hours
+        if walltime.requests_unused_s:
+            share = walltime.unused_s / walltime.requests_unused_s
             line += f", and left {share:.0%} as many hours unused as the users' requests"
         lines.append(f"{line}.")
     if memory:
         line = f"The advised memory was too low for {memory.too_low:.1%} of jobs"
-        if memory.requests_unused_gb:
-            share = memory.unused_gb / memory.requests_unused_gb
+        if memory.requests_unused_bytes:
+            share = memory.unused_bytes / memory.requests_unused_bytes
             line += f", and left {share:.0%} as much unused as the users' requests"
         lines.append(f"{line}.")
     return lines + roughness(scores.tested)

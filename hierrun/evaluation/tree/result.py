@@ -9,6 +9,7 @@ import pandas as pd
 
 from hierrun import display
 from hierrun.evaluation.tree.experiment import Experiment, NodeScore, Predictions, Scores
+from hierrun.evaluation.tree.grid import Rows
 from hierrun.evaluation.tree.study import Recipe, Study
 from hierrun.models.cleaning import RULE_NAMES
 from hierrun.models.thresholds import least_side
@@ -67,7 +68,7 @@ class Evaluation:
         experiment, study = self.experiment, self.experiment.study
         removed = {
             "unfinished": study.unfinished,
-            "admissible": sum(study.out_of_range.values()),
+            "out_of_range": sum(study.out_of_range.values()),
             "outliers": self.outliers,
         }
         return {
@@ -79,13 +80,12 @@ class Evaluation:
             "missing_parameters": study.missing_parameters,
             "settings": asdict(experiment.recipe),
             **self._scores_json(),
-            "classes": self.class_names,
+            "class_names": self.class_names,
             "nodes": [
                 {"level": node.split.level, "edge_s": node.edge_s, "jobs": node.jobs, "f1": node.f1}
                 for node in self.nodes
             ],
             "time_ordered": self.later._scores_json() if self.later else None,
-            "notes": self.notes(),
         }
 
     def predictions_table(self) -> pd.DataFrame:
@@ -113,6 +113,20 @@ class Evaluation:
             "tree": both(self.tree),
             "flat": both(self.flat) if self.flat else None,
         }
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One solver's results. `notice` marks the sample."""
+
+    evaluation: Evaluation
+    grid: dict[str, Rows] | None
+    notice: str | None
+
+    def to_json(self) -> dict[str, Any]:
+        notes = [*([self.notice] if self.notice else []), *self.evaluation.notes()]
+        more = {"sample": self.notice is not None, "notes": notes, "grid": self.grid}
+        return self.evaluation.to_json() | more
 
 
 def evaluate(study: Study, recipe: Recipe, workers: Workers, *, baselines: bool) -> Evaluation:

@@ -15,7 +15,7 @@ from hierrun.models.boosting import Boosting
 from hierrun.models.cleaning import Cleaning
 from hierrun.models.learners import DEFAULT_BOOSTING, PAPER_BOOSTING, RegressorName
 
-MIN_JOBS = 20
+_LEAST_JOBS = 20
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Study:
         culprits = out_of_range(finished, config)
         jobs = finished[culprits.isna()].reset_index(drop=True)
         counts = {str(name): int(count) for name, count in culprits.value_counts().items()}
-        if len(jobs) < MIN_JOBS:
+        if len(jobs) < _LEAST_JOBS:
             raise InputError(_too_few(history, config, len(own), len(jobs), counts))
         unlabelled = config.name != GENERIC and bool(history["solver"].isna().all())
         parameters = known_parameters(jobs, config)
@@ -80,5 +80,5 @@ def _too_few(
     )
     return (
         f"Too few jobs for {config.name}: {usable} of {own} have a usable runtime_s, and at least "
-        f"{MIN_JOBS} are needed.{ranges} Give a longer history of finished jobs."
+        f"{_LEAST_JOBS} are needed.{ranges} Give a longer history of finished jobs."
     )

@@ -51,7 +51,7 @@ def backtest_waits(
         )
     hierarchy = class_hierarchy(earlier, settings.thresholds)
     calls = [(facts, rows, settings, hierarchy) for rows in replay.windows(windows)]
-    own, jobs = _joined(workers.map(_predict_window, calls)), facts.take(replay.tested)
+    own, jobs = _joined(workers.map(predict_window, calls)), facts.take(replay.tested)
     scores = score_waits(jobs, own, {"recent_waits": recent_waits(jobs, facts)}, hierarchy)
     tested = replay.jobs.iloc[replay.tested].reset_index(drop=True)
     outcomes = {"wait_s": waits(jobs), "runtime_s": tested["runtime_s"]}
@@ -69,14 +69,14 @@ def held_out_wait_scores(
     if not len(rows):
         return None
     try:
-        own = _predict_window(facts, rows, settings, hierarchy)
+        own = predict_window(facts, rows, settings, hierarchy)
     except InputError:
         return None
     jobs = facts.take(rows)
     return score_waits(jobs, own, {"recent_waits": recent_waits(jobs, facts)}, hierarchy)
 
 
-def _predict_window(
+def predict_window(
     history: Facts, rows: Integers, settings: Settings, hierarchy: Hierarchy
 ) -> Columns:
     until = history["submit_time"][rows].min()

@@ -6,7 +6,7 @@ import numpy as np
 
 from hierrun.features.facts import Facts
 from hierrun.models.arrays import Integers
-from hierrun.wait.limits import LEAST_JOBS
+from hierrun.wait import LEAST_JOBS
 
 DAY_S = 86_400
 
@@ -15,11 +15,10 @@ _TESTED_SHARE, _TRAINING_DAYS = 0.1, 7
 
 @dataclass(frozen=True)
 class Fold:
-    """Rows of the history. Nothing that ended from `until` on may be learnt."""
+    """Rows of the history."""
 
     known: Integers
     asked: Integers
-    until: float
 
 
 def folds(history: Facts, rows: Integers, split: str, seed: int) -> list[Fold]:
@@ -30,7 +29,7 @@ def folds(history: Facts, rows: Integers, split: str, seed: int) -> list[Fold]:
     def for_day(back: int, training_days: float) -> Fold:
         until = submit.max() - (back + 1) * DAY_S
         known = (end < until) & (days_back <= back + training_days)
-        return Fold(rows[known], rows[days_back == back], until)
+        return Fold(rows[known], rows[days_back == back])
 
     if split == "random":
         found = [_random(history, rows, seed)]
@@ -46,4 +45,4 @@ def _random(history: Facts, rows: Integers, seed: int) -> Fold:
     """Every tenth of a shuffle sorted by queue, so that each queue gives its share."""
     shuffle = np.random.default_rng(seed).random(len(rows))
     tested = rows[np.lexsort((shuffle, history["queue"][rows]))[:: round(1 / _TESTED_SHARE)]]
-    return Fold(np.setdiff1d(rows, tested), np.sort(tested), np.inf)
+    return Fold(np.setdiff1d(rows, tested), np.sort(tested))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hierrun.errors import InputError
+from hierrun.evaluation.limits import MAX_WAITS_COMPARED
 from hierrun.evaluation.metrics import ClassScores
 from hierrun.evaluation.waits.scores import distances_to_class
 from hierrun.evaluation.waits.splits import DAY_S, Fold, folds
@@ -18,8 +19,8 @@ from hierrun.features.waiting import Sources
 from hierrun.models.arrays import Floats, Integers
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.workers import Workers
+from hierrun.wait import LEAST_JOBS
 from hierrun.wait.lesson import WaitLesson
-from hierrun.wait.limits import LEAST_JOBS, MOST_COMPARED_JOBS
 from hierrun.wait.paper.binning import binned
 from hierrun.wait.paper.features import busiest_queues, paper_features
 from hierrun.wait.paper.learners import Guess, Learners
@@ -55,10 +56,10 @@ def studied_rows(history: Facts, days: int, queue: str | None) -> Integers:
         usable &= history["queue"] == label_code(queue)
     last = np.max(history["submit_time"][usable], initial=-np.inf)
     rows = np.flatnonzero(usable & (history["submit_time"] > last - days * DAY_S))
-    if not LEAST_JOBS < len(rows) <= MOST_COMPARED_JOBS:
+    if not LEAST_JOBS < len(rows) <= MAX_WAITS_COMPARED:
         raise InputError(
             f"The last {days} days hold {len(rows):,} finished jobs with a wait. The comparison "
-            f"takes {LEAST_JOBS + 1} to {MOST_COMPARED_JOBS:,}. Change --days."
+            f"takes {LEAST_JOBS + 1} to {MAX_WAITS_COMPARED:,}. Change --days."
         )
     return rows
 

@@ -60,9 +60,8 @@ class Learners:
             network.fit(self.known, seconds / unit)
             noise = np.mean((unit * network.predict(self.known).clip(min=0) - seconds) ** 2)
             guesses["network"] = Guess(unit * network.predict(self.asked).clip(min=0))
-            passes = unit * network.set_params(passes=_PASSES).predict_passes(self.asked).clip(
-                min=0
-            )
+            network.set_params(passes=_PASSES)
+            passes = unit * network.predict_passes(self.asked).clip(min=0)
             aleatoric = np.full(len(self.asked), noise)
             guesses["dropout-network"] = Guess(passes.mean(axis=0), passes.var(axis=0), aleatoric)
         return {name: guess for name, guess in guesses.items() if name in self.methods}

@@ -1,10 +1,12 @@
 """Scale the features, average those that move together, and keep those that tell of the wait."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
 from sklearn.decomposition import PCA
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LassoLarsIC
 from sklearn.preprocessing import StandardScaler
 
@@ -55,5 +57,8 @@ def _averages(scaled: Floats) -> Floats:
 def _relevant(X: Floats, seconds: Floats) -> Mask:
     """Where the Lasso keeps nothing, the learners get everything."""
     y = (seconds - seconds.mean()) / (seconds.std() or 1)
-    chosen: Mask = LassoLarsIC("bic", noise_variance=1.0).fit(X, y).coef_ != 0
+    with warnings.catch_warnings():
+        # Loads that move in step are common. LARS says so, and drops one of them.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        chosen: Mask = LassoLarsIC("bic", noise_variance=1.0).fit(X, y).coef_ != 0
     return chosen if chosen.any() else ~chosen

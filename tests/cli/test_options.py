@@ -1,0 +1,26 @@
+import json
+
+import pytest
+
+from hierrun import samples
+from hierrun.storage.tables import write_table
+from tests.histories import site_history
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["eval --solver nastran --min-share nan", "predict --risk nan", "hook pbs --timeout nan"],
+)
+def test_nan_is_in_no_range(hierrun, words):
+    run = hierrun(*words.split())
+    assert (run.status, "not a finite number" in run.err) == (2, True)
+
+
+def test_a_deck_after_a_history_is_not_taken_for_one(hierrun, site_bundle, tmp_path):
+    deck, history = samples.HISTORY.with_name("decks") / "plate.bdf", tmp_path / "today.csv"
+    write_table(site_history(5), history)
+    rest = "--model", site_bundle, "--time", "2025-02-01", "--json"
+    last = hierrun("predict", "--history", history, deck, *rest)
+    first = hierrun("predict", deck, "--history", history, history, *rest)
+    assert json.loads(last.out)["solver"] == "nastran"
+    assert json.loads(last.out) == json.loads(first.out)
