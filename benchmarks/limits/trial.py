@@ -10,6 +10,8 @@ from benchmarks.measuring import Caps
 REFUSAL_CAPS = Caps(memory_gb=4, cpu_s=60)
 ACCEPTANCE_CAPS = Caps(memory_gb=8, cpu_s=300)
 
+Prepare = Callable[[Path], Sequence[object]]
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -21,7 +23,7 @@ class Trial:
 
     limit: str
     case: str
-    prepare: Callable[[Path], Sequence[object]]
+    prepare: Prepare
     refusal: str = ""
 
     @property
