@@ -80,7 +80,7 @@ def _score(folder: Path) -> None:
     """Print the CPU time of the whole command without its imports, and XGBoost's part of it."""
     import xgboost
 
-    import hierrun.bundle.scoring  # noqa: F401
+    import hierrun.answers.scoring  # noqa: F401
     from hierrun.cli.main import cli
 
     bare, spent = xgboost.Booster.inplace_predict, []

@@ -6,11 +6,11 @@ from typing import Any
 
 import streamlit as st
 
+from hierrun.answers.explain import Profile, model_parameters
 from hierrun.app import fields, show, uploads, visit
 from hierrun.app.draft import Draft
 from hierrun.app.job_files import UploadedJob, read_job
 from hierrun.app.served import served
-from hierrun.bundle.explain import Profile, model_parameters
 from hierrun.bundle.model import SiteModel
 from hierrun.errors import InputError
 from hierrun.features.facts import MEMORY, REQUEST

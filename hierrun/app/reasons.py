@@ -8,13 +8,13 @@ import pandas as pd
 import streamlit as st
 
 from hierrun import display
+from hierrun.answers import explain
+from hierrun.answers.choices import choices_table, compare_choices
+from hierrun.answers.clock import Clock
+from hierrun.answers.wording import Answer
 from hierrun.app import fields, show
 from hierrun.app.form import Filled
-from hierrun.bundle import explain
-from hierrun.bundle.choices import choices_table, compare_choices
-from hierrun.bundle.clock import Clock
 from hierrun.bundle.model import SiteModel
-from hierrun.bundle.wording import Answer
 from hierrun.plots import estimate as plots
 
 _MOST_INFLUENCES = 5

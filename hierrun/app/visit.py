@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import streamlit as st
 
+from hierrun.answers.clock import Clock
 from hierrun.app.served import served
-from hierrun.bundle.clock import Clock
 from hierrun.bundle.model import SiteModel
 from hierrun.errors import InputError
 from hierrun.readers.values import find_zone

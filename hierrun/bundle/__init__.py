@@ -1,1 +1,1 @@
-"""A trained model: training it, saving and loading it, and the answers that it gives."""
+"""A trained model: training it, saving and loading it, and asking it."""

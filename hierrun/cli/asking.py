@@ -11,9 +11,9 @@ from hierrun.cli import output
 from hierrun.errors import InputError
 
 if TYPE_CHECKING:
-    from hierrun.bundle.clock import Clock
+    from hierrun.answers.clock import Clock
+    from hierrun.answers.wording import Answer
     from hierrun.bundle.model import SiteModel
-    from hierrun.bundle.wording import Answer
     from hierrun.readers import ReadOptions
 
 
@@ -38,7 +38,7 @@ def open_model(
 
 def clock(time_text: str | None, timezone: str | None) -> "Clock":
     """Times are shown in the zone given, or else in that of `--time`, or else in the local one."""
-    from hierrun.bundle.clock import Clock
+    from hierrun.answers.clock import Clock
     from hierrun.readers.values import find_zone
 
     zone = find_zone(timezone) if timezone else None

@@ -51,9 +51,9 @@ def command(
     read_options: "ReadOptions",
 ) -> None:
     """Estimate one job from its deck, its script, --set values, or any mix."""
-    from hierrun.bundle.choices import choices_table, compare_choices
+    from hierrun.answers.choices import choices_table, compare_choices
+    from hierrun.answers.wording import Answer
     from hierrun.bundle.jobs import job_from_files, typed_job
-    from hierrun.bundle.wording import Answer
     from hierrun.jobs.config import GENERIC
     from hierrun.jobs.table import WAITING_STATES
 

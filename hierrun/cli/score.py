@@ -16,7 +16,7 @@ from hierrun.jobs.login import login_name
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hierrun.bundle.clock import Clock
+    from hierrun.answers.clock import Clock
     from hierrun.readers import ReadOptions
 
 _ROWS_SHOWN = 200
@@ -46,8 +46,8 @@ def command(
     read_options: "ReadOptions",
 ) -> None:
     """Estimate every job of a queue listing, with the time left for those that run."""
+    from hierrun.answers.scoring import score_jobs, with_decks
     from hierrun.bundle.live import saved_at
-    from hierrun.bundle.scoring import score_jobs, with_decks
     from hierrun.bundle.waiting import listing_remarks
     from hierrun.storage.tables import table_bytes, write_table
 

@@ -124,7 +124,7 @@ def _open_model(path: Path, queue: Path | None) -> "SiteModel":
 
 
 def _show(found: "Estimate") -> None:
-    from hierrun.bundle.wording import Answer
+    from hierrun.answers.wording import Answer
 
     # The last one says why there is no estimate, if there is none.
     shown = found.warnings[-MAX_WARNINGS_SHOWN:]

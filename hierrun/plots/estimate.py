@@ -6,7 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from hierrun import display
-from hierrun.bundle.explain import Influence
+from hierrun.answers.explain import Influence
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.plots.classes import share_bars, tree_diagram
 from hierrun.plots.style import MAIN, SECOND, plain, styled

@@ -4,9 +4,9 @@ import json
 import math
 from typing import Any
 
+from hierrun.answers.wording import Answer
 from hierrun.bundle.jobs import typed_job
 from hierrun.bundle.model import SiteModel
-from hierrun.bundle.wording import Answer
 from hierrun.errors import InputError
 from hierrun.jobs.recognise import solver_in, solver_named, solver_of_deck
 from hierrun.jobs.solvers import Solvers

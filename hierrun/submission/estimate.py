@@ -101,8 +101,8 @@ def _from_server(job: Fields, sources: Sources) -> Fields:
 
 
 def _from_model(job: Fields, model: "SiteModel", risk: float) -> Fields:
+    from hierrun.answers.wording import Answer
     from hierrun.bundle.jobs import declared
-    from hierrun.bundle.wording import Answer
 
     facts = model.facts_of([declared(job, model.solvers)])
     answer = Answer.of(model.answer(facts, user=None, at=None, risk=risk))

@@ -92,7 +92,7 @@ def test_changing_a_field_reloads_and_refits_nothing(visit, monkeypatch):
     for owner, name in ((store, "read"), (xgboost, "train"), (xgboost.Booster, "update")):
         monkeypatch.delattr(owner, name)
     monkeypatch.delattr("hierrun.app.form.read_job")
-    monkeypatch.delattr("hierrun.bundle.explain.Profile.of")
+    monkeypatch.delattr("hierrun.answers.explain.Profile.of")
     assert visitor.type(dofs="9e5", mesh_nodes="150000").card != before
 
 

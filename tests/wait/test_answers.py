@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from hierrun import load, train
-from hierrun.bundle.choices import AS_GIVEN, compare_choices
-from hierrun.bundle.clock import Clock
+from hierrun.answers.choices import AS_GIVEN, compare_choices
+from hierrun.answers.clock import Clock
 from hierrun.bundle.model import SiteModel
 from hierrun.errors import InputError
 from hierrun.storage.tables import write_table

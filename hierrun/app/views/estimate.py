@@ -6,13 +6,13 @@ from html import escape
 
 import streamlit as st
 
+from hierrun.answers.clock import Clock
+from hierrun.answers.explain import usual_nodes
+from hierrun.answers.request_lines import SCHEDULERS, Request, request_lines
+from hierrun.answers.wording import Answer
 from hierrun.app import reasons, show, visit
 from hierrun.app.form import job_form
 from hierrun.app.served import served
-from hierrun.bundle.clock import Clock
-from hierrun.bundle.explain import usual_nodes
-from hierrun.bundle.request_lines import SCHEDULERS, Request, request_lines
-from hierrun.bundle.wording import Answer
 from hierrun.display import counted
 from hierrun.plots.estimate import chances_figure
 from hierrun.runtime import DEFAULT_RISK

@@ -8,13 +8,13 @@ import pandas as pd
 import streamlit as st
 
 from hierrun import display
+from hierrun.answers.scoring import score_jobs
 from hierrun.app import show, uploads, visit
 from hierrun.app.limits import MAX_ROWS_SHOWN
 from hierrun.app.reading import read_options, read_uploads
 from hierrun.app.served import served
 from hierrun.bundle.caveats import DEMONSTRATION
 from hierrun.bundle.model import SiteModel
-from hierrun.bundle.scoring import score_jobs
 from hierrun.plots.page import Headlines
 from hierrun.readers import ReadOptions
 from hierrun.storage.tables import table_bytes

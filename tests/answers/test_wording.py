@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hierrun import display
-from hierrun.bundle.wording import Answer
+from hierrun.answers.wording import Answer
 
 EDGES = [480, 960, 1800]
 

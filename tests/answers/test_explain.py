@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hierrun.bundle import explain
+from hierrun.answers import explain
 from tests.app.visitors import AT, USER
 
 JOB = {"solver": "nastran", "dofs": 6e5, "mesh_nodes": 1e5, "cpus": 4.0, "user": USER}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hierrun import display
-from hierrun.bundle.clock import Clock
+from hierrun.answers.clock import Clock
 
 # A second class within this much probability of the first is named too.
 _CLOSE = 0.15

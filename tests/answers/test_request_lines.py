@@ -2,7 +2,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from hierrun.bundle.request_lines import SCHEDULERS, Request, request_lines
+from hierrun.answers.request_lines import SCHEDULERS, Request, request_lines
 from hierrun.jobs.solvers import shipped_solvers
 from hierrun.readers.scripts import read_script
 

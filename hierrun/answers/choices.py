@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from hierrun import display
-from hierrun.bundle.clock import Clock
+from hierrun.answers.clock import Clock
+from hierrun.answers.wording import Answer
 from hierrun.bundle.jobs import Job, typed_job
 from hierrun.bundle.model import SiteModel
 from hierrun.bundle.queues import Queue
-from hierrun.bundle.wording import Answer
 from hierrun.errors import InputError
 from hierrun.features.facts import REQUEST, Facts
 from hierrun.jobs.table import OUTCOMES
