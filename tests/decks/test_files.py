@@ -162,3 +162,14 @@ def test_an_upload_needs_exactly_one_main_deck(write, tmp_path):
     write(dict.fromkeys(["a.bdf", "b.bdf"], "SOL 101\nCEND\n"))
     with pytest.raises(InputError, match=r"several main decks: a\.bdf, b\.bdf"):
         find_main_deck(tmp_path)
+
+
+def test_a_name_in_utf_8_may_hold_the_bytes_of_blanks(check):
+    check({"main": "BEGIN BULK\nINCLUDE voilà.inc\nENDDATA", "voilà.inc": "GRID,1"}, mesh_nodes=1)
+
+
+def test_too_many_listed_numbers_leave_a_generated_mesh_unknown(check, monkeypatch):
+    text = "*NODE\n1,0\n2,0\n9,0\n*NGEN\n2,9\n"
+    check(text, mesh_nodes=9)
+    monkeypatch.setattr(limits, "MAX_HELD_IDS", 2)
+    assert "over 2 listed numbers" in check(text, mesh_nodes=None).warnings[0]

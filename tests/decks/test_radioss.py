@@ -102,3 +102,9 @@ def test_the_engine_file_leads_to_the_starter(check):
 def test_one_file_holds_both_whatever_its_name(check):
     text = RUN + "/END/ENGINE\n" + run()["box_0000.rad"]
     check({"crash_2024.rad": text}, mesh_nodes=4, estimated_cycles=1000)
+
+
+def test_a_parameter_may_call_a_function(check):
+    modulus = "/PARAMETER/GLOBAL/REAL_EXPR/1\n\nE         sqrt(4e8) * pi / PI\n"
+    model = nodes(2) + SHELL + modulus + PART.replace("2E4", " &E")
+    check(run(model, RUN), estimated_cycles=1000)
