@@ -1,23 +1,14 @@
 """Try each limit from inside and from outside, under caps on memory and CPU time."""
 
 import argparse
-import importlib
 import multiprocessing
-import pkgutil
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks import limits
-from benchmarks.limits.trial import Trial
+from benchmarks.limits.trial import Trial, all_trials
 from benchmarks.measuring import Cost, attempt
-
-
-def all_trials() -> list[Trial]:
-    names = (f"{limits.__name__}.{module.name}" for module in pkgutil.iter_modules(limits.__path__))
-    modules = (importlib.import_module(name) for name in names if not name.endswith("__main__"))
-    return [trial for module in modules for trial in getattr(module, "TRIALS", ())]
 
 
 def main() -> None:

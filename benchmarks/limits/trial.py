@@ -1,9 +1,12 @@
 """One try of one limit: an input on one side of it, and the command that meets it."""
 
+import importlib
+import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks import limits
 from benchmarks.measuring import Caps
 
 # Input past a limit must be turned away cheaply. Input inside it may take a workstation's memory.
@@ -29,3 +32,9 @@ class Trial:
     @property
     def caps(self) -> Caps:
         return REFUSAL_CAPS if self.refusal else ACCEPTANCE_CAPS
+
+
+def all_trials() -> list[Trial]:
+    names = (f"{limits.__name__}.{module.name}" for module in pkgutil.iter_modules(limits.__path__))
+    modules = (importlib.import_module(name) for name in names if not name.endswith("__main__"))
+    return [trial for module in modules for trial in getattr(module, "TRIALS", ())]

@@ -2,7 +2,7 @@
 
 MAX_FILE_BYTES = 2 * 2**30  # Once decompressed.
 MAX_ROWS = 15_000_000  # Of one file. In text, every line counts.
-MAX_JOBS = 8_000_000  # Of all the files together, before duplicates merge.
+MAX_JOBS = 6_500_000  # Of all the files together, before duplicates merge.
 MAX_CELLS = 250_000_000  # Rows times columns, since an empty cell takes memory too.
 MAX_LINE_BYTES = 16 * 2**20  # A PBS record of a job on 10,000 nodes is under 1 MB.
 # Real logs shrink 5 to 50 times. Anything goes below the floor.

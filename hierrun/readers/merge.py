@@ -69,18 +69,24 @@ def _by_id(jobs: pd.DataFrame, files: _Codes) -> _Codes:
 
     # Some exports give all of an array's tasks its id, which shows when one file has different
     # ends for one attempt. Such an id names no single job.
-    ended = (
-        jobs[is_over].drop(columns="used_memory_bytes").groupby(_paired(attempt, files)[is_over])
-    )
     is_shared = np.zeros(len(jobs), dtype=bool)
-    if ended.ngroups < is_over.sum():
-        is_shared[is_over] = (ended.nunique(dropna=False).max(axis=1) > 1).to_numpy()[
-            ended.ngroup()
-        ]
-        is_shared = _least(job, -is_shared.astype(int)) < 0
+    is_shared[is_over] = _disagree(jobs, is_over, _paired(attempt, files)[is_over])
+    is_shared = _least(job, -is_shared.astype(int)) < 0
     if is_shared.any():
         attempt[is_shared] = len(jobs) + _by_content(jobs[is_shared], files[is_shared])
     return pd.factorize(attempt)[0]
+
+
+def _disagree(jobs: pd.DataFrame, rows: NDArray[np.bool_], groups: _Codes) -> NDArray[np.bool_]:
+    """For each of the `rows`, whether its group differs in more than the memory used."""
+    differs = np.zeros(len(groups), dtype=bool)
+    if len(np.unique(groups)) == len(groups):
+        return differs
+    # A column at a time, since a copy of a large table may not fit in memory.
+    for name in jobs.columns.drop("used_memory_bytes"):
+        codes = _codes(jobs[name])[rows]
+        differs |= codes != _least(groups, codes)
+    return _least(groups, -differs.astype(int)) < 0
 
 
 def _by_content(jobs: pd.DataFrame, files: _Codes) -> _Codes:

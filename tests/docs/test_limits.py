@@ -3,7 +3,7 @@
 import importlib
 import re
 
-from benchmarks.limits.__main__ import all_trials
+from benchmarks.limits.trial import all_trials
 from hierrun.display import size
 from tests.docs.pages import ROOT
 
