@@ -88,7 +88,7 @@ def _encodings(count: int) -> Prepare:
 
 
 def _waits(count: int) -> Prepare:
-    return _on_history(count, "waits", "--split", "last-day", "--method", "xgboost")
+    return _on_history(count, "waits", "--split", "last-day", "--method", "hierrun")
 
 
 _LONG = _on_history(2 * LATEST_JOBS, "train", early_abaqus=2 * LATEST_OF_EACH_SOLVER)

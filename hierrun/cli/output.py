@@ -66,7 +66,10 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     from rich.progress import Progress
 
     terminal = console(stderr=True)
-    with Progress(console=terminal, transient=True, disable=not terminal.is_terminal) as bar:
+    if not terminal.is_terminal:
+        yield lambda done, total: None
+        return
+    with Progress(console=terminal, transient=True) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 

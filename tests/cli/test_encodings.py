@@ -1,3 +1,4 @@
+import importlib
 import json
 import sys
 
@@ -48,6 +49,11 @@ def offline(monkeypatch, tmp_path):
     needs.module("sentence_transformers")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.setenv("SENTENCE_TRANSFORMERS_HOME", str(tmp_path / "empty"))
+    # Before version 1, the hub's client settles whether it is offline when it opens a session.
+    reset = getattr(importlib.import_module("huggingface_hub.utils"), "reset_sessions", lambda: 0)
+    reset()
+    yield
+    reset()
 
 
 def factors(trial):
