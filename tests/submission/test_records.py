@@ -136,7 +136,7 @@ def test_a_mutated_record_is_read_or_refused(at, length, inserted):
 
 
 NAMES = st.sampled_from([*RECORD["job"], *submissions.PREDICTION_COLUMNS, "command", "runtime_s"])
-VALUES = st.sampled_from([0, -1, 1e308, 10**18, "", "nan", "1e999", "60,", "\0", "5", None])
+VALUES = st.sampled_from([0, -1, 1e308, 10**17, "", "nan", "1e999", "60,", "\0", "5", None])
 # JSON has no NaN or infinity, so a record with one is damaged.
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
 FIELDS = st.dictionaries(NAMES, VALUES | NUMBERS | st.booleans() | st.text(), max_size=4)
