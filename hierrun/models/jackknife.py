@@ -68,7 +68,7 @@ class JackknifeForest(RegressorMixin, BaseEstimator):
 
 def _positive(estimate: Floats, noise: Floats) -> Floats:
     """Removing the bias can leave a variance below zero. This is its mean, given that it is not."""
-    scale = np.maximum(noise, np.finfo(float).tiny)
+    scale = np.maximum(noise, 1e-12 * np.abs(estimate) + np.finfo(float).tiny)
     # The mean of a normal distribution cut off at zero.
     lift = scale * np.sqrt(2 / np.pi) / erfcx(-estimate / scale / np.sqrt(2))
     return np.asarray(np.where(noise > 0, np.maximum(estimate + lift, 0), 0))

@@ -90,7 +90,8 @@ def _microseconds(times: pd.Series) -> _Floats:
 def _fill(values: _Floats, derived: Callable[[NDArray[np.intp]], _Floats], limit: float) -> None:
     """Fill the gaps in place, with what is derived for them if it lies between 0 and `limit`."""
     gaps = np.flatnonzero(np.isnan(values))
-    found = derived(gaps)
+    with np.errstate(over="ignore"):  # A row that is kept for its error may hold any number.
+        found = derived(gaps)
     values[gaps] = np.where((found >= 0) & (found < limit), found, np.nan)
 
 

@@ -57,7 +57,10 @@ def _by_id(jobs: pd.DataFrame, files: _Codes) -> _Codes:
     attempt = _split(attempt, (np.where(no_start, _codes(jobs[name]), -1) for name in outcome))
     if no_times.any():
         inputs = [name for name in jobs.columns if name not in OUTCOMES]
-        attempt = _split(attempt, (np.where(no_times, _codes(jobs[name]), -1) for name in inputs))
+        parted = _split(attempt, (np.where(no_times, _codes(jobs[name]), -1) for name in inputs))
+        # A record with times could be of any of the jobs that were parted, so it joins none.
+        is_open = ~no_times & (_least(attempt, parted) != -_least(attempt, -parted))
+        attempt = _paired(parted, is_open.astype(int))
 
     # A job that waits, below its attempt that was cut short in the same file, is a new attempt.
     here = _paired(job, files)

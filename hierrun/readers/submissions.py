@@ -128,7 +128,10 @@ def join(
     added = pd.DataFrame([_additions(records[at], [*_TEXTS, *kinds]) for at in used])
     columns = {}
     for name in map(str, added):
-        values = added[name].astype("str").str.strip() if name in texts else _numbers(added[name])
+        if name in texts:
+            values = added[name].astype("str").str.strip()
+        else:
+            values = _numbers(added[name], kinds.get(name))
         values = values.take(record_of_row).set_axis(jobs.index[best["row"]]).reindex(jobs.index)
         columns[name] = _filled(jobs[name], values) if name in jobs else values
     return jobs.assign(**columns), len(records) - pairs["record"].nunique()
@@ -175,10 +178,12 @@ def _additions(record: Record, names: Sequence[str]) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value not in (None, "")}
 
 
-def _numbers(values: pd.Series) -> pd.Series:
-    """What is no number, as under another version of a config, stays unknown."""
+def _numbers(values: pd.Series, kind: str | None) -> pd.Series:
+    """What a table could not hold, as under another version of a config, stays unknown."""
     numbers = pd.to_numeric(values, errors="coerce").astype(float)
-    return numbers.where(np.isfinite(numbers))
+    if kind == "flag":
+        return numbers.where(numbers.isin((0, 1)))
+    return numbers.where(np.isfinite(numbers) & ((numbers >= 0) | (kind != "integer"))) + 0.0
 
 
 def _filled(own: pd.Series, values: pd.Series) -> pd.Series:

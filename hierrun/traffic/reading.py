@@ -78,7 +78,7 @@ def read_table(path: Path, *, name: str | None = None, growing: bool = False) ->
     """`name` is what messages call the file. The last line of a growing one may be half written."""
     name = name or str(path)
     try:
-        return _read(Source(name, files.load(path), ReadOptions()), growing)
+        return _read(Source(name, files.load(path), ReadOptions(solvers={})), growing)
     except InputError as error:
         # The shared readers may suggest options that only histories have.
         reason, has_option, _ = str(error).replace(str(path), name).partition(" Give --d")

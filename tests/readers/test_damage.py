@@ -41,3 +41,9 @@ def test_a_table_above_the_header_is_mentioned():
 
 def test_slurms_steps_under_other_headings_are_mentioned():
     assert "Slurm's steps" in warned(read("job,runtime_s\n12,60\n12.batch,60\n"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_kept_row_with_an_absurd_runtime_raises_no_warning():
+    reading = read("job,runtime_s,end\n1,1e308,2025-01-01T00:00Z\n", keep_bad_rows=True)
+    assert values(reading, "start_time", "error") == [(None, "the runtime is negative or absurd")]

@@ -5,7 +5,7 @@ import math
 
 import pandas as pd
 import pytest
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from hierrun.errors import InputError
@@ -93,6 +93,15 @@ def assert_unchanged_when_read_again(jobs, suffix):
 @given(
     st.lists(st.lists(JOB, min_size=1, max_size=6), min_size=1, max_size=2),
     st.sampled_from(["csv", "tsv", "parquet", "jsonl", "xlsx"]),
+)
+@example(
+    [
+        [
+            *({"job_id": "2", "state": "queued", "name": name, "runtime_s": None} for name in "ab"),
+            {"job_id": "2", "runtime_s": 60, "submit_time": utc("2025-01-01")},
+        ]
+    ],
+    "csv",
 )
 def test_ingesting_what_was_ingested_changes_nothing(files, suffix):
     jobs = read(*(table_bytes(pd.DataFrame(rows), "parquet") for rows in files)).jobs

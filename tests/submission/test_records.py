@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hierrun.errors import InputError
@@ -148,6 +148,8 @@ TIMES = st.sampled_from(
 @pytest.mark.filterwarnings("error")
 @settings(max_examples=settings().max_examples // 10)
 @given(FIELDS, FIELDS, TIMES)
+@example({"mesh_nodes": -2, "nlgeom": 5}, {}, RECORD["submit_time"])
+@example({"mesh_nodes": -0.0, "dofs": 1e308}, {}, RECORD["submit_time"])
 def test_whatever_a_record_claims_the_nightly_run_goes_on(job, prediction, time):
     job, prediction = RECORD["job"] | job, RECORD["prediction"] | prediction
     history = accounting().replace("state", "state,end_time").rstrip() + ",2025-03-25T15:00Z\n"

@@ -34,7 +34,7 @@ class Sheet:
         self.delimiter = ""
         # A trace is read while the workflow runs, so its last line may be half written.
         self.cut_short = False
-        self._source = Source(file, as_utf8(data), ReadOptions())
+        self._source = Source(file, as_utf8(data), ReadOptions(solvers={}))
         self._lines_above = 0
         is_json = self._source.head().lstrip().startswith("{")
         self.columns = self._json_columns() if is_json else self._find_header()
