@@ -47,3 +47,9 @@ def test_slurms_steps_under_other_headings_are_mentioned():
 def test_a_kept_row_with_an_absurd_runtime_raises_no_warning():
     reading = read("job,runtime_s,end\n1,1e308,2025-01-01T00:00Z\n", keep_bad_rows=True)
     assert values(reading, "start_time", "error") == [(None, "the runtime is negative or absurd")]
+
+
+def test_a_line_of_sacct_without_an_id_is_no_job():
+    reading = read("JobID|Elapsed|State\n|-|\n1|01:00|COMPLETED\n2|01:00|FAILED\n")
+    assert values(reading, "job_id") == ["1", "2"]
+    assert "line 2" in warned(reading)

@@ -67,9 +67,8 @@ class _Table:
         """Steps are not jobs, but only they record the memory used."""
         job_ids = self._take(" ".join(_IDS), mask=False)
         has_digit_first = job_ids.between("0", ":", inclusive="left")
-        mark(
-            self.cells, faults_of(job_ids[job_ids.notna() & ~has_digit_first], "is not a job's id")
-        )
+        if job_ids.notna().any():
+            mark(self.cells, faults_of(job_ids[~has_digit_first].fillna(""), "is not a job's id"))
         used = self._used_memory()
         is_step = (job_ids.str.contains(".", regex=False) & self.cells[FAULT].isna()).to_numpy()
         is_step = is_step & ~job_ids.str.endswith(("..", "]")).to_numpy()  # A long list of tasks.
