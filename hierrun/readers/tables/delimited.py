@@ -51,6 +51,8 @@ def find_header(source: Source) -> Header | None:
             if delimiter != delimiters[0] and delimiter not in lines[number]:
                 continue
             cells, used = _record(lines, number, delimiter)
+            if best and best.lines < number + used and len(cells) < best.score:
+                continue  # It cannot win, and scoring is slow.
             key = (words.score(cells) + is_slurm(cells, delimiter), sum(map(bool, cells)))
             if key[0] > best_key[0] or (key > best_key and best and best.lines == number + used):
                 best, best_key = Header(cells, delimiter, number + used, key[0]), key
