@@ -33,6 +33,7 @@ OPTIONS = st.fixed_dictionaries(
     {}, optional={"keep_bad_rows": st.just(True), "timezone": st.just("Europe/Rome")}
 )
 VALUE = re.compile(rb"(?<![A-Za-z_])\d[\w.]*|(?<=[=|,;>])\w[\w:.-]*|(?<=: )(\"\w*\"|\[[^\[\]]*\])")
+SWF_RECORD_IN_COMMENT = re.compile(rb"[;#].* 7 8 9 ")
 
 
 @st.composite
@@ -75,6 +76,7 @@ def sound_reading(data):
 def assert_accounted_for(seed, data, options):
     sound, reading = sound_reading(seed), read_or_refused(data, options)
     records = sound.jobs["job_id"].str.replace("_.*", "", regex=True).nunique()  # An array is one.
+    records -= len(SWF_RECORD_IN_COMMENT.findall(data))
     if reading and len(reading.jobs) < records and not options.get("keep_bad_rows"):
         said = reading.report
         is_assumed = said.assumed.keys() - sound.report.assumed.keys()

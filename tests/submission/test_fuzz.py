@@ -50,7 +50,11 @@ def test_the_id_is_found_among_notices(name, data):
     assert job_id is None or re.match(r"[0-9]+($|[.\[])", job_id)
 
 
-@given(st.sampled_from(list(SCHEDULERS)), st.lists(WORDS.filter("--".__ne__)), st.lists(WORDS))
+OWN_WORDS = {"--", "--help", *(flag for each in command.params for flag in each.opts)}
+OPTIONS = st.lists(WORDS.filter(lambda word: word.partition("=")[0] not in OWN_WORDS))
+
+
+@given(st.sampled_from(list(SCHEDULERS)), OPTIONS, st.lists(WORDS))
 def test_arguments_reach_the_scheduler_as_they_were_typed(name, options, after):
     options = ["-V", *options]
     given = command.make_context("submit", ["job.sh", *options, "--", *after]).params
