@@ -25,7 +25,7 @@ test-lowest:
 	grep -oE '[a-z-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > $(LOWEST)/versions.txt
 	$(LOWEST)/bin/python -m pip install --quiet --constraint $(LOWEST)/versions.txt \
 		--editable ".[$(LOWEST_EXTRAS),test]"
-	OMP_NUM_THREADS=1 $(LOWEST)/bin/python $(PYTEST) $(TESTS)
+	OMP_NUM_THREADS=1 $(LOWEST)/bin/python $(PYTEST)
 
 lint: setup
 	$(VENV)/bin/ruff check .

@@ -10,7 +10,7 @@ from typing import Self
 import pandas as pd
 
 from hierrun import readers
-from hierrun.bundle.jobs import Job, declared, typed_table
+from hierrun.bundle.jobs import Job, declared, typed_table, zoned
 from hierrun.bundle.model import SiteModel
 from hierrun.bundle.sample import sample_model
 from hierrun.bundle.training import train_model
@@ -45,7 +45,9 @@ class Model:
 
         Without it the time is read from the running jobs, or else is now.
         """
-        return type(self)(self._inner.with_listing(listing, _zoned(time), datetime.now(UTC)))
+        return type(self)(
+            self._inner.with_listing(listing, time and zoned(time), datetime.now(UTC))
+        )
 
     def predict(
         self,
@@ -60,7 +62,7 @@ class Model:
         `time` is by default now. A table's row with a value out of range has the reason in
         `error`; a dict with one raises `InputError`.
         """
-        return self._inner.predict(jobs, user=user, time=_zoned(time), risk=risk)
+        return self._inner.predict(jobs, user=user, time=time and zoned(time), risk=risk)
 
 
 def read_history(*paths: _AnyPath, timezone: str | None = None) -> pd.DataFrame:
@@ -94,11 +96,6 @@ def train(jobs: pd.DataFrame, *, edges_s: Sequence[float] = (), seed: int = 0) -
 def load(path: _AnyPath | None = None) -> Model:
     """Open a bundle. Without a path: the sample's model, which is only a demonstration."""
     return Model(sample_model(Workers()) if path is None else SiteModel.load(Path(path)))
-
-
-def _zoned(time: datetime | None) -> datetime | None:
-    """A time without a zone is in UTC, as it is in a job."""
-    return time.replace(tzinfo=UTC) if time and not time.tzinfo else time
 
 
 def _warn(message: str) -> None:

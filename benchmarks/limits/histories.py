@@ -299,7 +299,7 @@ TRIALS = [
     _trial("readers.MAX_SCRIPT_BYTES", "a byte more", lambda n: _script(n + 1), "at most"),
     _trial(
         "readers.MAX_SHELL_LINE_CHARACTERS",
-        "a full script of longer lines, which are cut",
+        "longer lines, and past DECK_SEARCH_DEPTH",
         lambda n: _script(_value("readers.MAX_SCRIPT_BYTES"), b"nastran" + b" x" * n + b"\n"),
     ),
     _trial(

@@ -94,6 +94,11 @@ def declared(job: Job, solvers: Solvers) -> dict[str, Any]:
     return {name: value for name, value in job.items() if name in known and value is not None}
 
 
+def zoned(time: datetime) -> datetime:
+    """A time without a zone is in UTC."""
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
 def _typed_column(column: pd.Series, kind: str) -> pd.Series:
     try:
         if kind == TIME:
@@ -111,8 +116,7 @@ def _typed_column(column: pd.Series, kind: str) -> pd.Series:
 
 def _typed(name: str, value: Any, parameter: Parameter | None) -> str | float | datetime:
     if COLUMNS.get(name) == TIME:
-        moment = value if isinstance(value, datetime) else parse_time(str(value))
-        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return zoned(value) if isinstance(value, datetime) else parse_time(str(value))
     if name == "censored" or (parameter and parameter.type == "flag"):
         word = str(value).strip().lower().removesuffix(".0")
         if word not in (*_YES, *_NO):

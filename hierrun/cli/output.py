@@ -63,12 +63,12 @@ def print_json(document: object, *, one_line: bool = False) -> None:
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     """Yield a callback that takes the steps done and the steps in all."""
-    from rich.progress import Progress
-
     terminal = console(stderr=True)
     if not terminal.is_terminal:
         yield lambda done, total: None
         return
+    from rich.progress import Progress
+
     with Progress(console=terminal, transient=True) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -8,7 +8,7 @@ from hierrun.decks.text import chunks
 from hierrun.display import size
 from hierrun.errors import InputError
 
-BANNER_BYTES = 20_000
+_BANNER_BYTES = 20_000
 _RESULT_SUFFIXES = (".f04", ".f06", ".sta", ".msg")
 
 _MARKS = {
@@ -69,5 +69,5 @@ def deck_language(path: Path) -> str:
 
 def banner_solver(text: str) -> str | None:
     """The solver whose output begins like this."""
-    banner = _BANNER.search(text, 0, BANNER_BYTES)
+    banner = _BANNER.search(text, 0, _BANNER_BYTES)
     return banner.lastgroup if banner else None

@@ -21,5 +21,7 @@ MAX_SCRIPT_BYTES = 4 * 2**20  # Slurm's own default.
 MAX_VALUE_CHARACTERS = 100  # A number, duration, size or date.
 MAX_SHELL_LINE_CHARACTERS = 4096  # The rest of a longer line is not looked at.
 MAX_FOLLOWED_CHARACTERS = 200_000  # Of a script's commands, with their variables filled in.
+# Commands of a script, and words of each. Any word costs several looks at the disk.
+DECK_SEARCH_DEPTH = 100
 MAX_LINES_IN_CELL = 1000
 MAX_RECORD_BYTES = 2**18  # Of a submission record.

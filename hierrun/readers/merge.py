@@ -59,7 +59,7 @@ def _by_id(jobs: pd.DataFrame, files: _Codes) -> _Codes:
         inputs = [name for name in jobs.columns if name not in OUTCOMES]
         parted = _split(attempt, (np.where(no_times, _codes(jobs[name]), -1) for name in inputs))
         # A record with times could be of any of the jobs that were parted, so it joins none.
-        is_open = ~no_times & (_least(attempt, parted) != -_least(attempt, -parted))
+        is_open = ~no_times & _any(attempt, parted != _least(attempt, parted))
         attempt = _paired(parted, is_open.astype(int))
 
     # A job that waits, below its attempt that was cut short in the same file, is a new attempt.
@@ -67,21 +67,21 @@ def _by_id(jobs: pd.DataFrame, files: _Codes) -> _Codes:
     was_requeued = jobs["state"].isin(_REQUEUED_STATES).to_numpy() & jobs["runtime_s"].notna()
     first_requeue = _least(here, np.where(was_requeued, np.arange(len(jobs)), len(jobs)))
     waits_again = (stage == _WAITING) & (np.arange(len(jobs)) > first_requeue)
-    waits_again &= _least(job, np.where(~was_requeued & (stage > _WAITING), 0, 1)) == 1
+    waits_again &= ~_any(job, np.asarray(~was_requeued & (stage > _WAITING)))
     attempt = _paired(attempt, waits_again.astype(int))
 
     # Some exports give all of an array's tasks its id, which shows when one file has different
     # ends for one attempt. Such an id names no single job.
     is_shared = np.zeros(len(jobs), dtype=bool)
-    is_shared[is_over] = _disagree(jobs, is_over, _paired(attempt, files)[is_over])
-    is_shared = _least(job, -is_shared.astype(int)) < 0
+    is_shared[is_over] = _differs(jobs, is_over, _paired(attempt, files)[is_over])
+    is_shared = _any(job, is_shared)
     if is_shared.any():
         attempt[is_shared] = len(jobs) + _by_content(jobs[is_shared], files[is_shared])
     return pd.factorize(attempt)[0]
 
 
-def _disagree(jobs: pd.DataFrame, rows: NDArray[np.bool_], groups: _Codes) -> NDArray[np.bool_]:
-    """For each of the `rows`, whether its group differs in more than the memory used."""
+def _differs(jobs: pd.DataFrame, rows: NDArray[np.bool_], groups: _Codes) -> NDArray[np.bool_]:
+    """Marks some of the `rows` of each group that differs in more than the memory used."""
     differs = np.zeros(len(groups), dtype=bool)
     if len(np.unique(groups)) == len(groups):
         return differs
@@ -89,7 +89,7 @@ def _disagree(jobs: pd.DataFrame, rows: NDArray[np.bool_], groups: _Codes) -> ND
     for name in jobs.columns.drop("used_memory_bytes"):
         codes = _codes(jobs[name])[rows]
         differs |= codes != _least(groups, codes)
-    return _least(groups, -differs.astype(int)) < 0
+    return differs
 
 
 def _by_content(jobs: pd.DataFrame, files: _Codes) -> _Codes:
@@ -141,6 +141,11 @@ def _split(groups: _Codes, columns: Iterable[_Codes]) -> _Codes:
 
 def _paired(first: _Codes, second: _Codes) -> _Codes:
     return np.asarray(pd.factorize(first * (second.max() + 1) + second)[0], dtype=np.int64)
+
+
+def _any(groups: _Codes, flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """For each row, whether any row of its group is flagged."""
+    return np.isin(groups, groups[flags])
 
 
 def _least(groups: _Codes, values: _Codes) -> _Codes:

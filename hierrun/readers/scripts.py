@@ -16,7 +16,7 @@ from hierrun.jobs.recognise import solver_in, solver_of_deck
 from hierrun.jobs.solvers import Solvers
 from hierrun.readers import shell
 from hierrun.readers.directives import DIALECTS, Options
-from hierrun.readers.limits import MAX_SCRIPT_BYTES
+from hierrun.readers.limits import DECK_SEARCH_DEPTH, MAX_SCRIPT_BYTES
 from hierrun.readers.options import ReadOptions
 from hierrun.readers.records import Job, collect
 from hierrun.readers.source import Source, as_utf8
@@ -34,8 +34,6 @@ _CHORES = {*_MODULES, *_CHORE_WORDS.split()}
 _DECK_KEYS = ("input=", "inp=", "jid=", "job=", "j=")
 _DECK_FLAGS = ("-i", "-input", "-inp", "-job", "-j")
 _SNIFFED_BYTES = 2**16
-# Each word that might be the deck costs several looks at the disk.
-_COMMANDS_SEARCHED = _WORDS_SEARCHED = 100
 
 
 @dataclass(frozen=True)
@@ -180,7 +178,7 @@ def _run(text: str, job: Job, submit_folder: Path, source: Source) -> Job:
         or solver_in("name", job["name"], solvers)
     )
     candidates = [run for name, run in runs if name and name == solver] or work[::-1]
-    decks = ((run, _deck(run, solver, start, source)) for run in candidates[:_COMMANDS_SEARCHED])
+    decks = ((run, _deck(run, solver, start, source)) for run in candidates[:DECK_SEARCH_DEPTH])
     fallback = (candidates[0] if candidates else shell.Command([], start), None)
     command, deck = next((pair for pair in decks if pair[1]), fallback)
     return {
@@ -195,7 +193,7 @@ def _deck(command: shell.Command, solver: str | None, start: str, source: Source
     solvers = source.options.solvers
     configs = [solvers[solver]] if solver else solvers.values()
     suffixes = tuple(suffix for config in configs for suffix in config.recognise.deck_suffixes)
-    words = command.words[:_WORDS_SEARCHED]
+    words = command.words[:DECK_SEARCH_DEPTH]
     named = [w[len(key) :] for key in _DECK_KEYS for w in words if w.lower().startswith(key)]
     named += [after for word, after in itertools.pairwise(words) if word in _DECK_FLAGS]
     plain = [word for word in words[1:] if not re.search(r"^-|[=<>]", word)]

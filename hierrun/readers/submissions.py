@@ -183,6 +183,7 @@ def _numbers(values: pd.Series, kind: str | None) -> pd.Series:
     numbers = pd.to_numeric(values, errors="coerce").astype(float)
     if kind == "flag":
         return numbers.where(numbers.isin((0, 1)))
+    # Adding zero turns -0.0 into 0.0, since no count may be written with a minus.
     return numbers.where(np.isfinite(numbers) & ((numbers >= 0) | (kind != "integer"))) + 0.0
 
 

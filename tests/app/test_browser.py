@@ -18,6 +18,7 @@ from hierrun.storage.tables import write_table
 from tests import needs
 from tests.app.visitors import AT, DECKS, LISTING, USER, queue_listing
 from tests.histories import site_history
+from tests.server.servers import free_port
 
 CHECKOUT = Path(__file__).parents[2]
 PATIENCE_S = 180
@@ -28,8 +29,7 @@ expect.set_options(timeout=PATIENCE_S * 1000)
 
 @contextmanager
 def running(*command, port_flag):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     arguments = [sys.executable, "-m", *map(str, command), port_flag, str(port)]
     server = subprocess.Popen(arguments, cwd=CHECKOUT, env=os.environ | {"OMP_NUM_THREADS": "1"})
     try:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from hierrun.app import launch, served
+from tests.server.servers import free_port
 
 
 def flattened(table, prefix=""):
@@ -26,8 +27,7 @@ def started(monkeypatch):
 
 @pytest.fixture
 def port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    return free_port()
 
 
 def test_both_ways_to_start_have_the_same_options():

@@ -1,7 +1,6 @@
 """A damaged deck gives a result that its config admits, or an InputError."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ from hypothesis import strategies as st
 from hierrun.decks import read_deck
 from hierrun.errors import InputError
 from hierrun.jobs.solvers import load_solvers
+from tests.damage import damaged
 
 EXAMPLES = Path(__file__).parents[2] / "hierrun" / "samples" / "decks"
 SOLVERS = load_solvers()
@@ -45,17 +45,10 @@ edits = st.lists(
 )
 
 
-def damaged(text, changes):
-    words = re.findall(r"[\w.]+|.|\n", text)
-    for position, word in changes:
-        words[position % len(words)] = word
-    return "".join(words)
-
-
 @pytest.mark.parametrize("files", SEEDS.values(), ids=SEEDS)
 @given(changes=edits)
 def test_damaged_decks(write, tmp_path, files, changes):
-    path = write({name: damaged(text, changes) for name, text in files.items()})
+    path = write({name: damaged(text, changes, r"[\w.]+|.|\n") for name, text in files.items()})
     try:
         deck = read_deck(path, confined_to=tmp_path)
     except InputError:

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import socket
 import subprocess
 import sys
 import time
@@ -14,6 +13,7 @@ from pathlib import Path
 from tests import needs
 from tests.docs.maintainers import check_arguments
 from tests.docs.pages import ROOT
+from tests.server.servers import free_port
 
 NOT_RUN = {
     "installs software, or needs root": "pip apt-get micromamba useradd install systemctl .ci/run",
@@ -33,7 +33,7 @@ class Shell:
         self.printed = ""
         self._folder, self._hierrun, self._patch = folder, hierrun, monkeypatch
         self._servers = servers
-        self._address = f"127.0.0.1:{_free_port()}"
+        self._address = f"127.0.0.1:{free_port()}"
         self._scripts = set()
         monkeypatch.chdir(folder)
         monkeypatch.setenv("PATH", str(folder / "bin"), prepend=os.pathsep)
@@ -110,7 +110,7 @@ class Shell:
 
     def _start(self, words):
         """The server stays up until the page ends."""
-        port = _free_port()
+        port = free_port()
         if words[0] == "serve":
             needs.module("fastapi")
             port = self._address.partition(":")[2]
@@ -129,11 +129,6 @@ class Shell:
         run = subprocess.run(command, capture_output=True, text=True)
         assert run.returncode == 0, run.stdout + run.stderr
         self.printed = run.stdout
-
-
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def _answers(url):

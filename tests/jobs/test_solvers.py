@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +9,7 @@ from hierrun.errors import InputError
 from hierrun.jobs.recognise import recognise_solvers
 from hierrun.jobs.solvers import load_solvers
 from hierrun.jobs.table import conform
+from tests.damage import damaged
 
 FLUENT = """label = "Fluent für alle"
 family = "implicit"
@@ -106,11 +106,9 @@ ODD = [
 @given(st.lists(st.tuples(st.integers(0, 999), st.sampled_from(ODD) | st.text(max_size=3))))
 def test_a_damaged_config_is_refused_or_works(tmp_path_factory, changes):
     sound = (Path(__file__).parents[1] / "stored" / "solver-v1.toml").read_text()
-    words = re.findall(r"""'[^']*'|"[^"]*"|\w+|.|\n""", sound)
-    for position, word in changes[:3]:
-        words[position % len(words)] = word
+    text = damaged(sound, changes[:3], r"""'[^']*'|"[^"]*"|\w+|.|\n""")
     path = tmp_path_factory.mktemp("configs") / "fluent.toml"
-    path.write_text("".join(words), encoding="utf-8")
+    path.write_text(text, encoding="utf-8")
     try:
         solvers = load_solvers(path.parent)
     except InputError as refusal:

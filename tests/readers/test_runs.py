@@ -1,4 +1,3 @@
-import re
 from zoneinfo import ZoneInfo
 
 import pandas as pd
@@ -8,6 +7,7 @@ from hypothesis import strategies as st
 
 from hierrun.jobs.table import conform
 from hierrun.readers.runs import is_run_tree, join_runs, read_runs
+from tests.damage import damaged
 
 BDF = "SOL 101\nCEND\nBEGIN BULK\nGRID,1\nGRID,2\nENDDATA\n"
 F04 = """1
@@ -171,10 +171,7 @@ def test_joining_with_nothing(tmp_path):
 def test_damaged_logs(tmp_path_factory, case, changes):
     folder = tmp_path_factory.mktemp("run")
     for name, text in RUNS[case][0].items():
-        words = re.findall(r"\w+|\s+|.", text) or [""]
-        for position, word in changes:
-            words[position % len(words)] = word
-        write(folder, {name: "".join(words)})
+        write(folder, {name: damaged(text, changes, r"\w+|\s+|.")})
     assert read_runs(folder).jobs["runtime_s"].dropna().between(0, 1e10).all()
 
 

@@ -1,11 +1,10 @@
-import re
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hierrun.errors import InputError
 from hierrun.readers.scripts import is_script, read_script
+from tests.damage import damaged
 from tests.readers.helpers import GB, SOLVERS, read, values
 
 
@@ -118,11 +117,8 @@ ODD = ["", "0", "-1", "9" * 400, "1e999", "nan", "²", *"\n\0 '\"`$(){}[]:=,#-\\
 @pytest.mark.parametrize("directive", SOUND)
 @given(st.lists(st.tuples(st.integers(0, 999), st.sampled_from(ODD)), max_size=4))
 def test_a_damaged_script_is_read_or_refused(script, directive, changes):
-    words = re.findall(r"\w+|.|\n", f"{directive}\n{BODY}")
-    for position, word in changes:
-        words[position % len(words)] = word
     try:
-        fields = script("".join(words)).fields
+        fields = script(damaged(f"{directive}\n{BODY}", changes)).fields
     except InputError as refusal:
         assert changes
         assert "job.sh" in str(refusal)  # noqa: PT017

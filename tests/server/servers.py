@@ -89,5 +89,10 @@ def faulty(fault):
         yield url
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 def _url(listener):
     return f"http://127.0.0.1:{listener.getsockname()[1]}"

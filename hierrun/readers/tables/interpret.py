@@ -96,13 +96,13 @@ def _text(
 
 
 def _ids(cells: pd.Series, source: Source) -> pd.Series:
-    if not cells.str.contains(".", regex=False).any():
-        return cells
     if cells.str.endswith(".batch").any():
         source.assume(
             "ids like 12.batch are Slurm's steps, but were read as jobs. Keep sacct's own headings."
         )
-    return cells.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    if cells.str.endswith(".0").any():
+        return cells.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    return cells
 
 
 def _states(cells: pd.Series, source: Source) -> pd.Series:
