@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hierrun.cli.output import show, table
-from hierrun.decks import read_deck
-from hierrun.decks.logs import find_log_sets
+from hierrun.solvers import read_deck
+from hierrun.solvers.logs import find_log_sets
 
 
 def main() -> None:

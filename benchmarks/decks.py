@@ -31,7 +31,7 @@ print(json.dumps([cpu_s, peak_kb / 1024, nodes, elements]))
 _READERS = {
     "bare loop": ("", "for line in open(path): pass"),
     "hierrun": (
-        "from hierrun.decks import read_deck",
+        "from hierrun.solvers import read_deck",
         "found = read_deck(path).parameters\n"
         "nodes, elements = found['mesh_nodes'], found['elements']",
     ),

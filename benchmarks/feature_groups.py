@@ -11,7 +11,7 @@ from hierrun.cli.output import show
 from hierrun.display import Table
 from hierrun.evaluation.runtime.backtest import held_out_scores
 from hierrun.features.facts import MEMORY, REQUEST, Facts
-from hierrun.runtime.training import Settings
+from hierrun.predictor.runtime.training import Settings
 
 _GROUPS = {
     "Everything": (),

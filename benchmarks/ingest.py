@@ -15,14 +15,14 @@ import pandas as pd
 
 from benchmarks.measuring import HIERRUN, run
 from hierrun.cli.output import show, table
-from hierrun.storage.tables import table_bytes
+from hierrun.files.export import table_bytes
 
 _BLOCK = 100_000
 _ZONE = "Europe/Rome"
 _TIMED = "import sys, time; {}; t = time.process_time(); x = {}; print(time.process_time() - t)"
 _READ_CSV = _TIMED.format("import pandas", "pandas.read_csv(sys.argv[1], sep='|')")
 _READ_HISTORY = _TIMED.format(
-    "from hierrun.readers import *", f"read_history(sys.argv[1:], ReadOptions({_ZONE!r}))"
+    "from hierrun.history import *", f"read_history(sys.argv[1:], ReadOptions({_ZONE!r}))"
 )
 
 

@@ -16,9 +16,9 @@ from hierrun.cli.output import show
 from hierrun.display import Table
 from hierrun.evaluation.tree.experiment import Experiment
 from hierrun.evaluation.tree.study import Recipe, Study
+from hierrun.files.export import write_table
 from hierrun.jobs.solvers import shipped_solvers
 from hierrun.models.arrays import Floats, Mask
-from hierrun.storage.tables import write_table
 
 
 def main() -> None:

@@ -16,8 +16,8 @@ from hierrun.features.past import Past
 from hierrun.jobs.solvers import every_parameter, shipped_solvers
 from hierrun.models.arrays import Floats, Mask
 from hierrun.models.workers import Workers
-from hierrun.runtime.predictor import POOLED, RuntimePredictor, gathered
-from hierrun.runtime.training import QUARTILES, Settings, class_hierarchy, fit_runtime
+from hierrun.predictor.runtime.predictor import POOLED, RuntimePredictor, gathered
+from hierrun.predictor.runtime.training import QUARTILES, Settings, class_hierarchy, fit_runtime
 
 _DAY_S = 86_400
 _MOST_TESTED = 5000

@@ -59,7 +59,7 @@ def _write(trace: Path, folder: Path, count: int) -> None:
     import pandas as pd
 
     from hierrun import read_history
-    from hierrun.storage.tables import write_table
+    from hierrun.files.export import write_table
 
     jobs, times = read_history(trace), ["submit_time", "start_time", "end_time"]
     span = jobs["submit_time"].max() - jobs["submit_time"].min()

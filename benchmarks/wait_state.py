@@ -10,14 +10,14 @@ from hierrun.cli.output import show
 from hierrun.display import Table, duration
 from hierrun.evaluation.metrics import IntervalScores
 from hierrun.evaluation.windows import Replay
-from hierrun.features.cluster import PHASES, Cluster, ready_times, waits
 from hierrun.features.facts import Facts
-from hierrun.features.waiting import HISTORY_ENDS, QUEUED_SINCE, Sources
+from hierrun.features.queue.cluster import PHASES, Cluster, ready_times, waits
+from hierrun.features.queue.encoder import HISTORY_ENDS, QUEUED_SINCE, Sources
+from hierrun.history import ReadOptions, read_history
 from hierrun.models.hierarchy import Hierarchy
-from hierrun.readers import ReadOptions, read_history
-from hierrun.wait import DEFAULT_EDGES
-from hierrun.wait.lesson import WaitLesson
-from hierrun.wait.training import fit_waits
+from hierrun.predictor.wait import DEFAULT_EDGES
+from hierrun.predictor.wait.training import fit_waits
+from hierrun.predictor.wait.training_set import WaitTrainingSet
 
 _TIMES = ("submit_time", "eligible_time", "start_time", "end_time")
 _WEEK_S = 7 * 86_400
@@ -61,9 +61,9 @@ def _rebuild_s(history: Facts) -> float:
 def ranges(replay: Replay) -> Table:
     """One fit on the first 70%. Queued jobs are met as listings meet them: by their length."""
     jobs = replay.facts.take(replay.tested[~np.isnan(waits(replay.facts)[replay.tested])])
-    lesson = WaitLesson.of(replay.facts, jobs["submit_time"][0], {}, seed=0)
-    predictor, truth = fit_waits(lesson, Hierarchy.from_edges(DEFAULT_EDGES)), waits(jobs)
-    listed, unlisted = Sources(lesson.past, lesson.cluster), Sources(lesson.past, None)
+    training = WaitTrainingSet.of(replay.facts, jobs["submit_time"][0], {}, seed=0)
+    predictor, truth = fit_waits(training, Hierarchy.from_edges(DEFAULT_EDGES)), waits(jobs)
+    listed, unlisted = Sources(training.past, training.cluster), Sources(training.past, None)
     old = jobs.having(**{HISTORY_ENDS: jobs["submit_time"] - _WEEK_S})
     rng = np.random.default_rng(0)
     met = jobs.take(rng.choice(len(jobs), len(jobs), p=truth / truth.sum()))
@@ -78,8 +78,8 @@ def ranges(replay: Replay) -> Table:
     }
     rows = []
     for name, (view, asked, sources, seconds) in cases.items():
-        if view and lesson.runtime:
-            runtime = lesson.runtime.distribution(asked, lesson.past)
+        if view and training.runtime:
+            runtime = training.runtime.distribution(asked, training.past)
             found = view.fields(view.distribution(asked, sources), runtime)
             scores = IntervalScores.of(seconds, found["wait_low_s"], found["wait_high_s"])
             error = float(np.abs(found["predicted_wait_s"] - seconds).mean())

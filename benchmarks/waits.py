@@ -14,9 +14,9 @@ import pandas as pd
 from benchmarks.measuring import HIERRUN, run
 from hierrun.cli.output import show
 from hierrun.display import Table
+from hierrun.history import ReadOptions, read_history
 from hierrun.jobs.selection import in_submission_order
 from hierrun.jobs.table import epoch_seconds
-from hierrun.readers import ReadOptions, read_history
 
 Result = dict[str, Any]
 

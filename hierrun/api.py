@@ -9,19 +9,19 @@ from typing import Self
 
 import pandas as pd
 
-from hierrun import readers
-from hierrun.bundle.jobs import Job, declared, typed_table, zoned
+from hierrun import history as readers
 from hierrun.bundle.model import SiteModel
 from hierrun.bundle.sample import sample_model
 from hierrun.bundle.training import train_model
-from hierrun.decks import read_deck as _read_deck
+from hierrun.describe import Job, declared, typed_table, zoned
 from hierrun.errors import InputError
 from hierrun.jobs.solvers import load_solvers
 from hierrun.models.edges import checked_edges
 from hierrun.models.limits import MAX_SEED
 from hierrun.models.workers import Workers
-from hierrun.runtime import DEFAULT_RISK
-from hierrun.runtime.training import QUARTILES
+from hierrun.predictor.runtime import DEFAULT_RISK
+from hierrun.predictor.runtime.training import QUARTILES
+from hierrun.solvers import read_deck as _read_deck
 
 _AnyPath = str | PathLike[str]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.limits.trial import Prepare, Trial
 from benchmarks.measuring import HIERRUN
-from hierrun.decks import limits
+from hierrun.solvers import limits
 
 _Files = Mapping[str, Iterable[str]]
 

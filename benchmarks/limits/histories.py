@@ -192,136 +192,136 @@ def _value(limit: str) -> int:
 
 _DECOMPRESSED, _JSON = "once decompressed", "the JSON is over the limit"
 TRIALS = [
-    _trial("readers.MAX_FILE_BYTES", "sacct, 3 million jobs with two steps each", _large_site),
+    _trial("files.MAX_FILE_BYTES", "sacct, 3 million jobs with two steps each", _large_site),
     _trial(
-        "readers.MAX_FILE_BYTES",
+        "files.MAX_FILE_BYTES",
         "PBS accounting of an eighth of it",
         lambda n: _filling(_PBS_JOB, n // 8),
     ),
-    _trial("readers.MAX_FILE_BYTES", "a byte more", lambda n: [bytes(n + 1)], _DECOMPRESSED),
-    _trial("readers.MAX_FILE_BYTES", "gzip that unpacks to more", _gzip_past, _DECOMPRESSED),
+    _trial("files.MAX_FILE_BYTES", "a byte more", lambda n: [bytes(n + 1)], _DECOMPRESSED),
+    _trial("files.MAX_FILE_BYTES", "gzip that unpacks to more", _gzip_past, _DECOMPRESSED),
     _trial(
-        "readers.MAX_FILE_BYTES",
+        "files.MAX_FILE_BYTES",
         "Parquet that repeats a long text",
         lambda n: _parquet(n // 2**16 + 1, 2, "x" * 2**16),
         "of values",
     ),
     _trial(
-        "readers.MAX_FILE_BYTES",
+        "files.MAX_FILE_BYTES",
         "an array that repeats a long name",
         lambda n: _arrays(n // 2**16 + 1, b"x" * 2**16),
         "of values",
     ),
-    _trial("readers.MAX_ROWS", "sacct with four steps a job", _many_steps),
-    _trial("readers.MAX_ROWS", "a line more", _short_rows, "rows, the limit"),
-    _trial("readers.MAX_JOBS", "sacct that holds each job twice", _overlapping),
-    _trial("readers.MAX_JOBS", "a job more", lambda n: _short_rows(n + 1), "jobs or"),
-    _trial("readers.MAX_CELLS", "CSV of 50 columns", lambda n: _wide_csv(n - 50)),
-    _trial("readers.MAX_CELLS", "Parquet of 50 columns", lambda n: _parquet(n // 50, 50)),
+    _trial("files.MAX_ROWS", "sacct with four steps a job", _many_steps),
+    _trial("files.MAX_ROWS", "a line more", _short_rows, "rows, the limit"),
+    _trial("history.MAX_JOBS", "sacct that holds each job twice", _overlapping),
+    _trial("history.MAX_JOBS", "a job more", lambda n: _short_rows(n + 1), "jobs or"),
+    _trial("files.MAX_CELLS", "CSV of 50 columns", lambda n: _wide_csv(n - 50)),
+    _trial("files.MAX_CELLS", "Parquet of 50 columns", lambda n: _parquet(n // 50, 50)),
     _trial(
-        "readers.MAX_CELLS",
+        "files.MAX_CELLS",
         "Parquet with a row more",
         lambda n: _parquet(n // 50 + 1, 50),
         "cells, the limit",
     ),
     _trial(
-        "readers.MAX_CELLS",
+        "files.MAX_CELLS",
         "CSV of short lines under a wide header",
         lambda n: [_columns(1000)[0], b"1\n" * (n // 1000 + 1)],
         "cells, the limit",
     ),
-    _trial("readers.MAX_LINE_BYTES", "a line at the limit", lambda n: _one_job(b"x" * (n - 3))),
+    _trial("files.MAX_LINE_BYTES", "a line at the limit", lambda n: _one_job(b"x" * (n - 3))),
     _trial(
-        "readers.MAX_LINE_BYTES",
+        "files.MAX_LINE_BYTES",
         "a byte more",
         lambda n: _one_job(b"x" * (n - 2)),
         "line 2 is longer",
     ),
     _trial(
-        "readers.EXPANSION_FLOOR_BYTES",
+        "files.EXPANSION_FLOOR_BYTES",
         "gzip of one line, repeated up to the floor",
         lambda n: [gzip.compress(b"runtime_s\n" + b"3600.5\n" * (n // 7 - 2))],
     ),
     _trial(
-        "readers.MAX_EXPANSION",
+        "files.MAX_EXPANSION",
         "the same past the floor",
         lambda _: [gzip.compress(b"3600.5\n" * 5_000_000)],
         "times its own size",
     ),
-    _trial("readers.MAX_ARCHIVE_FILES", "a tar of daily PBS logs", _daily_logs),
+    _trial("files.MAX_ARCHIVE_FILES", "a tar of daily PBS logs", _daily_logs),
     _trial(
-        "readers.MAX_ARCHIVE_FILES", "a file more", lambda n: _daily_logs(n + 1), "files, the limit"
+        "files.MAX_ARCHIVE_FILES", "a file more", lambda n: _daily_logs(n + 1), "files, the limit"
     ),
     _trial(
-        "readers.MAX_JSON_BYTES",
+        "files.MAX_JSON_BYTES",
         "at this limit and MAX_JSON_VALUES",
-        lambda n: _json(n, _value("readers.MAX_JSON_VALUES")),
+        lambda n: _json(n, _value("files.MAX_JSON_VALUES")),
+    ),
+    _trial("files.MAX_JSON_BYTES", "a byte more", lambda n: [b"[{}", b" " * (n - 3), b"]"], _JSON),
+    _trial(
+        "files.MAX_JSON_VALUES", "a value more", lambda n: [b"[", b"{}," * (n // 2), b"1]"], _JSON
     ),
     _trial(
-        "readers.MAX_JSON_BYTES", "a byte more", lambda n: [b"[{}", b" " * (n - 3), b"]"], _JSON
+        "files.MAX_WORKBOOK_BYTES", "a sheet of 12 columns", lambda n: _full_workbook(n - 2**16)
     ),
+    _trial("files.MAX_WORKBOOK_BYTES", "a larger one", _full_workbook, "the workbook is over"),
     _trial(
-        "readers.MAX_JSON_VALUES", "a value more", lambda n: [b"[", b"{}," * (n // 2), b"1]"], _JSON
-    ),
-    _trial(
-        "readers.MAX_WORKBOOK_BYTES", "a sheet of 12 columns", lambda n: _full_workbook(n - 2**16)
-    ),
-    _trial("readers.MAX_WORKBOOK_BYTES", "a larger one", _full_workbook, "the workbook is over"),
-    _trial(
-        "readers.MAX_WORKBOOK_CELLS",
+        "files.MAX_WORKBOOK_CELLS",
         "rows with an empty cell far to the right",
         lambda n: _sparse_workbook(n - 1000),
     ),
-    _trial("readers.MAX_WORKBOOK_CELLS", "a row more", _sparse_workbook, "cells, the limit"),
-    _trial("readers.MAX_COLUMNS", "1,000 rows at the limit", _columns),
-    _trial("readers.MAX_COLUMNS", "a column more", lambda n: _columns(n + 1), "columns, the limit"),
+    _trial("files.MAX_WORKBOOK_CELLS", "a row more", _sparse_workbook, "cells, the limit"),
+    _trial("files.MAX_COLUMNS", "1,000 rows at the limit", _columns),
+    _trial("files.MAX_COLUMNS", "a column more", lambda n: _columns(n + 1), "columns, the limit"),
     _trial(
-        "readers.MAX_LINES_ABOVE_HEADER",
+        "files.MAX_LINES_ABOVE_HEADER",
         "a title line more",
         lambda n: [b"Report\n" * (n + 1), *_one_job()],
         "no job history",
     ),
-    _trial("readers.MAX_ARRAY_TASKS", "one array at the limit", _arrays),
-    _trial("readers.MAX_ARRAY_TASKS", "a task more", lambda n: _arrays(n + 1), "tasks, the limit"),
+    _trial("schedulers.MAX_ARRAY_TASKS", "one array at the limit", _arrays),
     _trial(
-        "readers.MAX_VALUE_CHARACTERS",
+        "schedulers.MAX_ARRAY_TASKS", "a task more", lambda n: _arrays(n + 1), "tasks, the limit"
+    ),
+    _trial(
+        "files.MAX_VALUE_CHARACTERS",
         "a longer runtime",
         lambda n: _one_job(runtime=b"1" * (n + 1)),
         "is not a duration",
     ),
     _trial(
-        "readers.MAX_LINES_IN_CELL",
+        "files.MAX_LINES_IN_CELL",
         "a cell of a line more",
         lambda n: _one_job(b'"%s"' % (b"x\n" * n)),
         "mostly damaged",
     ),
-    _trial("readers.MAX_SCRIPT_BYTES", "a script of solver commands", _script),
-    _trial("readers.MAX_SCRIPT_BYTES", "a byte more", lambda n: _script(n + 1), "at most"),
+    _trial("schedulers.MAX_SCRIPT_BYTES", "a script of solver commands", _script),
+    _trial("schedulers.MAX_SCRIPT_BYTES", "a byte more", lambda n: _script(n + 1), "at most"),
     _trial(
-        "readers.MAX_SHELL_LINE_CHARACTERS",
+        "schedulers.MAX_SHELL_LINE_CHARACTERS",
         "longer lines, and past DECK_SEARCH_DEPTH",
-        lambda n: _script(_value("readers.MAX_SCRIPT_BYTES"), b"nastran" + b" x" * n + b"\n"),
+        lambda n: _script(_value("schedulers.MAX_SCRIPT_BYTES"), b"nastran" + b" x" * n + b"\n"),
     ),
     _trial(
-        "readers.MAX_FOLLOWED_CHARACTERS",
+        "schedulers.MAX_FOLLOWED_CHARACTERS",
         "variables that stand for gigabytes, cut",
         lambda _: [*_script(30), b"\nA=%s\n" % (b"a" * 4000), b"x ${A%%*a*b} $A $A\n" * 200_000],
     ),
     _trial(
-        "readers.MAX_RECORD_BYTES",
+        "history.MAX_RECORD_BYTES",
         "a byte more",
         lambda n: [b'{"kind": "hierrun submission"}'.ljust(n + 1)],
         "at most",
     ),
     _trial(
-        "storage.EXCEL_MAX_ROWS",
+        "files.EXCEL_MAX_ROWS",
         "a row more",
         lambda n: _short_rows(n + 1),
         "A sheet holds",
         "xlsx",
     ),
     _trial(
-        "storage.EXCEL_MAX_CHARACTERS",
+        "files.EXCEL_MAX_CHARACTERS",
         "a character more",
         lambda n: _one_job(b"x" * (n + 1)),
         "too long",

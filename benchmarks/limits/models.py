@@ -7,9 +7,9 @@ from benchmarks.limits.trial import Prepare, Trial
 from benchmarks.measuring import HIERRUN
 from hierrun.bundle.limits import LATEST_JOBS, LATEST_OF_EACH_SOLVER
 from hierrun.evaluation.limits import MAX_ENCODED_JOBS, MAX_WAITS_COMPARED
+from hierrun.files.limits import MAX_UNPACKED_BYTES
 from hierrun.jobs.limits import MAX_CONFIG_BYTES
 from hierrun.models.limits import MAX_DEPTH, MAX_EDGES, MAX_SEED
-from hierrun.storage.limits import MAX_UNPACKED_BYTES
 
 
 def write_history(folder: Path, count: int, *, early_abaqus: int = 0) -> Path:
@@ -101,8 +101,8 @@ _CASES: list[tuple[str, str, Prepare, str]] = [
     ("models.MAX_EDGES", "one more", _edges(MAX_EDGES + 1), "Give up to"),
     ("models.MAX_SEED", "one more", _edges(1, MAX_SEED + 1), "not in the range"),
     ("bundle.LATEST_JOBS", "twice as many, and LATEST_OF_EACH_SOLVER", _LONG, ""),
-    ("storage.MAX_UNPACKED_BYTES", "zeros within it", _zeros(MAX_UNPACKED_BYTES - 1), "damaged"),
-    ("storage.MAX_UNPACKED_BYTES", "zeros past it", _zeros(MAX_UNPACKED_BYTES), "the limit"),
+    ("files.MAX_UNPACKED_BYTES", "zeros within it", _zeros(MAX_UNPACKED_BYTES - 1), "damaged"),
+    ("files.MAX_UNPACKED_BYTES", "zeros past it", _zeros(MAX_UNPACKED_BYTES), "the limit"),
     ("evaluation.MAX_ENCODED_JOBS", "n-grams at the limit", _encodings(MAX_ENCODED_JOBS), ""),
     ("evaluation.MAX_ENCODED_JOBS", "one more", _encodings(MAX_ENCODED_JOBS + 1), "not in the"),
     ("evaluation.MAX_WAITS_COMPARED", "one method at the limit", _waits(MAX_WAITS_COMPARED), ""),

@@ -20,7 +20,7 @@ Prepare = Callable[[Path], Sequence[object]]
 class Trial:
     """`prepare` writes the input into an empty folder, and returns the command to run on it.
 
-    `limit` is the constant's place, as in `readers.MAX_COLUMNS`. With a `refusal`, the command must
+    `limit` is the constant's place, as in `files.MAX_COLUMNS`. With a `refusal`, the command must
     exit with status 2 and say those words. Without one, it must succeed.
     """
 

@@ -11,15 +11,15 @@ import pandas as pd
 from hierrun import display
 from hierrun.answers.clock import Clock
 from hierrun.answers.wording import Answer
-from hierrun.bundle.jobs import Job, typed_job
 from hierrun.bundle.model import SiteModel
-from hierrun.bundle.queues import Queue
+from hierrun.describe import Job, typed_job
 from hierrun.errors import InputError
 from hierrun.features.facts import REQUEST, Facts
 from hierrun.jobs.table import OUTCOMES
-from hierrun.runtime import DEFAULT_RISK
-from hierrun.runtime.advice import chance_of_limit
-from hierrun.runtime.predictor import Forecast
+from hierrun.predictor.runtime import DEFAULT_RISK
+from hierrun.predictor.runtime.advice import chance_of_limit
+from hierrun.predictor.runtime.predictor import Forecast
+from hierrun.predictor.wait.queues import Queue
 
 AS_GIVEN = "as given"
 

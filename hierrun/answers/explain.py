@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hierrun.bundle.jobs import Job
 from hierrun.bundle.model import SiteModel
+from hierrun.describe import Job
 from hierrun.features.facts import REQUEST, SCHEDULER_LABELS, SCHEDULER_NUMBERS, Facts, label_code
 from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
 from hierrun.jobs.table import STATES
 from hierrun.models.arrays import Floats, Mask
 from hierrun.models.evidence import log
-from hierrun.runtime import DEFAULT_RISK
-from hierrun.runtime.predictor import gathered
+from hierrun.predictor.runtime import DEFAULT_RISK
+from hierrun.predictor.runtime.predictor import gathered
 
 _LATEST_JOBS = 5000
 # Inputs whose ranks correlate this well stand in for each other, as nodes and elements do.
@@ -33,11 +33,11 @@ _TIMES = ("runtime_low_s", "predicted_runtime_s", "runtime_high_s")
 class Profile:
     """A solver's latest jobs in brief.
 
-    `telling` are its own numbers, those that follow the runtime most closely first.
+    `drivers` are its own numbers, those that follow the runtime most closely first.
     """
 
     typical: Mapping[str, float | str]
-    telling: Sequence[str]
+    drivers: Sequence[str]
     twins: Sequence[Sequence[str]]
 
     @classmethod
@@ -49,13 +49,13 @@ class Profile:
         table = pd.DataFrame({name: past[name] for name in ("runtime_s", *numbers)})
         agreement = table.corr("spearman").abs()
         strength = (agreement["runtime_s"] * table.notna().mean())[numbers].dropna()
-        telling = list(strength.sort_values(ascending=False, kind="stable").index)
+        drivers = list(strength.sort_values(ascending=False, kind="stable").index)
         known = {name: value for name, value in typical.items() if value is not None}
-        return cls(known, telling, _twins(telling, agreement))
+        return cls(known, drivers, _twins(drivers, agreement))
 
     def starting_job(self) -> dict[str, float | str]:
         """Few values, since one that the analyst leaves as it is counts as a fact."""
-        names = ("analysis", "cpus", *self.telling[:1])
+        names = ("analysis", "cpus", *self.drivers[:1])
         return {name: self.typical[name] for name in names if name in self.typical}
 
 
@@ -82,7 +82,7 @@ def influences(
 ) -> list[Influence]:
     """Leave out each input in turn, and twins together. The weightiest come first."""
     groups = [given for twins in profile.twins if (given := [n for n in twins if n in job])]
-    groups += [[name] for name in job if name != "solver" and name not in profile.telling]
+    groups += [[name] for name in job if name != "solver" and name not in profile.drivers]
     blanked = [{n: value for n, value in job.items() if n not in group} for group in groups]
     whole, *others = log(_runtimes(model, [job, *blanked], at))
     found = [
@@ -212,7 +212,7 @@ def _comparable(past: Facts, job: Facts, profile: Profile) -> Mask:
 
     Among all jobs, those with more cores are mostly larger models, which says nothing of speed.
     """
-    size = next((name for name in profile.telling if name in job.columns), None)
+    size = next((name for name in profile.drivers if name in job.columns), None)
     comparable: Mask = (
         np.abs(log(past[size]) - log(job[size])) <= _SIMILAR_SIZE
         if size

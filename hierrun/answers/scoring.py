@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from hierrun.bundle.jobs import declared, named_deck
 from hierrun.bundle.model import SiteModel
+from hierrun.describe import declared, named_deck
 from hierrun.jobs.solvers import Solvers
 from hierrun.jobs.table import LIVE_STATES
-from hierrun.runtime import DEFAULT_RISK
+from hierrun.predictor.runtime import DEFAULT_RISK
 
 _SHOWN = ["job_id", "user", "name", "queue", "solver", "state", "cpus", "requested_walltime_s"]
 

@@ -6,8 +6,8 @@ from typing import Any
 from hierrun import display
 from hierrun.app.limits import MAX_FIELD_CHARACTERS
 from hierrun.errors import InputError
+from hierrun.files.values import parse_duration, parse_size
 from hierrun.jobs.config import Parameter, SolverConfig
-from hierrun.readers.values import parse_duration, parse_size
 
 _NAME = Parameter(
     type="category",

@@ -55,7 +55,7 @@ def job_form(model: SiteModel) -> Filled:
                         st.error(show.as_text(faults[name]))
 
     own = model_parameters(config)
-    leading = ["analysis", *(profile.telling or own)[:_SIZES_UP_FRONT], *_UP_FRONT]
+    leading = ["analysis", *(profile.drivers or own)[:_SIZES_UP_FRONT], *_UP_FRONT]
     front = [name for name in dict.fromkeys(leading) if name in parameters]
     lay_out(["solver", *front])
     if more := [name for name in own if name not in front]:

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from hierrun.app.uploads import Upload, unpacked, without_folders
-from hierrun.bundle.jobs import declared
-from hierrun.decks import find_main_deck, read_deck
+from hierrun.describe import declared
 from hierrun.errors import InputError
+from hierrun.files.folders import files_in
 from hierrun.jobs.solvers import Solvers
-from hierrun.readers.files import files_in
-from hierrun.readers.scripts import Script, is_script, read_script
+from hierrun.schedulers.scripts import Script, is_script, read_script
+from hierrun.solvers import find_main_deck, read_deck
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import streamlit as st
 from hierrun.app.served import served
 from hierrun.app.uploads import Upload, saved
 from hierrun.errors import InputError
-from hierrun.readers import Reading, ReadOptions, read_history
+from hierrun.history import Reading, ReadOptions, read_history
 
 _DATE_ORDERS: tuple[Literal["dmy", "mdy", "ymd"], ...] = ("dmy", "mdy", "ymd")
 _DECIMALS: tuple[Literal["point", "comma"], ...] = ("point", "comma")

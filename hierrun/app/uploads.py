@@ -9,7 +9,7 @@ from typing import Protocol
 
 from hierrun.app.limits import MAX_DECK_FILES
 from hierrun.errors import InputError
-from hierrun.readers import files
+from hierrun.files import folders as files
 
 _PREFIX = "hierrun-upload-"
 

@@ -10,7 +10,7 @@ from hierrun.answers.clock import Clock
 from hierrun.app.served import served
 from hierrun.bundle.model import SiteModel
 from hierrun.errors import InputError
-from hierrun.readers.values import find_zone
+from hierrun.files.values import find_zone
 
 _Result = TypeVar("_Result")
 _OWN_MODEL = "own model"

@@ -11,7 +11,7 @@ from hierrun.features.past import Past
 from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
 from hierrun.jobs.solvers import Solvers
 from hierrun.models.arrays import Floats, Mask
-from hierrun.runtime.predictor import RuntimePredictor
+from hierrun.predictor.runtime.predictor import RuntimePredictor
 
 # A sentence, and the jobs that it applies to.
 Remark = tuple[str, Mask]

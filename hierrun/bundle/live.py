@@ -12,9 +12,9 @@ import pandas as pd
 from hierrun.bundle.model import SiteModel
 from hierrun.bundle.sample import sample_model
 from hierrun.errors import InputError
+from hierrun.files.folders import files_in
+from hierrun.history import ReadOptions, read_history
 from hierrun.models.workers import Workers
-from hierrun.readers import ReadOptions, read_history
-from hierrun.readers.files import files_in
 
 _WARNINGS_REMEMBERED = 1000
 

@@ -14,18 +14,18 @@ from numpy.typing import NDArray
 
 from hierrun import display
 from hierrun.bundle import caveats, store
-from hierrun.bundle.jobs import Job, typed_job, typed_table
-from hierrun.bundle.waiting import Outlook
+from hierrun.describe import Job, typed_job, typed_table
 from hierrun.errors import InputError
 from hierrun.features.facts import REQUEST, Facts, label_code
 from hierrun.features.past import Past
 from hierrun.jobs.config import Parameter
 from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.models.arrays import Floats
-from hierrun.runtime import DEFAULT_RISK, RISK_RANGE, running
-from hierrun.runtime.predictor import Forecast, gathered
-from hierrun.wait.census import with_waits
-from hierrun.wait.listing import Listing
+from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE, running
+from hierrun.predictor.runtime.predictor import Forecast, gathered
+from hierrun.predictor.wait.census import with_waits
+from hierrun.predictor.wait.listing import Listing
+from hierrun.predictor.wait.outlook import Outlook
 
 Answers = dict[str, NDArray[Any]]
 

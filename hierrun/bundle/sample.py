@@ -12,7 +12,7 @@ from hierrun.errors import InputError
 from hierrun.jobs.solvers import shipped_solvers
 from hierrun.models.workers import Workers
 
-_LEARNING = ("bundle", "evaluation", "features", "models", "runtime")
+_LEARNING = ("bundle", "evaluation", "features", "models", "predictor")
 
 
 def sample_model(workers: Workers) -> SiteModel:
@@ -32,7 +32,7 @@ def train_on_sample(
     workers: Workers, thresholds: str | tuple[float, ...] = "quartiles", seed: int = 0
 ) -> SiteModel:
     from hierrun.bundle.training import train_model
-    from hierrun.readers import ReadOptions, read_history
+    from hierrun.history import ReadOptions, read_history
 
     solvers = shipped_solvers()
     jobs = read_history([samples.HISTORY], ReadOptions(solvers=solvers)).jobs

@@ -16,10 +16,10 @@ from hierrun.bundle.about import About
 from hierrun.bundle.wait_training import Waits
 from hierrun.errors import InputError
 from hierrun.features.facts import Facts
+from hierrun.files.archive import Archive, ArchiveFormat
+from hierrun.files.limits import MAX_UNPACKED_BYTES
 from hierrun.jobs.config import SolverConfig
-from hierrun.runtime.predictor import RuntimePredictor
-from hierrun.storage.archive import Archive, ArchiveFormat
-from hierrun.storage.limits import MAX_UNPACKED_BYTES
+from hierrun.predictor.runtime.predictor import RuntimePredictor
 
 FORMAT = ArchiveFormat("hierrun bundle", version=1)
 

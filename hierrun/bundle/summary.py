@@ -8,7 +8,7 @@ from hierrun.bundle.store import FORMAT, Contents
 from hierrun.bundle.wait_training import Waits
 from hierrun.evaluation.runtime import text as runtime_text
 from hierrun.evaluation.waits import text as wait_text
-from hierrun.runtime.predictor import POOLED
+from hierrun.predictor.runtime.predictor import POOLED
 
 
 def sentences(about: About) -> list[str]:

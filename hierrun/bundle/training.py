@@ -18,8 +18,8 @@ from hierrun.jobs.config import GENERIC
 from hierrun.jobs.selection import admissible, submission_times
 from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.models.workers import Workers
-from hierrun.runtime.training import QUARTILES, Settings, fit_runtime
-from hierrun.wait.census import Census, with_waits
+from hierrun.predictor.runtime.training import QUARTILES, Settings, fit_runtime
+from hierrun.predictor.wait.census import Census, with_waits
 
 
 def train_model(

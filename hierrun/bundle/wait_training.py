@@ -5,19 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hierrun.bundle.queues import Queue, busiest_queues
 from hierrun.evaluation.waits.backtest import held_out_wait_scores
 from hierrun.evaluation.waits.scores import WaitScores
 from hierrun.features.facts import Facts
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.workers import Workers
-from hierrun.runtime.predictor import POOLED
-from hierrun.runtime.training import Settings
-from hierrun.wait import DEFAULT_EDGES
-from hierrun.wait.census import Census
-from hierrun.wait.lesson import WaitLesson
-from hierrun.wait.predictor import WaitPredictor
-from hierrun.wait.training import fit_waits
+from hierrun.predictor.runtime.predictor import POOLED
+from hierrun.predictor.runtime.training import Settings
+from hierrun.predictor.wait import DEFAULT_EDGES
+from hierrun.predictor.wait.census import Census
+from hierrun.predictor.wait.predictor import WaitPredictor
+from hierrun.predictor.wait.queues import Queue, busiest_queues
+from hierrun.predictor.wait.training import fit_waits
+from hierrun.predictor.wait.training_set import WaitTrainingSet
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,6 @@ def train_waits(
     for sentence in census.sentences():
         workers.warn(sentence)
     hierarchy = Hierarchy.from_edges(DEFAULT_EDGES)
-    lesson = WaitLesson.of(facts, np.inf, settings.parameters_of(POOLED), settings.seed)
+    training = WaitTrainingSet.of(facts, np.inf, settings.parameters_of(POOLED), settings.seed)
     scores = held_out_wait_scores(facts, settings, hierarchy)
-    return Waits(fit_waits(lesson, hierarchy), census.known, busiest_queues(jobs), scores)
+    return Waits(fit_waits(training, hierarchy), census.known, busiest_queues(jobs), scores)

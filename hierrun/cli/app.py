@@ -11,7 +11,7 @@ from hierrun.cli.reading import reading_options
 from hierrun.jobs.login import login_name
 
 if TYPE_CHECKING:
-    from hierrun.readers import ReadOptions
+    from hierrun.history import ReadOptions
 
 
 @click.command("app", cls=options.ManyHistories)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from hierrun.answers.clock import Clock
     from hierrun.answers.wording import Answer
     from hierrun.bundle.model import SiteModel
-    from hierrun.readers import ReadOptions
+    from hierrun.history import ReadOptions
 
 
 def open_model(
@@ -39,7 +39,7 @@ def open_model(
 def clock(time_text: str | None, timezone: str | None) -> "Clock":
     """Times are shown in the zone given, or else in that of `--time`, or else in the local one."""
     from hierrun.answers.clock import Clock
-    from hierrun.readers.values import find_zone
+    from hierrun.files.values import find_zone
 
     zone = find_zone(timezone) if timezone else None
     if time_text and not zone:
@@ -49,7 +49,7 @@ def clock(time_text: str | None, timezone: str | None) -> "Clock":
 
 
 def _moment(text: str | None, timezone: str | None) -> datetime | None:
-    from hierrun.readers.values import parse_time
+    from hierrun.files.values import parse_time
 
     try:
         return None if text is None else parse_time(text, timezone)

@@ -11,17 +11,17 @@ from hierrun import display
 from hierrun.cli import options, output
 from hierrun.cli.reading import read_some_jobs, reading_options
 from hierrun.errors import InputError
-from hierrun.wait import DEFAULT_EDGES
+from hierrun.predictor.wait import DEFAULT_EDGES
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from hierrun.evaluation.windows import Replay
+    from hierrun.history import ReadOptions
     from hierrun.jobs.config import SolverConfig
     from hierrun.jobs.solvers import Solvers
     from hierrun.models.workers import Workers
-    from hierrun.readers import ReadOptions
-    from hierrun.runtime.training import Settings
+    from hierrun.predictor.runtime.training import Settings
 
 
 @dataclass(frozen=True)
@@ -66,10 +66,10 @@ def command(
     read_options: "ReadOptions",
 ) -> None:
     """Predict the latest 30% of a history, each job from what was known at its submission."""
+    from hierrun.files.atomic import write_text
+    from hierrun.files.export import write_table
     from hierrun.jobs.solvers import find_solver
-    from hierrun.runtime.training import QUARTILES, Settings
-    from hierrun.storage.atomic import write_text
-    from hierrun.storage.tables import write_table
+    from hierrun.predictor.runtime.training import QUARTILES, Settings
 
     for out in (predictions, report):
         options.refuse_to_overwrite(out, files)
@@ -116,7 +116,7 @@ def _wait_replay(jobs: "pd.DataFrame", config: "SolverConfig", solvers: "Solvers
     from hierrun.evaluation.windows import Replay
     from hierrun.features.facts import Facts
     from hierrun.jobs.selection import jobs_of
-    from hierrun.wait.census import Census
+    from hierrun.predictor.wait.census import Census
 
     census = Census.of(jobs, Facts.of(jobs, {}))
     if reason := census.shortfall():

@@ -8,8 +8,8 @@ import click
 from hierrun.cli import options, output
 
 if TYPE_CHECKING:
-    from hierrun.decks import Deck
-    from hierrun.decks.deck import Value
+    from hierrun.solvers import Deck
+    from hierrun.solvers.deck import Value
 
 
 @click.command("deck")
@@ -22,7 +22,7 @@ def command(file: Path, solver: str | None, as_json: bool) -> None:
     FILE is the main file of a Nastran, OptiStruct, Abaqus, Radioss or Adams deck. Its includes
     are followed, and its engine or command files are found beside it.
     """
-    from hierrun.decks import read_deck
+    from hierrun.solvers import read_deck
 
     deck = read_deck(file, solver)
     for warning in deck.warnings:

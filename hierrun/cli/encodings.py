@@ -11,7 +11,7 @@ from hierrun.evaluation.limits import MAX_ENCODED_JOBS
 
 if TYPE_CHECKING:
     from hierrun.evaluation.splits import Scheme
-    from hierrun.readers import ReadOptions
+    from hierrun.history import ReadOptions
 
 _REGRESSORS = ("forest", "xgboost", "adaboost", "mlp")
 
@@ -75,9 +75,9 @@ def command(
     read_options: "ReadOptions",
 ) -> None:
     """Compare ways to use job names, folders and other text in predicting runtime."""
-    from hierrun.evaluation.encodings import text
-    from hierrun.evaluation.encodings.choice import encoding_name, prepare_encodings
-    from hierrun.evaluation.encodings.comparison import History, Plan, compare_encodings
+    from hierrun.baselines.encodings import wording as text
+    from hierrun.baselines.encodings.choice import encoding_name, prepare_encodings
+    from hierrun.baselines.encodings.comparison import History, Plan, compare_encodings
     from hierrun.jobs.selection import jobs_of
     from hierrun.jobs.solvers import find_solver
 

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from hierrun.evaluation.tree.study import Study
+    from hierrun.history import ReadOptions
     from hierrun.jobs.solvers import Solvers
-    from hierrun.readers import ReadOptions
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -76,10 +76,10 @@ def command(
     from hierrun.evaluation.tree.grid import paper_tables
     from hierrun.evaluation.tree.result import Chapter, evaluate
     from hierrun.evaluation.tree.study import Recipe
+    from hierrun.files.atomic import write_text
+    from hierrun.files.export import write_table
     from hierrun.jobs.solvers import find_solver
     from hierrun.plots.evaluation_report import evaluation_report
-    from hierrun.storage.atomic import write_text
-    from hierrun.storage.tables import write_table
 
     for out in (predictions, report):
         options.refuse_to_overwrite(out, history)

@@ -11,7 +11,7 @@ from hierrun.cli.reading import reading_options
 from hierrun.errors import InputError
 
 if TYPE_CHECKING:
-    from hierrun.readers import ReadOptions
+    from hierrun.history import ReadOptions
 
 
 @click.command()
@@ -33,8 +33,8 @@ def command(
     Excel, Parquet or JSON. They may be compressed, or folders. Without --out, this only says what
     they hold.
     """
-    from hierrun.readers import read_history
-    from hierrun.storage.tables import check_suffix, write_table
+    from hierrun.files.export import check_suffix, write_table
+    from hierrun.history import read_history
 
     if out:
         check_suffix(out)

@@ -11,10 +11,10 @@ import click
 
 from hierrun.cli import output
 from hierrun.errors import InputError
+from hierrun.files.atomic import check_writable
 from hierrun.models.edges import checked_edges
 from hierrun.models.limits import MAX_SEED
-from hierrun.runtime import DEFAULT_RISK, RISK_RANGE
-from hierrun.storage.atomic import check_writable
+from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE
 
 EXISTING_PATH = click.Path(exists=True, path_type=Path)
 
@@ -41,7 +41,7 @@ class OutputTable(OutputFile):
     def convert(
         self, value: object, param: click.Parameter | None, ctx: click.Context | None
     ) -> Path:
-        from hierrun.storage.tables import check_suffix
+        from hierrun.files.export import check_suffix
 
         check_suffix(Path(str(value)))
         return super().convert(value, param, ctx)

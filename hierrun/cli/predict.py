@@ -12,7 +12,7 @@ from hierrun.errors import InputError, unknown_name
 from hierrun.jobs.login import login_name
 
 if TYPE_CHECKING:
-    from hierrun.readers import ReadOptions
+    from hierrun.history import ReadOptions
 
 
 @click.command("predict", cls=options.ManyHistories)
@@ -53,7 +53,7 @@ def command(
     """Estimate one job from its deck, its script, --set values, or any mix."""
     from hierrun.answers.choices import choices_table, compare_choices
     from hierrun.answers.wording import Answer
-    from hierrun.bundle.jobs import job_from_files, typed_job
+    from hierrun.describe import job_from_files, typed_job
     from hierrun.jobs.config import GENERIC
     from hierrun.jobs.table import WAITING_STATES
 

@@ -13,7 +13,7 @@ from hierrun.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hierrun.readers import ReadOptions
+    from hierrun.history import ReadOptions
 
 
 def _pairs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, str]:
@@ -68,8 +68,8 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_read_options(*args: Any, **given: Any) -> Any:
+        from hierrun.history import ReadOptions
         from hierrun.jobs.solvers import load_solvers
-        from hierrun.readers import ReadOptions
 
         fields = given.pop("fields")
         read_options = ReadOptions(
@@ -90,7 +90,7 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def read_jobs(paths: Sequence[Path], read_options: "ReadOptions") -> "pd.DataFrame":
     """The job table. What was skipped or assumed goes to standard error."""
-    from hierrun.readers import read_history
+    from hierrun.history import read_history
 
     reading = read_history(paths, read_options)
     for warning in reading.warnings():

@@ -10,10 +10,10 @@ import click
 from hierrun.cli import options, output
 from hierrun.cli.reading import read_jobs, reading_options
 from hierrun.errors import InputError
-from hierrun.storage.atomic import check_writable, written_whole
+from hierrun.files.atomic import check_writable, written_whole
 
 if TYPE_CHECKING:
-    from hierrun.readers import ReadOptions
+    from hierrun.history import ReadOptions
 
 
 @click.command("retrain")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from hierrun.answers.clock import Clock
-    from hierrun.readers import ReadOptions
+    from hierrun.history import ReadOptions
 
 _ROWS_SHOWN = 200
 
@@ -48,8 +48,8 @@ def command(
     """Estimate every job of a queue listing, with the time left for those that run."""
     from hierrun.answers.scoring import score_jobs, with_decks
     from hierrun.bundle.live import saved_at
-    from hierrun.bundle.waiting import listing_remarks
-    from hierrun.storage.tables import table_bytes, write_table
+    from hierrun.files.export import table_bytes, write_table
+    from hierrun.predictor.wait.outlook import listing_remarks
 
     options.refuse_to_overwrite(out, [queue_file, *history])
     clock, user = asking.clock(time_text, read_options.timezone), user or login_name()

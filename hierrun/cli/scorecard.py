@@ -11,7 +11,7 @@ from hierrun.cli.reading import read_jobs, reading_options
 from hierrun.display import counted
 
 if TYPE_CHECKING:
-    from hierrun.readers import ReadOptions
+    from hierrun.history import ReadOptions
 
 
 @click.command("scorecard")

@@ -12,7 +12,7 @@ from hierrun.errors import InputError, import_extra
 from hierrun.server import DEFAULT_PORT
 
 if TYPE_CHECKING:
-    from hierrun.readers import ReadOptions
+    from hierrun.history import ReadOptions
 
 _SHUTDOWN_S = 5
 

@@ -15,8 +15,8 @@ from hierrun import display
 from hierrun.cli import asking, options, output
 from hierrun.errors import InputError
 from hierrun.jobs.login import login_name
+from hierrun.schedulers.submitting import SCHEDULERS, Submission, choose_scheduler
 from hierrun.submission.limits import MAX_WARNINGS_SHOWN
-from hierrun.submission.schedulers import SCHEDULERS, Submission, choose_scheduler
 
 if TYPE_CHECKING:
     from hierrun.bundle.model import SiteModel
@@ -111,7 +111,7 @@ def _check_script(script: Path) -> None:
 
 
 def _open_model(path: Path, queue: Path | None) -> "SiteModel":
-    from hierrun.readers import ReadOptions
+    from hierrun.history import ReadOptions
 
     # The scheduler that wrote the listing is this machine's, and so is its zone.
     reading = ReadOptions(timezone=time.strftime("%z"))

@@ -8,7 +8,7 @@ import click
 
 from hierrun.cli import options, output
 from hierrun.errors import InputError
-from hierrun.storage.atomic import write_text
+from hierrun.files.atomic import write_text
 from hierrun.traffic.limits import MAX_INTERVAL_S, MIN_INTERVAL_S
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from hierrun.cli import options, output
 from hierrun.cli.reading import read_some_jobs, reading_options
 
 if TYPE_CHECKING:
-    from hierrun.readers import ReadOptions
+    from hierrun.history import ReadOptions
 
 
 @click.command("train")
@@ -35,7 +35,7 @@ def command(
     from hierrun.bundle.sample import train_on_sample
     from hierrun.bundle.training import train_model
     from hierrun.cli.info import show_model
-    from hierrun.runtime.training import QUARTILES
+    from hierrun.predictor.runtime.training import QUARTILES
 
     options.refuse_to_overwrite(out, files)
     thresholds = thresholds or QUARTILES

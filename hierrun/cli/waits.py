@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hierrun.baselines import waits as paper
 from hierrun.cli import options, output
 from hierrun.cli.reading import read_jobs, reading_options
 from hierrun.errors import InputError, import_extra, unknown_name
-from hierrun.wait import paper
 
 if TYPE_CHECKING:
-    from hierrun.readers import ReadOptions
+    from hierrun.history import ReadOptions
 
 
 def _several(flag: str, name: str, choices: Sequence[Any], default: str) -> Callable[[Any], Any]:
@@ -72,11 +72,11 @@ def command(
     read_options: "ReadOptions",
 ) -> None:
     """Compare published ways to predict queue waits, and hierrun's, on a history."""
+    from hierrun.baselines.waits.study import Plan, compare, studied_rows
     from hierrun.evaluation.waits import text as wait_text
-    from hierrun.evaluation.waits.study import Plan, compare, studied_rows
     from hierrun.features.facts import Facts
     from hierrun.jobs.selection import in_submission_order
-    from hierrun.wait.census import Census
+    from hierrun.predictor.wait.census import Census
 
     choices = splits or paper.SPLITS, binnings or ["log-kmeans"], class_counts or [4]
     plan = Plan(*choices, _available(methods), reduction, epochs, seed)

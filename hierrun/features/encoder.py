@@ -34,7 +34,7 @@ class Encoder:
         timed = "submit_time" in self.fields
         plain = _PLAIN if timed else _PLAIN_WITHOUT_TIMES
         context = {name: jobs[name] for name in plain if name in self.fields}
-        marks, votes, probes, guess = {}, {}, [], None
+        marks, neighbours, probes, guess = {}, {}, [], None
         if self.quantity.request in self.fields:
             marks["request"] = log(jobs[self.quantity.request])
             probes.append(marks["request"][:, None] + _SHARES_OF_REQUEST)
@@ -46,13 +46,13 @@ class Encoder:
             probes.append(marks["size"][:, None] + _AROUND_SIZE)
         if timed:
             recent = self._recent(jobs, past, marks.get("size"))
-            context, votes = context | recent.context, recent.votes
-            similar = votes["similar"].quantiles(_SIMILAR_LEVELS).astype(float)
+            context, neighbours = context | recent.context, recent.neighbours
+            similar = neighbours["similar"].quantiles(_SIMILAR_LEVELS).astype(float)
             marks |= recent.marks | {f"similar {at}": similar[:, at] for at in (2, 4, 7)}
             probes.append(similar + _SIMILAR_OFFSETS)
         if not probes:
             probes.append(np.full((len(jobs), _SPARE_PROBES), np.nan))
-        return Evidence(np.hstack(probes), context, marks, votes, frozenset({"size"}), guess)
+        return Evidence(np.hstack(probes), context, marks, neighbours, frozenset({"size"}), guess)
 
     def _recent(self, jobs: Facts, past: Past, sizes: Floats | None) -> Recent:
         if self.size is None or sizes is None:

@@ -12,7 +12,7 @@ import numpy as np
 from hierrun.features.facts import MEMORY, REQUEST, Facts
 from hierrun.features.past import Found, Key, Past
 from hierrun.models.arrays import Floats, Integers
-from hierrun.models.evidence import Votes, log
+from hierrun.models.evidence import Neighbours, log
 
 # A difference in one of these makes a past job count this much less.
 _OTHER_LABEL = {
@@ -57,7 +57,7 @@ class Recent:
     sizes: tuple[Floats, Floats] | None
     context: dict[str, Floats] = field(default_factory=dict)
     marks: dict[str, Floats] = field(default_factory=dict)
-    votes: dict[str, Votes] = field(default_factory=dict)
+    neighbours: dict[str, Neighbours] = field(default_factory=dict)
 
     def collect(self) -> "Recent":
         self._same_request()
@@ -114,7 +114,7 @@ class Recent:
 
     def _same_request(self) -> None:
         rows = self._finished(self._key(self.quantity.request, "solver"), 32).rows
-        self.votes["same request"] = Votes.of(self._values(rows), np.ones(32))
+        self.neighbours["same request"] = Neighbours.of(self._values(rows), np.ones(32))
 
     def _peers(self) -> None:
         """Anybody's jobs with the same application, name or shape, and the same group's."""
@@ -122,11 +122,15 @@ class Recent:
         keys["shape"] = self._key(REQUEST, "cpus")
         keys["own cores"] = (*self.owner, *self._key("cpus"))
         for name, key in keys.items():
-            votes = Votes.of(self._values(self._finished(key, 12).rows), 0.85 ** np.arange(12))
-            self.marks[f"median of {name}"] = votes.quantiles([0.5])[:, 0]
+            neighbours = Neighbours.of(
+                self._values(self._finished(key, 12).rows), 0.85 ** np.arange(12)
+            )
+            self.marks[f"median of {name}"] = neighbours.quantiles([0.5])[:, 0]
         rows = self._finished(self._key("account", "group")[:1], 16).rows
         scaled = self._values(rows) + self._growth(self.quantity.request, rows)
-        self.marks["group's share"] = Votes.of(scaled, 0.9 ** np.arange(16)).quantiles([0.5])[:, 0]
+        self.marks["group's share"] = Neighbours.of(scaled, 0.9 ** np.arange(16)).quantiles([0.5])[
+            :, 0
+        ]
 
     def _own_finished(self) -> None:
         found = self._finished(self.owner, 64)
@@ -134,10 +138,12 @@ class Recent:
         values, growth = self._values(rows), self._growth(self.quantity.request, rows)
         likeness = self._likeness(rows)
         # A job that asks for more than its predecessor did tends to use most of the difference.
-        similar = Votes.of(values + 0.7 * growth, likeness / (1 + back))
-        self.votes["similar"] = similar
-        self.votes["share of request"] = Votes.of(values + growth, np.sqrt(likeness) / (6 + back))
-        self.votes["needed"] = Votes.of(
+        similar = Neighbours.of(values + 0.7 * growth, likeness / (1 + back))
+        self.neighbours["similar"] = similar
+        self.neighbours["share of request"] = Neighbours.of(
+            values + growth, np.sqrt(likeness) / (6 + back)
+        )
+        self.neighbours["needed"] = Neighbours.of(
             np.where(self.past.values("crashed", rows) > 0, np.nan, values + 0.3 * growth)[:, :32],
             (likeness / (2 + back))[:, :32],
             self.past.values("killed", rows[:, :32]) > 0,
@@ -150,7 +156,7 @@ class Recent:
     def _same_job(self) -> None:
         found = self._finished((*self.owner, *self._key(*_SAME_JOB)), 32)
         values = self._values(found.rows)
-        self.votes["same"] = Votes.of(values, 1 / (4 + np.arange(32)))
+        self.neighbours["same"] = Neighbours.of(values, 1 / (4 + np.arange(32)))
         self.marks["same before last"] = values[:, 1]
         self._describe("same", found, values[:, :24])
 
@@ -162,10 +168,10 @@ class Recent:
         # Capped, so that a bundle which keeps only recent jobs gives the same answer.
         self.context[f"{name} count"] = found.count.clip(max=500).astype(float)
         self.context[f"{name} age"] = self._age("end_time", rows[:, 0])
-        self.context[f"{name} jumps"] = Votes.of(np.abs(np.diff(values)), weights[1:]).mean()
+        self.context[f"{name} jumps"] = Neighbours.of(np.abs(np.diff(values)), weights[1:]).mean()
         for ending in ("failed", "killed"):
             ended_so = self.past.values(ending, rows)
-            self.context[f"{name} {ending}"] = Votes.of(ended_so, weights).mean()
+            self.context[f"{name} {ending}"] = Neighbours.of(ended_so, weights).mean()
 
     def _in_flight(self) -> None:
         """In a burst the short jobs end first; those still running say how long the rest take."""
@@ -178,7 +184,7 @@ class Recent:
         so_far = log(np.where(running, elapsed, np.nan))
         growth, weights = self._growth(REQUEST, rows), self._likeness(rows) / (1 + np.arange(24))
         values = np.where(ended, self._values(rows) + 0.7 * growth, so_far + 0.3 * growth)
-        self.votes["latest submitted"] = Votes.of(values, weights, running)
+        self.neighbours["latest submitted"] = Neighbours.of(values, weights, running)
         self.marks["longest running"] = np.fmax.reduce(so_far + growth, axis=1)
         self.marks["shortest running"] = np.fmin.reduce(so_far, axis=1)
         self.marks["last submitted"] = np.where(ended[:, 0], values[:, 0], np.nan)

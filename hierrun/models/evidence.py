@@ -22,7 +22,7 @@ def log(values: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Votes:
+class Neighbours:
     """Values of similar rows, a weight for each, and which of them are only lower bounds."""
 
     values: Floats
@@ -30,13 +30,13 @@ class Votes:
     at_least: Mask | None = None
 
     @classmethod
-    def of(cls, values: Floats, weights: Floats, at_least: Mask | None = None) -> "Votes":
+    def of(cls, values: Floats, weights: Floats, at_least: Mask | None = None) -> "Neighbours":
         """NaN values get no weight."""
         counted = np.where(np.isnan(values), 0, weights).astype(np.float32)
         return cls(values.astype(np.float32), counted, at_least)
 
     @classmethod
-    def joined(cls, parts: Sequence["Votes"]) -> "Votes":
+    def joined(cls, parts: Sequence["Neighbours"]) -> "Neighbours":
         bounds = [part.at_least for part in parts if part.at_least is not None]
         return cls(
             np.concatenate([part.values for part in parts]),
@@ -44,9 +44,9 @@ class Votes:
             np.concatenate(bounds) if bounds else None,
         )
 
-    def take(self, rows: Integers | slice) -> "Votes":
+    def take(self, rows: Integers | slice) -> "Neighbours":
         at_least = None if self.at_least is None else self.at_least[rows]
-        return Votes(self.values[rows], self.weights[rows], at_least)
+        return Neighbours(self.values[rows], self.weights[rows], at_least)
 
     def share_above(self, thresholds: Floats) -> Floats:
         """A lower bound that has not yet passed a threshold abstains."""
@@ -61,7 +61,7 @@ class Votes:
         return _ratio(total, self.weights.sum(axis=1))
 
     def quantiles(self, levels: Sequence[float]) -> Floats:
-        """A column for each level; NaN for a row without votes."""
+        """A column for each level; NaN for a row without neighbours."""
         order, rows = np.argsort(self.values, axis=1), np.arange(len(self.values))[:, None]
         running = self.weights[rows, order].cumsum(axis=1)
         wanted = running[:, -1:] * np.array(levels, dtype=np.float32)
@@ -97,7 +97,7 @@ class Guess:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`context` goes to the models as it is; `marks` and `votes` are compared with the threshold.
+    """`context` goes to the models as it is; the rest is compared with the threshold.
 
     `probes` are each row's thresholds worth asking about, where its distribution is likely to
     bend. `rising` names the context and marks that can only raise the value.
@@ -106,7 +106,7 @@ class Evidence:
     probes: Floats
     context: Mapping[str, Floats] = field(default_factory=dict)
     marks: Mapping[str, Floats] = field(default_factory=dict)
-    votes: Mapping[str, Votes] = field(default_factory=dict)
+    neighbours: Mapping[str, Neighbours] = field(default_factory=dict)
     rising: frozenset[str] = frozenset()
     guess: Guess | None = None
 
@@ -117,7 +117,10 @@ class Evidence:
             np.concatenate([part.probes for part in parts]),
             {name: np.concatenate([p.context[name] for p in parts]) for name in first.context},
             {name: np.concatenate([p.marks[name] for p in parts]) for name in first.marks},
-            {name: Votes.joined([p.votes[name] for p in parts]) for name in first.votes},
+            {
+                name: Neighbours.joined([p.neighbours[name] for p in parts])
+                for name in first.neighbours
+            },
             first.rising,
             first.guess and Guess.joined([part.guess for part in parts if part.guess]),
         )
@@ -130,7 +133,7 @@ class Evidence:
             self.probes[rows],
             {name: values[rows] for name, values in self.context.items()},
             {name: values[rows] for name, values in self.marks.items()},
-            {name: votes.take(rows) for name, votes in self.votes.items()},
+            {name: neighbours.take(rows) for name, neighbours in self.neighbours.items()},
             self.rising,
             self.guess and self.guess.take(rows),
         )
@@ -141,16 +144,16 @@ class Evidence:
     def directions(self) -> tuple[int, ...]:
         """XGBoost's monotone constraint for each column of `questions`."""
         named = [int(name in self.rising) for name in (*self.context, *self.marks)]
-        return (*named, *[0] * len(self.votes), 0)
+        return (*named, *[0] * len(self.neighbours), 0)
 
     def questions(self, thresholds: Floats) -> Floats:
         """A row of features for each row and each of its thresholds, row by row."""
         plain = np.array([*self.context.values(), *self.marks.values()], dtype=np.float32)
-        X = np.empty((*thresholds.shape, len(plain) + len(self.votes) + 1), dtype=np.float32)
+        X = np.empty((*thresholds.shape, len(plain) + len(self.neighbours) + 1), dtype=np.float32)
         X[:, :, : len(plain)] = plain.reshape(len(plain), len(self)).T[:, None, :]
         X[:, :, len(self.context) : len(plain)] -= thresholds.astype(np.float32)[:, :, None]
-        for column, votes in enumerate(self.votes.values(), len(plain)):
-            X[:, :, column] = votes.share_above(thresholds)
+        for column, neighbours in enumerate(self.neighbours.values(), len(plain)):
+            X[:, :, column] = neighbours.share_above(thresholds)
         X[:, :, -1] = thresholds
         return X.reshape(-1, X.shape[2])
 

@@ -5,13 +5,13 @@ import math
 from typing import Any
 
 from hierrun.answers.wording import Answer
-from hierrun.bundle.jobs import typed_job
 from hierrun.bundle.model import SiteModel
+from hierrun.describe import typed_job
 from hierrun.errors import InputError
 from hierrun.jobs.recognise import solver_in, solver_named, solver_of_deck
 from hierrun.jobs.solvers import Solvers
 from hierrun.jobs.table import STATES
-from hierrun.runtime import DEFAULT_RISK, RISK_RANGE
+from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE
 from hierrun.server.limits import MAX_JOBS, MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS
 
 Fields = dict[str, Any]

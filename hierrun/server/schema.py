@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from hierrun.bundle.jobs import SHORT_NAMES
 from hierrun.bundle.model import SiteModel
+from hierrun.describe import SHORT_NAMES
 from hierrun.jobs.config import Parameter
 from hierrun.jobs.table import COLUMNS, FLAG, NUMBER, STATES, TEXT, TIME
-from hierrun.runtime import DEFAULT_RISK, RISK_RANGE
+from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE
 from hierrun.server.limits import MAX_JOBS, MAX_TEXT_CHARACTERS
 
 Schema = dict[str, Any]

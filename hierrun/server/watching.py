@@ -9,7 +9,7 @@ import numpy as np
 
 from hierrun.bundle.live import LiveModel
 from hierrun.bundle.model import SiteModel
-from hierrun.runtime import DEFAULT_RISK
+from hierrun.predictor.runtime import DEFAULT_RISK
 from hierrun.server import questions
 
 _POLL_S = 1.0

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hierrun.errors import InputError
+from hierrun.schedulers.submitting import Submission
 from hierrun.submission import client, limits
-from hierrun.submission.schedulers import Submission
 
 if TYPE_CHECKING:
     from hierrun.bundle.model import SiteModel
@@ -75,9 +75,9 @@ def _attempt(step: Callable[[], Fields | None], found: Estimate) -> Fields | Non
 
 
 def _described(submission: Submission, deck: Path | None) -> tuple[Fields, list[str]]:
-    from hierrun.bundle.jobs import declared, named_deck
+    from hierrun.describe import declared, named_deck
     from hierrun.jobs.solvers import load_solvers
-    from hierrun.readers.scripts import read_script
+    from hierrun.schedulers.scripts import read_script
 
     if not submission.script.is_file():
         raise InputError(f"{submission.script} is a pipe, which only the scheduler may read.")
@@ -102,7 +102,7 @@ def _from_server(job: Fields, sources: Sources) -> Fields:
 
 def _from_model(job: Fields, model: "SiteModel", risk: float) -> Fields:
     from hierrun.answers.wording import Answer
-    from hierrun.bundle.jobs import declared
+    from hierrun.describe import declared
 
     facts = model.facts_of([declared(job, model.solvers)])
     answer = Answer.of(model.answer(facts, user=None, at=None, risk=risk))

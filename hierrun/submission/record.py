@@ -1,4 +1,4 @@
-"""Leave a record of a submission, which `hierrun.readers.submissions` reads.
+"""Leave a record of a submission, which `hierrun.history.submissions` reads.
 
 The Slurm hook runs this, so it imports nothing heavy.
 """
@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from hierrun.storage.atomic import written_whole
+from hierrun.files.atomic import written_whole
 from hierrun.submission.limits import MAX_RECORDED_CHARACTERS
 
 

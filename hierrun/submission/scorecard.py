@@ -9,10 +9,10 @@ from scipy import stats
 
 from hierrun import display
 from hierrun.errors import InputError
+from hierrun.history.submissions import PREDICTION_COLUMNS
 from hierrun.jobs.config import GENERIC
 from hierrun.jobs.table import has_finished
 from hierrun.models.calibration import HIGH, LOW
-from hierrun.readers.submissions import PREDICTION_COLUMNS
 
 _RECENT, _BASELINE = pd.Timedelta(days=7), pd.Timedelta(weeks=8)
 # People submit near-copies, which miss together, so a drop must be large as well as significant.

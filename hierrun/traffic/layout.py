@@ -4,11 +4,11 @@ import csv
 import re
 from io import BytesIO
 
-from hierrun.readers.limits import MAX_LINES_ABOVE_HEADER
-from hierrun.readers.source import Source
-from hierrun.readers.tables import delimited, documents, parquet
-from hierrun.readers.tables.grid import Grid
-from hierrun.readers.tables.headings import with_units
+from hierrun.files.limits import MAX_LINES_ABOVE_HEADER
+from hierrun.files.tables import delimited, documents, parquet
+from hierrun.files.tables.grid import Grid
+from hierrun.jobs.reading.headings import with_units
+from hierrun.jobs.reading.source import Source
 from hierrun.traffic.limits import MAX_CELLS, MAX_SAMPLES
 from hierrun.traffic.series import TooShort
 from hierrun.traffic.times import TIME_HEADING

@@ -8,12 +8,12 @@ import pandas as pd
 
 from hierrun.display import counted, printable
 from hierrun.errors import InputError, unknown_name
-from hierrun.readers import files
-from hierrun.readers.options import ReadOptions
-from hierrun.readers.report import describe_faults, listed
-from hierrun.readers.source import FAULT, Source, as_utf8
-from hierrun.readers.tables.grid import unique_headings
-from hierrun.readers.tables.numbers import Numbers
+from hierrun.files import folders as files
+from hierrun.files.tables.grid import unique_headings
+from hierrun.files.tables.numbers import Numbers
+from hierrun.jobs.reading.options import ReadOptions
+from hierrun.jobs.reading.report import describe_faults, listed
+from hierrun.jobs.reading.source import FAULT, Source, as_utf8
 from hierrun.traffic.layout import is_parquet, read_grid
 from hierrun.traffic.recording import read_banner
 from hierrun.traffic.resampling import check_length, even_series

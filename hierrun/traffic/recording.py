@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hierrun.errors import InputError
-from hierrun.storage.atomic import write_text
+from hierrun.files.atomic import write_text
 from hierrun.traffic.recorder.tally import Tally
 
 _FORMAT_VERSION = 1

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from hierrun.readers.source import Source
-from hierrun.readers.tables.dates import SERIAL_DAYS
-from hierrun.readers.tables.numbers import Numbers
-from hierrun.readers.tables.times import read_times
-from hierrun.readers.values import SECONDS_IN
+from hierrun.files.tables.dates import SERIAL_DAYS
+from hierrun.files.tables.numbers import Numbers
+from hierrun.files.tables.times import read_times
+from hierrun.files.values import SECONDS_IN
+from hierrun.jobs.reading.source import Source
 from hierrun.traffic.limits import MAX_VALUE
 from hierrun.traffic.series import Values
 

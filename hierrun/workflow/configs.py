@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hierrun.errors import InputError
-from hierrun.storage.atomic import write_text
+from hierrun.files.atomic import write_text
 from hierrun.workflow.model import WorkflowModel
 from hierrun.workflow.requests import RETRIES, Request, requests
 from hierrun.workflow.resources import MB, MINUTE

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hierrun.errors import InputError
-from hierrun.readers.values import parse_size
+from hierrun.files.values import parse_size
 from hierrun.workflow.limits import MAX_INPUTS, MAX_NUMBER, MAX_TEXT_VALUES
 from hierrun.workflow.tasks import NODE_TYPE, Inputs
 

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
+from hierrun.files.archive import Archive, ArchiveFormat
 from hierrun.models.limits import MAX_SEED
-from hierrun.storage.archive import Archive, ArchiveFormat
 from hierrun.workflow.inputs import Encoding
 from hierrun.workflow.limits import MAX_NUMBER
 from hierrun.workflow.methods import LEAST_SCALE, METHODS, Arrays

@@ -21,7 +21,7 @@ def profile(site_model, nastran):
 
 def test_the_form_starts_with_a_typical_job(profile, site_jobs):
     past = site_jobs[site_jobs["solver"] == "nastran"]
-    job, size = profile.starting_job(), profile.telling[0]
+    job, size = profile.starting_job(), profile.drivers[0]
     assert job.keys() == {"analysis", "cpus", size}
     assert job[size] == pytest.approx(past[size].median(), rel=0.15)
     assert job["analysis"] in set(past["analysis"].mode())

@@ -14,7 +14,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from hierrun import load
-from hierrun.storage.tables import write_table
+from hierrun.files.export import write_table
 from tests import needs
 from tests.app.visitors import AT, DECKS, LISTING, USER, queue_listing
 from tests.histories import site_history

@@ -10,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 from hierrun import load
 from hierrun.app import reasons
 from hierrun.bundle import store
-from hierrun.storage.tables import write_table
+from hierrun.files.export import write_table
 from tests.app.visitors import AT, DECKS, USER, queue_listing, zipped
 from tests.histories import site_history
 

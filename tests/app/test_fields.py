@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from hierrun.app.draft import Draft
 from hierrun.app.fields import fields_of, parsed
-from hierrun.bundle.jobs import typed_job
+from hierrun.describe import typed_job
 from hierrun.errors import InputError
 from hierrun.jobs.solvers import shipped_solvers
 

@@ -1,5 +1,5 @@
 from hierrun.bundle.model import SiteModel
-from hierrun.storage.tables import table_bytes
+from hierrun.files.export import table_bytes
 from tests.app.visitors import AT, DECKS, LISTING, USER
 from tests.histories import site_history
 

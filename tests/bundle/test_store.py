@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import hierrun
 from hierrun.bundle import store
-from hierrun.storage import archive
+from hierrun.files import archive
 from tests.histories import site_history
 
 STORED = Path(__file__).parents[1] / "stored" / "bundle-v1.hierrun"

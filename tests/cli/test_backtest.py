@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from hierrun import samples
-from hierrun.storage.tables import write_table
+from hierrun.files.export import write_table
 from tests.histories import site_history
 
 

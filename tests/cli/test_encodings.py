@@ -5,14 +5,14 @@ import sys
 import numpy as np
 import pytest
 
+from hierrun.baselines.encodings.comparison import History, Plan, Scores, compare_encodings
+from hierrun.baselines.encodings.encoders import PLAIN_ENCODINGS, SBERT_VARIANTS
+from hierrun.baselines.encodings.regressors import REGRESSORS, regress
 from hierrun.cli.encodings import command
-from hierrun.evaluation.encodings.comparison import History, Plan, Scores, compare_encodings
-from hierrun.evaluation.encodings.regressors import REGRESSORS, regress
 from hierrun.evaluation.runtime.backtest import held_out_scores
-from hierrun.features.text import PLAIN_ENCODINGS, SBERT_VARIANTS
 from hierrun.jobs.solvers import load_solvers
 from hierrun.models.workers import Workers
-from hierrun.runtime.training import Settings
+from hierrun.predictor.runtime.training import Settings
 from tests import needs
 from tests.histories import site_history
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from hierrun import samples
-from hierrun.storage.tables import write_table
+from hierrun.files.export import write_table
 from tests.histories import site_history
 
 

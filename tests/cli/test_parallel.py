@@ -11,8 +11,8 @@ import types
 import psutil
 import pytest
 
+from hierrun.files.export import write_table
 from hierrun.models.workers import on_cluster
-from hierrun.storage.tables import write_table
 from tests import needs
 from tests.histories import site_history
 

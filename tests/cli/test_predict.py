@@ -9,10 +9,10 @@ import pytest
 from hierrun import samples
 from hierrun.evaluation.runtime.backtest import backtest
 from hierrun.evaluation.windows import Replay
+from hierrun.files.export import write_table
 from hierrun.jobs.solvers import load_solvers
 from hierrun.models.workers import Workers
-from hierrun.runtime.training import Settings
-from hierrun.storage.tables import write_table
+from hierrun.predictor.runtime.training import Settings
 from tests.histories import site_history
 from tools.sample import nastran
 from tools.sample.mesh import random_mesh

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from hierrun.bundle.model import SiteModel
-from hierrun.storage.tables import write_table
+from hierrun.files.export import write_table
 from tests.histories import START, site_history
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hierrun.storage.tables import write_table
+from hierrun.files.export import write_table
 
 MONDAY = pd.Timestamp("2025-03-03T12:00Z")
 PREDICTION = {

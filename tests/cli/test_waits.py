@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from hierrun.storage.tables import write_table
+from hierrun.files.export import write_table
 from tests import needs
 from tests.wait.helpers import crowded_history
 

@@ -7,7 +7,7 @@ import shutil
 import pandas as pd
 
 from hierrun import samples
-from hierrun.storage.tables import write_table
+from hierrun.files.export import write_table
 from tests.docs.pages import ROOT
 from tests.histories import site_history
 from tests.workflow import made_up

@@ -7,8 +7,8 @@ import tomllib
 
 import pytest
 
+from hierrun.files.export import write_table
 from hierrun.jobs.solvers import load_solvers
-from hierrun.storage.tables import write_table
 from tests.docs.furniture import DECKS
 from tests.docs.pages import PAGES, blocks
 from tests.histories import site_history

@@ -6,7 +6,7 @@ from scipy.stats import norm
 
 from hierrun.models.calibration import HIGH, LOW, Calibration
 from hierrun.models.distribution import Distribution
-from hierrun.models.evidence import Votes
+from hierrun.models.evidence import Neighbours
 from hierrun.models.trend import Trend
 
 KNOTS = np.linspace(-6, 6, 61)
@@ -42,13 +42,17 @@ def test_calibration_restores_coverage(claimed_spread):
 
 
 def test_a_lower_bound_votes_only_once_it_has_passed_the_threshold():
-    votes = Votes.of(np.array([[1.0, 3, 5, np.nan]]), np.ones(4), np.array([[0, 1, 0, 0]], bool))
-    assert votes.share_above(np.array([[2.0, 4.0]]))[0] == pytest.approx([2 / 3, 1 / 2])
+    neighbours = Neighbours.of(
+        np.array([[1.0, 3, 5, np.nan]]), np.ones(4), np.array([[0, 1, 0, 0]], bool)
+    )
+    assert neighbours.share_above(np.array([[2.0, 4.0]]))[0] == pytest.approx([2 / 3, 1 / 2])
 
 
 def test_weighted_quantiles_skip_the_unknown():
-    votes = Votes.of(np.array([[9.0, np.nan, 1, 5], [np.nan] * 4]), np.array([6, 9, 1, 3]))
-    quantiles = votes.quantiles([0.05, 0.3, 0.5])
+    neighbours = Neighbours.of(
+        np.array([[9.0, np.nan, 1, 5], [np.nan] * 4]), np.array([6, 9, 1, 3])
+    )
+    quantiles = neighbours.quantiles([0.05, 0.3, 0.5])
     assert quantiles[0].tolist() == [1, 5, 9]
     assert np.isnan(quantiles[1]).all()
 

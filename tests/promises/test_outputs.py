@@ -11,7 +11,7 @@ import pytest
 
 from hierrun import samples
 from hierrun.cli.options import OutputFile
-from hierrun.storage.tables import write_table
+from hierrun.files.export import write_table
 from tests.histories import site_history
 from tests.promises.surface import check, commands, fields, promised
 from tests.wait.helpers import crowded_history, listing_at

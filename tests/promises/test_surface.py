@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 import hierrun as package
 from hierrun import samples
-from hierrun.bundle.jobs import SHORT_NAMES
+from hierrun.describe import SHORT_NAMES
 from hierrun.jobs.config import SolverConfig
 from hierrun.jobs.solvers import load_solvers
 from hierrun.jobs.table import COLUMNS, STATES

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hierrun.files.export import write_table
 from hierrun.jobs.table import COLUMNS
-from hierrun.storage.tables import write_table
 from tests import needs
 from tests.server.servers import live_model, serving
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from hierrun.cli.submit import command
 from hierrun.errors import InputError
+from hierrun.schedulers.submitting import SCHEDULERS, Submission
 from hierrun.submission import client
-from hierrun.submission.schedulers import SCHEDULERS, Submission
 from tests.server.servers import ESTIMATE
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -9,11 +9,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hierrun.errors import InputError
-from hierrun.readers import read_history, submissions
-from hierrun.storage.tables import table_bytes, write_table
+from hierrun.files.export import table_bytes, write_table
+from hierrun.history import read_history, submissions
 from hierrun.submission.record import write_record
 from hierrun.submission.scorecard import scorecard
-from tests.readers.helpers import read, values, warned
+from tests.history.helpers import read, values, warned
 
 STORED = Path(__file__).parents[1] / "stored" / "submission-v1.json"
 RECORD = json.loads(STORED.read_text(encoding="utf-8"))

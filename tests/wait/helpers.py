@@ -5,8 +5,8 @@ import heapq
 import numpy as np
 import pandas as pd
 
+from hierrun.history.complete import derive
 from hierrun.jobs.table import conform
-from hierrun.readers.complete import derive
 from tests.histories import START
 
 CORES = 16

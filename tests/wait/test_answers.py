@@ -14,8 +14,8 @@ from hierrun.answers.choices import AS_GIVEN, compare_choices
 from hierrun.answers.clock import Clock
 from hierrun.bundle.model import SiteModel
 from hierrun.errors import InputError
-from hierrun.storage.tables import write_table
-from hierrun.wait.predictor import FIELDS
+from hierrun.files.export import write_table
+from hierrun.predictor.wait.predictor import FIELDS
 from tests.wait.helpers import crowded_history, finished_by, listing_at
 
 HISTORY = crowded_history(500)

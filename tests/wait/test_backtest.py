@@ -8,15 +8,15 @@ from hierrun.evaluation.waits.backtest import backtest_waits, predict_window
 from hierrun.evaluation.waits.scores import distances_to_class
 from hierrun.evaluation.windows import Replay
 from hierrun.features.facts import Facts
+from hierrun.history.complete import derive
 from hierrun.jobs.solvers import shipped_solvers
 from hierrun.models.calibration import HIGH
 from hierrun.models.distribution import Distribution
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.workers import Workers
-from hierrun.readers.complete import derive
-from hierrun.runtime.training import Settings
-from hierrun.wait import DEFAULT_EDGES
-from hierrun.wait.total import added
+from hierrun.predictor.runtime.training import Settings
+from hierrun.predictor.wait import DEFAULT_EDGES
+from hierrun.predictor.wait.total import added
 from tests.wait.helpers import crowded_history
 
 HIERARCHY, SETTINGS = Hierarchy.from_edges(DEFAULT_EDGES), Settings(thresholds=DEFAULT_EDGES)

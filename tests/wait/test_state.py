@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hierrun.baselines.waits.features import busiest_queues, paper_features
 from hierrun.errors import InputError
-from hierrun.features.cluster import PHASES, QUEUED, RUNNING, Cluster, waits
 from hierrun.features.facts import Facts
 from hierrun.features.past import Past
-from hierrun.features.spans import Ledger, Spans
-from hierrun.features.waiting import QUEUED_SINCE, Sources, WaitEncoder
-from hierrun.wait.census import Census
-from hierrun.wait.listing import Listing
-from hierrun.wait.paper.features import busiest_queues, paper_features
+from hierrun.features.queue.cluster import PHASES, QUEUED, RUNNING, Cluster, waits
+from hierrun.features.queue.encoder import QUEUED_SINCE, Sources, WaitEncoder
+from hierrun.features.queue.spans import Ledger, Spans
+from hierrun.predictor.wait.census import Census
+from hierrun.predictor.wait.listing import Listing
 from tests.wait.helpers import CORES, at, crowded_history, finished_by, listing_at, table
 
 HISTORY = crowded_history(200)

@@ -7,7 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hierrun.errors import InputError
-from hierrun.storage.tables import table_bytes
+from hierrun.files.export import table_bytes
 from hierrun.workflow.reading import read_tasks
 from tests.workflow.samples import EXTENDED, EXTENDED_TSV, HUMAN, PLAIN, RAW, TABLE
 

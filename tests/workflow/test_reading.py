@@ -4,7 +4,7 @@ import json
 import pytest
 
 from hierrun.errors import InputError
-from hierrun.storage.tables import write_table
+from hierrun.files.export import write_table
 from hierrun.workflow.reading import ReadOptions, read_tasks
 from hierrun.workflow.resources import GB, MB
 from tests.workflow.samples import EXTENDED, EXTENDED_TSV, HUMAN, PLAIN, RAW, TABLE

@@ -8,9 +8,9 @@ from random import Random
 
 import numpy as np
 
-from hierrun.decks import time_step
-from hierrun.decks.mesh import Shape as ElementShape
-from hierrun.decks.numbers import steps_in
+from hierrun.solvers import time_step
+from hierrun.solvers.mesh import Shape as ElementShape
+from hierrun.solvers.numbers import steps_in
 from tools.sample.case import Parameters
 
 Point = tuple[float, float, float]

@@ -8,14 +8,14 @@ import streamlit as st
 
 from hierrun.answers.clock import Clock
 from hierrun.answers.explain import usual_nodes
-from hierrun.answers.request_lines import SCHEDULERS, Request, request_lines
 from hierrun.answers.wording import Answer
 from hierrun.app import reasons, show, visit
 from hierrun.app.form import job_form
 from hierrun.app.served import served
 from hierrun.display import counted
 from hierrun.plots.estimate import chances_figure
-from hierrun.runtime import DEFAULT_RISK
+from hierrun.predictor.runtime import DEFAULT_RISK
+from hierrun.schedulers.request_lines import SCHEDULERS, Request, request_lines
 
 
 def render() -> None:

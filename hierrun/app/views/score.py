@@ -15,9 +15,9 @@ from hierrun.app.reading import read_options, read_uploads
 from hierrun.app.served import served
 from hierrun.bundle.caveats import DEMONSTRATION
 from hierrun.bundle.model import SiteModel
+from hierrun.files.export import table_bytes
+from hierrun.history import ReadOptions
 from hierrun.plots.page import Headlines
-from hierrun.readers import ReadOptions
-from hierrun.storage.tables import table_bytes
 
 _LIKELY = 0.5
 _FAILURES_NAMED = 3

@@ -14,11 +14,11 @@ from hierrun.app.reading import read_options, read_uploads
 from hierrun.bundle.model import SiteModel
 from hierrun.bundle.summary import solver_table, wait_sentence
 from hierrun.bundle.training import train_model
+from hierrun.history import ReadOptions
 from hierrun.jobs.selection import admissible
 from hierrun.jobs.table import has_finished
 from hierrun.models.workers import Workers
 from hierrun.plots.backtest_report import score_sections
-from hierrun.readers import ReadOptions
 
 _FILE_NAME = "site.hierrun"
 

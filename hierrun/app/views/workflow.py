@@ -9,8 +9,8 @@ import streamlit as st
 from hierrun.app import show, visit
 from hierrun.app.uploads import Upload, identities, saved
 from hierrun.display import Table
+from hierrun.files.export import table_bytes
 from hierrun.plots import workflow as plots
-from hierrun.storage.tables import table_bytes
 from hierrun.workflow import wording
 from hierrun.workflow.configs import configure
 from hierrun.workflow.evaluation import Evaluation, evaluate

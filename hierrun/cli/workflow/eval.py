@@ -7,7 +7,7 @@ import click
 from hierrun.cli import options
 from hierrun.cli.output import print_json, show, warn, working
 from hierrun.cli.workflow.runs import Runs, with_runs
-from hierrun.storage.atomic import write_text
+from hierrun.files.atomic import write_text
 
 
 @click.command("eval")

@@ -31,7 +31,7 @@ def command(
     With --set, predict a new task of each process. Otherwise predict the tasks in TRACE: by
     --model, or else each from the others.
     """
-    from hierrun.storage.tables import write_table
+    from hierrun.files.export import write_table
     from hierrun.workflow.prediction import predict_inputs, predict_tasks, review
 
     options.refuse_to_overwrite(out, [*runs.files, *filter(None, [saved])])

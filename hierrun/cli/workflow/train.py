@@ -21,7 +21,7 @@ from hierrun.errors import InputError
 )
 def command(runs: Runs, as_json: bool, out: Path, table: Path | None) -> None:
     """Fit a model, or a simple bound, for each resource of each process."""
-    from hierrun.storage.tables import write_table
+    from hierrun.files.export import write_table
     from hierrun.workflow.store import save_model
     from hierrun.workflow.wording import targets_table
 

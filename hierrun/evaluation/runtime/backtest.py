@@ -14,10 +14,10 @@ from hierrun.features.past import Past
 from hierrun.models.arrays import Floats, Integers, Mask
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.workers import Workers
-from hierrun.runtime import DEFAULT_RISK
-from hierrun.runtime.predictor import POOLED, gathered
-from hierrun.runtime.training import Settings, class_hierarchy, fit_runtime
-from hierrun.runtime.view import LEAST_JOBS
+from hierrun.predictor.runtime import DEFAULT_RISK
+from hierrun.predictor.runtime.predictor import POOLED, gathered
+from hierrun.predictor.runtime.submodel import LEAST_JOBS
+from hierrun.predictor.runtime.training import Settings, class_hierarchy, fit_runtime
 
 Columns = dict[str, Floats]
 

@@ -8,18 +8,18 @@ import pandas as pd
 from hierrun.errors import InputError
 from hierrun.evaluation.waits.scores import WaitScores, score_waits
 from hierrun.evaluation.windows import WINDOWS, Replay
-from hierrun.features.cluster import waits
 from hierrun.features.facts import Facts
 from hierrun.features.past import Past
-from hierrun.features.waiting import Sources
+from hierrun.features.queue.cluster import waits
+from hierrun.features.queue.encoder import Sources
 from hierrun.models.arrays import Floats, Integers
-from hierrun.models.evidence import Votes
+from hierrun.models.evidence import Neighbours
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.workers import Workers
-from hierrun.runtime.predictor import POOLED
-from hierrun.runtime.training import Settings, class_hierarchy
-from hierrun.wait.lesson import WaitLesson
-from hierrun.wait.training import fit_informed
+from hierrun.predictor.runtime.predictor import POOLED
+from hierrun.predictor.runtime.training import Settings, class_hierarchy
+from hierrun.predictor.wait.training import fit_informed
+from hierrun.predictor.wait.training_set import WaitTrainingSet
 
 Columns = dict[str, Floats]
 
@@ -80,17 +80,17 @@ def predict_window(
     history: Facts, rows: Integers, settings: Settings, hierarchy: Hierarchy
 ) -> Columns:
     until = history["submit_time"][rows].min()
-    lesson = WaitLesson.of(history, until, settings.parameters_of(POOLED), settings.seed)
-    if lesson.runtime is None:
+    training = WaitTrainingSet.of(history, until, settings.parameters_of(POOLED), settings.seed)
+    if training.runtime is None:
         raise InputError(
             "Too few jobs had ended before the first tested one. Give a longer history."
         )
-    view = fit_informed(lesson, hierarchy)
-    sources, parts = Sources(lesson.past, lesson.cluster), []
+    view = fit_informed(training, hierarchy)
+    sources, parts = Sources(training.past, training.cluster), []
     for first in range(0, len(rows), _JOBS_AT_ONCE):
         jobs = history.take(rows[first : first + _JOBS_AT_ONCE])
         wait = view.distribution(jobs, sources)
-        fields = view.fields(wait, lesson.runtime.distribution(jobs, lesson.past))
+        fields = view.fields(wait, training.runtime.distribution(jobs, training.past))
         classes = hierarchy.classify(fields["predicted_wait_s"]).astype(float)
         chances = wait.class_probabilities(hierarchy.edges).T
         named = {f"p_class_{k}": column for k, column in enumerate(chances)}
@@ -103,8 +103,8 @@ def recent_waits(jobs: Facts, history: Facts) -> Floats:
     past = Past(history.having(wait_s=waits(history), queue=np.nan_to_num(history["queue"])))
     asking = jobs.having(queue=np.nan_to_num(jobs["queue"]))
     rows = past.before(asking, ("queue",), "start_time", _RECENT_WAITS, "wait_s").rows
-    votes = Votes.of(past.values("wait_s", rows), np.ones(_RECENT_WAITS))
-    return np.nan_to_num(votes.quantiles([0.5])[:, 0]).astype(float)
+    neighbours = Neighbours.of(past.values("wait_s", rows), np.ones(_RECENT_WAITS))
+    return np.nan_to_num(neighbours.quantiles([0.5])[:, 0]).astype(float)
 
 
 def _joined(parts: list[Columns]) -> Columns:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hierrun.evaluation.metrics import ClassScores, IntervalScores
-from hierrun.features.cluster import waits
 from hierrun.features.facts import Facts
+from hierrun.features.queue.cluster import waits
 from hierrun.models.arrays import Floats, Integers
 from hierrun.models.hierarchy import Hierarchy
 

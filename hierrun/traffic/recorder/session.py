@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hierrun.display import counted, duration, size
 from hierrun.errors import InputError
-from hierrun.storage.atomic import check_writable
+from hierrun.files.atomic import check_writable
 from hierrun.traffic.recorder.interfaces import InterfaceCounters
 from hierrun.traffic.recorder.job import run_job
 from hierrun.traffic.recorder.preload import MonitorUnavailable, build_library, monitored

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hierrun.errors import InputError
-from hierrun.readers.files import decompressed, load
-from hierrun.readers.report import listed
+from hierrun.files.folders import decompressed, load
+from hierrun.jobs.reading.report import listed
 from hierrun.workflow.limits import MAX_COLUMNS, MAX_FILES, MAX_INPUT_VALUES, MAX_TASKS
 from hierrun.workflow.reading import nextflow, snakemake, table
 from hierrun.workflow.reading.fields import as_inputs

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from hierrun.errors import InputError
-from hierrun.readers.report import quoted
-from hierrun.readers.values import parse_duration, parse_size
+from hierrun.files.values import parse_duration, parse_size
+from hierrun.jobs.reading.report import quoted
 from hierrun.workflow.reading.fields import NEXTFLOW_LABELS, as_inputs
 from hierrun.workflow.reading.rows import Measures, Row
 from hierrun.workflow.reading.sheet import Sheet

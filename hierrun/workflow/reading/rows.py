@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from hierrun.errors import InputError
-from hierrun.readers.report import quoted
+from hierrun.jobs.reading.report import quoted
 from hierrun.workflow.inputs import as_number
 from hierrun.workflow.limits import MAX_NAME_CHARACTERS, MAX_NUMBER
 

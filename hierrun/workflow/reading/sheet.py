@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from io import BytesIO
 
 from hierrun.errors import InputError
-from hierrun.readers.limits import MAX_LINES_ABOVE_HEADER
-from hierrun.readers.options import ReadOptions
-from hierrun.readers.report import quoted
-from hierrun.readers.source import Source, as_utf8
+from hierrun.files.limits import MAX_LINES_ABOVE_HEADER
+from hierrun.jobs.reading.options import ReadOptions
+from hierrun.jobs.reading.report import quoted
+from hierrun.jobs.reading.source import Source, as_utf8
 from hierrun.workflow.limits import MAX_COLUMNS, MAX_TASKS
 from hierrun.workflow.reading.rows import Row, is_known
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hierrun.errors import InputError
-from hierrun.readers.values import parse_duration, parse_size
+from hierrun.files.values import parse_duration, parse_size
 from hierrun.workflow.limits import MAX_DICTIONARY_CHARACTERS
 from hierrun.workflow.reading.fields import as_inputs
 from hierrun.workflow.reading.rows import Measures, Row

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
-from hierrun.readers.report import quoted
+from hierrun.jobs.reading.report import quoted
 from hierrun.workflow.reading.rows import Row
 from hierrun.workflow.reading.sheet import Sheet
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from hierrun.readers.report import quoted
-from hierrun.readers.values import parse_duration, parse_size
-from hierrun.storage.tables import unguarded
+from hierrun.files.export import unguarded
+from hierrun.files.values import parse_duration, parse_size
+from hierrun.jobs.reading.report import quoted
 from hierrun.workflow.reading.fields import as_inputs
 from hierrun.workflow.reading.rows import Measures, Row
 from hierrun.workflow.reading.sheet import Sheet

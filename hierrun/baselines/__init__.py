@@ -1,0 +1,1 @@
+"""The methods of other papers, kept for comparison."""

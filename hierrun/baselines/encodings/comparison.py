@@ -1,0 +1,216 @@
+"""Compare text encodings on a history: under random folds, and as a site would meet its jobs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import KFold
+from threadpoolctl import threadpool_limits
+
+from hierrun.baselines.encodings.encoders import Encoding, Label, correlated_fields
+from hierrun.baselines.encodings.fields import FREE_TEXT, Fields
+from hierrun.baselines.encodings.regressors import regress
+from hierrun.display import counted
+from hierrun.errors import InputError
+from hierrun.evaluation.metrics import TimeScores
+from hierrun.evaluation.splits import Scheme, Validation, make_validation
+from hierrun.features.facts import Facts
+from hierrun.features.past import Past
+from hierrun.jobs.selection import admissible, in_submission_order
+from hierrun.jobs.solvers import Solvers, every_parameter
+from hierrun.jobs.table import has_finished
+from hierrun.models.arrays import Floats, Integers, Mask
+from hierrun.models.workers import Workers
+from hierrun.predictor.runtime import DEFAULT_RISK
+from hierrun.predictor.runtime.predictor import gathered
+from hierrun.predictor.runtime.submodel import LEAST_JOBS as LEAST_LEARNT
+from hierrun.predictor.runtime.training import Settings, fit_runtime
+
+_FOLDS = 5
+_LEAST_JOBS = 30
+OWN_PREDICTOR = "hierrun"
+_NO_TEXT, NO_NAMES, HASHES = "no-text", "no-names", "hashes"
+
+_IGNORED_BY_PREDICTOR = {HASHES: (), NO_NAMES: ("name", "stem", "workdir")}
+
+# An encoding and a regressor.
+Method = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class History:
+    """Every job, as the predictor sees them, and the `fields` of the `finished` rows."""
+
+    jobs: pd.DataFrame
+    facts: Facts
+    solvers: Solvers
+    finished: Integers
+    fields: Fields
+
+    @classmethod
+    def of(
+        cls, jobs: pd.DataFrame, solvers: Solvers, latest: int, warn: Callable[[str], None]
+    ) -> Self:
+        jobs = _latest(jobs, solvers, latest, warn)
+        parameters = every_parameter(solvers)
+        facts = Facts.of(jobs, parameters)
+        finished = np.flatnonzero(facts["runtime_s"] > 0)
+        if len(finished) < _LEAST_JOBS:
+            raise InputError(
+                f"Too few finished jobs to compare encodings: {len(finished)}, where at least "
+                f"{_LEAST_JOBS} are needed. Give a longer history, or a larger --latest."
+            )
+        fields = Fields.of(jobs.iloc[finished], facts.take(finished), parameters)
+        if fields.texts.empty:
+            raise InputError(
+                "There is no text to encode: these jobs do not differ in name, folder, command, "
+                "user, account or queue. Export those fields, or name one with --map name=HEADING."
+            )
+        return cls(jobs, facts, solvers, finished, fields)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """No `selector` keeps every field. The paper fits seconds, and hierrun their logarithm."""
+
+    encodings: Mapping[str, Encoding]
+    regressors: Sequence[str]
+    selector: Encoding | None
+    schemes: Sequence[Scheme] = ("kfold", "time")
+    fit_seconds: bool = False
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`error_factor` is the geometric mean of how many times too long or too short a guess is."""
+
+    r2: float
+    mae_s: float
+    median_error_s: float
+    error_factor: float
+
+    @classmethod
+    def of(cls, truth: Floats, predicted: Floats) -> Self:
+        factor = np.exp(np.abs(np.log(predicted / truth)).mean())
+        times = TimeScores.of(truth, predicted)
+        return cls(times.r2, times.mae_s, times.median_error_s, float(factor))
+
+    @classmethod
+    def mean(cls, folds: Sequence["Scores"]) -> Self:
+        """A fold whose runtimes are all equal has no R², and is skipped for that."""
+        return cls(*pd.DataFrame(map(astuple, folds)).mean())
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Every method's scores under one validation, and the fields that each fold used."""
+
+    validation: Validation
+    selected: list[list[str]]
+    scores: dict[Method, Scores]
+
+    def best(self, *, own: bool = True) -> Method:
+        """By error factor; the earlier, simpler method wins a tie."""
+        methods = [method for method in self.scores if own or method[1] != OWN_PREDICTOR]
+        return min(methods, key=lambda method: self.scores[method].error_factor)
+
+
+def compare_encodings(history: History, plan: Plan, workers: Workers) -> dict[Scheme, Trial]:
+    validations = {scheme: _validation(scheme, history, plan.seed) for scheme in plan.schemes}
+    trials = {s: _trial(history.fields, v, plan, workers) for s, v in validations.items()}
+    if "time" in trials:
+        # Random folds would show the predictor the outcomes of tested jobs, as recent history.
+        settings = Settings.for_solvers(history.solvers, seed=plan.seed)
+        calls = [
+            (history, validations["time"], replace(settings, ignored=ignored))
+            for ignored in _IGNORED_BY_PREDICTOR.values()
+        ]
+        methods = [(name, OWN_PREDICTOR) for name in _IGNORED_BY_PREDICTOR]
+        trials["time"].scores.update(zip(methods, workers.map(_own_scores, calls), strict=True))
+    return trials
+
+
+def _latest(
+    jobs: pd.DataFrame, solvers: Solvers, count: int, warn: Callable[[str], None]
+) -> pd.DataFrame:
+    """From the first of the latest `count` finished jobs on, in order of submission."""
+    jobs, removals = admissible(jobs, solvers)
+    jobs = in_submission_order(jobs)
+    ran = np.flatnonzero(has_finished(jobs) & (jobs["runtime_s"] > 0))
+    if idle := len(jobs) - len(ran):
+        removals.append(f"Not tested: {counted(idle, 'job')} with no final runtime above zero.")
+    if len(ran) > count:
+        removals.append(f"Using the latest {count:,} of {len(ran):,} finished jobs; see --latest.")
+        jobs = jobs.iloc[ran[-count] :]
+    for sentence in removals:
+        warn(sentence)
+    return jobs.reset_index(drop=True)
+
+
+def _validation(scheme: Scheme, history: History, seed: int) -> Validation:
+    if scheme == "kfold":
+        rows = np.arange(len(history.finished))
+        splits = KFold(_FOLDS, shuffle=True, random_state=seed).split(rows)
+        tests = [np.isin(rows, test) for _, test in splits]
+        every = np.ones(len(rows), dtype=bool)
+        return Validation(scheme, f"{_FOLDS} random folds", every, every, [(~t, t) for t in tests])
+    validation = make_validation(scheme, history.jobs.iloc[history.finished], seed)
+    if validation.basis.sum() < LEAST_LEARNT:
+        raise InputError(
+            f"Too few jobs to learn from in {validation.description}: {validation.basis.sum()}, "
+            f"where at least {LEAST_LEARNT} are needed. Give a longer history, or use --cv kfold."
+        )
+    return validation
+
+
+def _trial(fields: Fields, validation: Validation, plan: Plan, workers: Workers) -> Trial:
+    selected = [_select(fields, plan.selector, train) for train, _ in validation.folds]
+    # For each row of the comparison: its encoding, and the fields that it goes without.
+    rows: dict[str, tuple[Encoding, Sequence[str]]] = {
+        _NO_TEXT: (Label(), list(fields.texts.columns)),
+        NO_NAMES: (Label(), FREE_TEXT),
+        **{name: (encoding, ()) for name, encoding in plan.encodings.items()},
+    }
+    calls = [
+        (fields, [name for name in names if name not in unused], encoding, train, test, plan)
+        for encoding, unused in rows.values()
+        for names, (train, test) in zip(selected, validation.folds, strict=True)
+    ]
+    answers = iter(workers.map(_fold_scores, calls))
+    scores: dict[Method, Scores] = {}
+    for name in rows:
+        folds = [next(answers) for _ in validation.folds]
+        scores |= {(name, r): Scores.mean([fold[r] for fold in folds]) for r in plan.regressors}
+    return Trial(validation, selected, scores)
+
+
+def _select(fields: Fields, selector: Encoding | None, train: Mask) -> list[str]:
+    if selector is None:
+        return fields.names
+    return correlated_fields(fields.encoded(fields.names, selector, train), fields.runtimes, train)
+
+
+def _fold_scores(
+    fields: Fields, names: Sequence[str], encoding: Encoding, train: Mask, test: Mask, plan: Plan
+) -> dict[str, Scores]:
+    y = fields.runtimes if plan.fit_seconds else np.log(fields.runtimes)
+    # One thread, so that sums come out the same however many processes there are.
+    with threadpool_limits(1):
+        X = np.hstack([np.empty((len(y), 0)), *fields.encoded(names, encoding, train).values()])
+        guesses = {name: regress(name, X, y, train, test, plan.seed) for name in plan.regressors}
+    return {
+        name: Scores.of(fields.runtimes[test], guess if plan.fit_seconds else np.exp(guess))
+        for name, guess in guesses.items()
+    }
+
+
+def _own_scores(history: History, validation: Validation, settings: Settings) -> Scores:
+    facts, past = history.facts, Past(history.facts)
+    usable = np.isin(np.arange(len(facts)), history.finished[validation.basis])
+    tested = facts.take(history.finished[validation.tested])
+    predictor = fit_runtime(past, facts, usable, settings, Workers(), only_for=tested)
+    forecast = gathered(predictor.forecast(tested, past, DEFAULT_RISK), len(tested))
+    return Scores.of(tested["runtime_s"], forecast["predicted_runtime_s"])

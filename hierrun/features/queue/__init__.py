@@ -1,0 +1,1 @@
+"""Features of the queue, from which waits are predicted."""

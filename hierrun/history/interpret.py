@@ -1,0 +1,195 @@
+"""From a grid of text to jobs."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from hierrun.files.tables.cells import UNKNOWN_WORDS, as_text, faults_of, mark, renamed
+from hierrun.files.tables.grid import Grid
+from hierrun.files.tables.numbers import Numbers, flags
+from hierrun.files.tables.quantities import find_units, read_quantities
+from hierrun.files.tables.times import TIMES
+from hierrun.jobs.config import Parameter
+from hierrun.jobs.reading.headings import DURATIONS, SIZES, Meaning, Vocabulary, assign
+from hierrun.jobs.reading.names import STATE_CALLED, squeezed
+from hierrun.jobs.reading.report import listed, quoted
+from hierrun.jobs.reading.source import FAULT, Source
+from hierrun.jobs.table import COLUMNS, LIVE_STATES, TEXT
+from hierrun.schedulers.slurm import values as slurm
+
+_TOTAL = re.compile(r"(?i)(grand |sub ?)?(total[ei]?s?|summe|sum|gesamt|average|mean|media)\W*")
+_NOUNS = {"cpus": ("cores", "cpus"), "nodes": ("nodes",)}
+_LAST_ROWS = 5
+
+
+def read(grid: Grid, source: Source, *, is_history: bool = False) -> pd.DataFrame:
+    """`is_history` says that the headings need not prove it."""
+    words = Vocabulary(source.options)
+    meanings = assign(grid.headings, words, source)
+    # What hierrun wrote needs none of the allowances made for people.
+    is_own = set(COLUMNS) <= set(grid.headings)
+    cells = grid.cells if is_own or is_history else _without_footer(grid.cells, meanings, source)
+    if not (is_own or is_history):
+        _check_is_history(cells, meanings, source)
+        meanings = _with_mesh_nodes(cells, meanings, words, source)
+
+    jobs = cells[[FAULT]].copy()
+    columns = _columns(cells, meanings, words)
+    numeric = [c for name, c in columns.items() if not _is_text(name, words) and name not in TIMES]
+    numbers = Numbers(numeric, grid.delimiter, source)
+    units = find_units(columns, {m.column: m.unit for m in meanings.values()}, numbers, source)
+    read_quantities(jobs, columns, units, numbers, source)
+    for name, column in columns.items():
+        if _is_text(name, words):
+            jobs[name] = _text(name, as_text(column), words, source, is_own)
+        elif name not in (*TIMES, *DURATIONS, *SIZES):
+            jobs[name], faults = _number(name, column, words.parameters.get(name), numbers)
+            mark(jobs, faults)
+
+    # In the file's order, so that reading what was written changes nothing.
+    for heading in grid.headings:
+        if heading in meanings and meanings[heading].column in jobs:
+            jobs[meanings[heading].column] = jobs.pop(meanings[heading].column)
+        else:
+            name = f"{heading}_as_given" if heading in (*COLUMNS, *columns) else heading
+            jobs[name] = _extra(cells[heading], grid.delimiter)
+    return jobs
+
+
+def _columns(
+    cells: pd.DataFrame, meanings: dict[str, Meaning], words: Vocabulary
+) -> dict[str, pd.Series]:
+    """A damaged row's cells may be under the wrong headings, so only its text is kept."""
+    damaged = cells[FAULT].notna()
+    return {
+        meaning.column: cells[heading]
+        if _is_text(meaning.column, words) or not damaged.any()
+        else cells[heading].mask(damaged)
+        for heading, meaning in meanings.items()
+    }
+
+
+def _is_text(name: str, words: Vocabulary) -> bool:
+    return COLUMNS[name] == TEXT if name in COLUMNS else words.parameters[name].type == "category"
+
+
+def _text(
+    name: str, cells: pd.Series, words: Vocabulary, source: Source, is_own: bool
+) -> pd.Series:
+    if name == "state":
+        return _states(cells, source)
+    if name == "job_id" and not is_own:
+        return _ids(cells, source)
+    if name != "solver" and name in COLUMNS:
+        return cells
+    choices = {
+        squeezed(choice): choice
+        for config in source.options.solvers.values()
+        if name in config.parameters
+        for choice in config.parameters[name].choices
+    }
+    missing = set() if is_own else UNKNOWN_WORDS - {"none", *choices}
+    return renamed(
+        cells, lambda text: None if text.lower() in missing else choices.get(squeezed(text), text)
+    )
+
+
+def _ids(cells: pd.Series, source: Source) -> pd.Series:
+    if cells.str.endswith(".batch").any():
+        source.assume(
+            "ids like 12.batch are Slurm's steps, but were read as jobs. Keep sacct's own headings."
+        )
+    if cells.str.endswith(".0").any():
+        return cells.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    return cells
+
+
+def _states(cells: pd.Series, source: Source) -> pd.Series:
+    def called(text: str) -> str | None:
+        # One letter means different things to different schedulers: F is failed, or finished.
+        if len(text) == 1 and text.upper() not in "QRH":
+            return None
+        return STATE_CALLED.get(squeezed(text)) or (slurm.state(text) if text.strip() else None)
+
+    states = renamed(cells, called)
+    if len(strange := cells[states.isna() & cells.notna()]):
+        examples = listed(map(quoted, strange.unique().tolist()), 4)
+        source.assume(
+            f"{source.place} {listed(strange.index, 4)}: the state is left unknown, "
+            f"as hierrun does not know {examples}."
+        )
+    return states
+
+
+def _number(
+    name: str, cells: pd.Series, parameter: Parameter | None, numbers: Numbers
+) -> tuple[pd.Series, pd.Series]:
+    if name == "censored" or (parameter and parameter.type == "flag"):
+        return flags(cells)
+    if parameter is None:
+        return numbers.counts(cells, _NOUNS[name], whole=True)
+    nouns = [parameter.unit] if len(parameter.unit) > 1 else []
+    return numbers.counts(cells, nouns, whole=parameter.type == "integer")
+
+
+def _extra(cells: pd.Series, delimiter: str | None) -> pd.Series:
+    if delimiter == ";" and cells.dropna().str.fullmatch(r"-?\d+(,\d\d?|,\d{4,})?").all():
+        return cells.str.replace(",", ".")
+    return cells
+
+
+def _without_footer(
+    cells: pd.DataFrame, meanings: dict[str, Meaning], source: Source
+) -> pd.DataFrame:
+    """Totals and notes under a table are not jobs."""
+    measures = [h for h, m in meanings.items() if m.column in ("runtime_s", *TIMES, "state")]
+    when = [heading for heading in measures if meanings[heading].column != "runtime_s"]
+    cells = cells.copy(deep=False)
+    for line, row in cells.tail(_LAST_ROWS)[::-1].iterrows():
+        filled = row.drop(FAULT).dropna()
+        wording = [value for value in filled if re.search(r"[^\W\d]{3}", str(value))]
+        if len(wording) == 1 and _TOTAL.fullmatch(str(wording[0])) and row[when].isna().all():
+            source.report.skipped.append(f"{source.name}: {source.place} {line} holds totals.")
+            cells = cells.drop(index=line)
+        elif len(filled) == len(wording) == 1 and len(row) > 3 and row[measures].isna().all():
+            mark(cells, faults_of(pd.Series(wording, [line], name="the row"), "holds only text"))
+        else:
+            break
+    return cells
+
+
+def _check_is_history(cells: pd.DataFrame, meanings: dict[str, Meaning], source: Source) -> None:
+    headings = {meaning.column: heading for heading, meaning in meanings.items()}
+    if "runtime_s" in headings or {"start_time", "end_time"} <= headings.keys():
+        return
+    if headings and source.options.keep_bad_rows:
+        return
+    states = as_text(cells[headings["state"]]).dropna().unique() if "state" in headings else []
+    called = (STATE_CALLED.get(squeezed(text)) or slurm.STATE_OF.get(text) for text in states)
+    if not any(state in LIVE_STATES for state in called):
+        found = listed((quoted(name) for name in cells.columns if name != FAULT), 12)
+        raise source.unreadable(
+            f"no column gives a runtime, or a start and an end. The headings are {found}. "
+            "Name the runtime's with --map runtime_s=HEADING."
+        )
+
+
+def _with_mesh_nodes(
+    cells: pd.DataFrame, meanings: dict[str, Meaning], words: Vocabulary, source: Source
+) -> dict[str, Meaning]:
+    """To an analyst, `Nodes` beside `Elements` are the mesh's."""
+    headings = {meaning.column: heading for heading, meaning in meanings.items()}
+    heading = headings.get("nodes", "")
+    if squeezed(heading) != "nodes" or "nodes" in words.mapped or "mesh_nodes" in headings:
+        return meanings
+
+    def digits(name: str) -> float:
+        text = as_text(cells[headings[name]].dropna()).str.replace(r"\.0$|\D", "", regex=True)
+        return float(np.median(text.str.len())) if len(text) else 0
+
+    is_mesh = "elements" in headings and "mesh_nodes" in words.parameters
+    if is_mesh and digits("nodes") > max(digits("cpus") if "cpus" in headings else 0, 2):
+        source.assume(f"{heading!r} was read as mesh_nodes. If not, give --map nodes={heading}.")
+        return meanings | {heading: Meaning("mesh_nodes")}
+    return meanings

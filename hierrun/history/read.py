@@ -1,0 +1,172 @@
+"""Read files and folders into one job table."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hierrun.display import counted
+from hierrun.errors import InputError
+from hierrun.files import folders as files
+from hierrun.files.limits import MAX_CELLS
+from hierrun.files.tables.times import UTC_ASSUMED
+from hierrun.files.values import find_zone
+from hierrun.history import formats, submissions
+from hierrun.history.complete import complete, derive, impossible, with_numeric_extras
+from hierrun.history.limits import MAX_JOBS
+from hierrun.history.merge import merge
+from hierrun.history.runs import is_run_tree, join_runs, read_runs
+from hierrun.jobs.reading.options import ReadOptions
+from hierrun.jobs.reading.report import Reading, Report, describe_faults
+from hierrun.jobs.reading.source import FAULT, NotAHistory, Source
+from hierrun.jobs.recognise import recognise_solvers
+from hierrun.jobs.table import conform
+
+
+def read_history(paths: Sequence[Path], options: ReadOptions | None = None) -> Reading:
+    """The jobs in histories, queue listings and job scripts, in the order of the files."""
+    found = _Collection(options or ReadOptions())
+    for path in map(Path, paths):
+        found.add(path)
+    return Reading(found.jobs(), found.report)
+
+
+class _Collection:
+    def __init__(self, options: ReadOptions) -> None:
+        self.options = options
+        self.report = Report()
+        # What schedulers and tables say of jobs, and what solvers' logs say of runs.
+        self.records: list[pd.DataFrame] = []
+        self.runs: list[pd.DataFrame] = []
+        self.submissions: list[submissions.Record] = []
+        self._rows = 0
+        self._columns: set[str] = set()
+
+    def add(self, path: Path) -> None:
+        if not path.is_dir():
+            self._add_file(path)
+        elif submissions.is_inbox(path):
+            records, notes = submissions.read_inbox(path)
+            self._add_submissions(records)
+            self.report.skip(str(path), notes)
+        elif is_run_tree(path):
+            self._add_runs(path)
+        else:
+            additions = [partial(self._add_file, each) for each in files.files_in(path)]
+            self._add_each(str(path), additions)
+
+    def jobs(self) -> pd.DataFrame:
+        jobs = self._merged(self.records)
+        # Whatever else knows more of the same jobs joins them here.
+        if self.runs:
+            jobs = derive(join_runs(jobs, self._merged(self.runs)))
+        if self.submissions:
+            jobs, unmatched = submissions.join(jobs, self.submissions, self.options.solvers)
+            self.report.left_out["submission records without a job"] += unmatched
+        faults = jobs.pop(FAULT) if FAULT in jobs else None
+        jobs["solver"] = recognise_solvers(jobs, self.options.solvers)
+        declared = {name for config in self.options.solvers.values() for name in config.parameters}
+        jobs = conform(with_numeric_extras(jobs, declared))
+        if self.options.keep_bad_rows:
+            jobs = jobs.drop(columns="error", errors="ignore")
+            jobs["error"] = pd.Series(faults, jobs.index, dtype="str")
+        return jobs
+
+    def _merged(self, frames: list[pd.DataFrame]) -> pd.DataFrame:
+        origins = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
+        jobs = pd.concat(frames or [pd.DataFrame()], ignore_index=True)
+        frames.clear()
+        jobs = complete(jobs)
+        merged = jobs if self.options.keep_bad_rows else merge(jobs, origins)
+        self.report.left_out["duplicates"] += len(jobs) - len(merged)
+        return jobs if len(merged) == len(jobs) else derive(merged)
+
+    def _add_runs(self, folder: Path) -> None:
+        runs = read_runs(folder, find_zone(self.options.timezone))
+        self.runs.append(runs.jobs)
+        self.report.formats["solver logs"] += len(runs.jobs)
+        self.report.skip(str(folder), [f"Skipped {path}: {why}." for path, why in runs.skipped])
+        self.report.skip(str(folder), runs.warnings)
+        if self.options.timezone is None and runs.jobs["start_time"].notna().any():
+            self.report.assume(str(folder), UTC_ASSUMED)
+
+    def _add_submissions(self, records: Sequence[submissions.Record]) -> None:
+        self.submissions += records
+        self.report.formats.update("submission record" for _ in records)
+
+    def _add_each(self, container: str, additions: Sequence[Callable[[], None]]) -> None:
+        """A folder or an archive may hold other files too, which are only reported."""
+        refusals = []
+        for addition in additions:
+            try:
+                addition()
+            except NotAHistory as refusal:
+                refusals.append(str(refusal))
+        if len(refusals) == len(additions):
+            reason = f"For one, {refusals[0]}" if refusals else "It is empty."
+            raise NotAHistory(f"{container} holds no job history. {reason}")
+        self.report.skip(container, [f"Skipped {refusal}" for refusal in refusals])
+
+    def _add_file(self, path: Path) -> None:
+        source = Source(str(path), files.load(path), self.options)
+        members = files.members(source.data, source.name)
+        if members is None:
+            self._add_source(source)
+            return
+        # Each source is the only holder of its bytes, which go as soon as they are read.
+        sources = [Source(name, data, self.options) for name, data in members]
+        del source, members
+        self._add_each(str(path), [partial(self._add_member, each) for each in sources])
+
+    def _add_member(self, source: Source) -> None:
+        try:
+            source.data = files.decompressed(source.data, source.name)
+            if files.members(source.data, source.name) is not None:
+                raise source.unreadable(
+                    "an archive inside an archive is not read. Unpack it first."
+                )
+            self._add_source(source)
+        finally:
+            source.data = b""
+
+    def _add_source(self, source: Source) -> None:
+        if submissions.fits(source.data):
+            self._add_submissions([submissions.read(source.data, source.name)])
+            return
+        name, jobs = formats.read(source)
+        is_impossible = (impossible(jobs) & jobs[FAULT].isna()).to_numpy()
+        if is_impossible.any():
+            jobs[FAULT] = jobs[FAULT].mask(is_impossible, "the runtime is negative or absurd")
+        if not self.options.keep_bad_rows:
+            jobs = _without_damage(jobs, source)
+        source.report.formats[name] += 1
+        self.report.add(source.report)
+        self.records.append(jobs)
+        self._rows += len(jobs)
+        self._columns |= set(jobs.columns) - {FAULT}
+        if self._rows > MAX_JOBS or self._rows * len(self._columns) > MAX_CELLS:
+            raise InputError(
+                f"{source.name}: with it, the history has over {MAX_JOBS:,} jobs or "
+                f"{MAX_CELLS:,} cells, the limit. Give a shorter period."
+            )
+
+
+def _without_damage(jobs: pd.DataFrame, source: Source) -> pd.DataFrame:
+    faults = jobs[FAULT].dropna()
+    if faults.empty:
+        return jobs
+    faults = faults[~faults.index.duplicated()]
+    described = describe_faults(faults, source.place)
+    records = jobs.index.nunique() + source.report.left_out.total()
+    if len(faults) * 2 > records:
+        raise source.unreadable(
+            f"it is mostly damaged, in {len(faults):,} of {counted(records, 'record')}; "
+            f"{'; '.join(described[:3])}. Correct or export it again."
+        )
+    source.report.skipped.append(
+        f"{source.name}: skipped {counted(len(faults), 'damaged record')}."
+    )
+    source.report.skipped += [f"  {each}" for each in described]
+    return jobs[jobs[FAULT].isna().to_numpy()]

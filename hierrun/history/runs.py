@@ -1,0 +1,225 @@
+"""A tree of old run folders, each with a deck beside its solver's logs, as a job history."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+
+import pandas as pd
+
+from hierrun.errors import InputError
+from hierrun.jobs.table import COLUMNS, conform
+from hierrun.solvers.deck import Parameters
+from hierrun.solvers.logs import SCHEDULER_OUTPUT, LogSet, find_log_sets
+from hierrun.solvers.read import read_source
+from hierrun.solvers.source import Source
+
+_TABLES = re.compile(r"\.(?:csv|tsv|xlsx?|parquet|jsonl?|swf)(?:\.(?:gz|bz2|xz|zip))?$", re.I)
+_DECKS = re.compile(r"(?:\.(?:bdf|nas|fem|inp|adm)|_0000\.rad)$", re.I)
+_SOLVER_ONLY_LOGS = (".f04", ".f06", ".sta", ".msg", ".out")
+_NEVER_RUN = "a deck without a log"
+_CATEGORIES = ("analysis", "optimisation", "integrator")
+# How far a solver's clock may be from the scheduler's.
+_CLOCK_SLACK = pd.Timedelta(minutes=2)
+_ZONE_SLACK = pd.Timedelta(days=1)
+_NO_SLACK = pd.Timedelta(0)
+
+
+@dataclass
+class Runs:
+    jobs: pd.DataFrame
+    skipped: list[tuple[Path, str]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def is_run_tree(folder: Path) -> bool:
+    """Whether a solver's log lies anywhere under the folder."""
+    return folder.is_dir() and any(find_log_sets(files) for files in _folders(folder, []))
+
+
+def read_runs(folder: Path, timezone: tzinfo = UTC) -> Runs:
+    """A job for each run that has a log. Logs give local times, which are read in `timezone`."""
+    runs = Runs(pd.DataFrame())
+    rows: list[dict[str, object]] = []
+    used: set[Path] = set()
+    others: list[Path] = []
+    scheduler_ids: list[str | None] = []
+    for files in _folders(folder, runs.skipped):
+        log_sets = find_log_sets(files)
+        for logs in log_sets:
+            used.update(path.resolve() for path in logs.logs.values())
+            try:
+                row = _job(logs, files, timezone, runs.warnings, used)
+            except OSError as error:
+                runs.skipped.append((Path(error.filename or files[0]), f"{error.strerror}"))
+                continue
+            own_id = Path(folder.resolve().name, files[0].parent.relative_to(folder), logs.name)
+            scheduler_id = _scheduler_id(files) if len(log_sets) == 1 else None
+            rows.append({"job_id": _printable(own_id.as_posix())} | row)
+            scheduler_ids.append(scheduler_id)
+        others += files
+    unused = (path for path in others if path.resolve() not in used)
+    runs.skipped += [(path, reason) for path in unused if (reason := _why_skipped(path))]
+    # There can be thousands of these, and they would bury what matters more.
+    runs.skipped.sort(key=lambda skipped: skipped[1] == _NEVER_RUN)
+    runs.jobs = _table(rows)
+    # Copied folders carry their scheduler's output along, so an id seen twice proves nothing.
+    ids = pd.Series(scheduler_ids, dtype="str")
+    runs.jobs["job_id"] = ids.mask(ids.duplicated(keep=False)).fillna(runs.jobs["job_id"])
+    return runs
+
+
+def join_runs(scheduler_jobs: pd.DataFrame, run_jobs: pd.DataFrame) -> pd.DataFrame:
+    """Add each run's deck to the scheduler's record of it. Other runs stay as jobs of their own.
+
+    The scheduler's values stand, except that only the log knows the solver, and knows of a
+    failure that the job's script did not pass on.
+    """
+    jobs, runs = conform(scheduler_jobs), conform(run_jobs)
+    pairs = _pairs(jobs, runs)
+    matched = runs.loc[list(pairs)].set_axis(list(pairs.values())).reindex(jobs.index)
+    for name in matched:
+        jobs[name] = jobs[name].fillna(matched[name]) if name in jobs else matched[name]
+    jobs["solver"] = matched["solver"].fillna(jobs["solver"])
+    jobs.loc[(jobs["state"] == "completed") & (matched["state"] == "failed"), "state"] = "failed"
+    return conform(pd.concat([jobs, runs.drop(index=list(pairs))]))
+
+
+def _folders(root: Path, skipped: list[tuple[Path, str]]) -> Iterator[list[Path]]:
+    """The regular files of each folder. Links to folders are not followed, since they can loop."""
+
+    def report(error: OSError) -> None:
+        skipped.append((Path(error.filename), f"{error.strerror}"))
+
+    for parent, folders, names in os.walk(root, onerror=report):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+        yield list(filter(os.path.isfile, paths))
+
+
+def _job(
+    logs: LogSet, files: list[Path], timezone: tzinfo, warnings: list[str], used: set[Path]
+) -> dict[str, object]:
+    outcome = logs.outcome()
+    place = files[0].parent / logs.name
+    deck = logs.deck_among(files, outcome.deck_name)
+    parameters, notes = _deck_parameters(deck, logs.solver, used)
+    if outcome.state is None:
+        notes.append("Its log is unfinished, so its state and runtime are unknown.")
+    warnings += [_printable(f"{place}: {note}") for note in notes]
+    return {
+        "name": _printable(logs.name),
+        "solver": logs.solver,
+        "state": outcome.state,
+        "start_time": _utc(outcome.started, timezone),
+        "end_time": _utc(outcome.ended, timezone),
+        # A log has no submission time, and the start is the nearest thing to it.
+        "submit_time": _utc(outcome.started, timezone),
+        "runtime_s": outcome.runtime_s,
+        "cpus": outcome.cpus,
+        "used_memory_bytes": outcome.memory_bytes,
+        "workdir": _printable(str(place.parent.resolve())),
+        "deck": _printable(deck.name) if deck else None,
+        **parameters,
+    }
+
+
+def _deck_parameters(
+    path: Path | None, solver: str, used: set[Path]
+) -> tuple[Parameters, list[str]]:
+    """A run whose deck cannot be read is still a job, with its parameters unknown."""
+    if path is None:
+        return {}, ["No deck of that name lies beside the log, so its parameters are unknown."]
+    used.add(path.resolve())
+    try:
+        source = Source(path)
+        deck = read_source(source, solver)
+    except InputError as error:
+        return {}, [f"Its parameters are unknown. {error}"]
+    used.update(source.files)
+    return deck.parameters, deck.warnings
+
+
+def _scheduler_id(files: list[Path]) -> str | None:
+    """The id in the name of the scheduler's output file, if the folder has seen only one job."""
+    matches = filter(None, (SCHEDULER_OUTPUT.fullmatch(path.name) for path in files))
+    ids = {match[match.lastindex or 0] for match in matches}
+    return ids.pop() if len(ids) == 1 else None
+
+
+def _why_skipped(path: Path) -> str | None:
+    if _TABLES.search(path.name):
+        return "a table inside a tree of runs; name it on its own to read it"
+    if _DECKS.search(path.name):
+        return _NEVER_RUN
+    if path.suffix.lower() in _SOLVER_ONLY_LOGS and not SCHEDULER_OUTPUT.fullmatch(path.name):
+        return "not a log that hierrun can read"
+    return None
+
+
+def _utc(local: datetime | None, timezone: tzinfo) -> datetime | None:
+    return local.replace(tzinfo=timezone).astimezone(UTC) if local else None
+
+
+def _printable(text: str) -> str:
+    """Old folders have names in old encodings, which a table cannot hold."""
+    return os.fsencode(text).decode(errors="replace")
+
+
+def _table(rows: list[dict[str, object]]) -> pd.DataFrame:
+    jobs = pd.DataFrame(rows)
+    extra = [name for name in jobs.columns if name not in COLUMNS]
+    return conform(jobs.astype({n: "str" if n in _CATEGORIES else "float64" for n in extra}))
+
+
+def _pairs(jobs: pd.DataFrame, runs: pd.DataFrame) -> dict[int, int]:
+    """Row of a run -> row of its job. Where either could be another's, they are not paired."""
+    by_id = _rows_by(jobs["job_id"].str.replace(r"\..*", "", regex=True))
+    by_folder = _rows_by(_real_folders(jobs["workdir"], runs["workdir"]))
+    pairs = {}
+    for row, (job_id, workdir, start) in enumerate(
+        zip(runs["job_id"], runs["workdir"].fillna(""), runs["start_time"], strict=True)
+    ):
+        found = by_id[str(job_id).partition(".")[0]]
+        if len(found) != 1:
+            in_place = found or by_folder[workdir]
+            found = _running_at(jobs, in_place, start) or _running_at(
+                jobs, in_place, start, _CLOCK_SLACK
+            )
+        if not found:
+            # Scratch folders are named for their job, but a study's 1000 and 2000 are not.
+            numbers = re.findall(r"\d{3,}", Path(workdir).name)
+            named = [job for number in numbers for job in by_id[number]]
+            found = _running_at(jobs, named, start, _ZONE_SLACK)
+        if len(found) == 1:
+            pairs[row] = found[0]
+    claims = Counter(pairs.values())
+    return {run: job for run, job in pairs.items() if claims[job] == 1}
+
+
+def _real_folders(workdirs: pd.Series, wanted: pd.Series) -> pd.Series:
+    """Schedulers record paths through links. Only those that could be wanted are looked up."""
+    names = {Path(folder).name for folder in wanted.dropna()}
+    written = (folder for folder in workdirs.dropna().unique() if folder.isprintable())
+    return workdirs.map({f: os.path.realpath(f) for f in written if Path(f).name in names})
+
+
+def _rows_by(keys: pd.Series) -> dict[str, list[int]]:
+    rows = defaultdict(list)
+    for row, key in enumerate(keys):
+        if isinstance(key, str):
+            rows[key].append(row)
+    return rows
+
+
+def _running_at(
+    jobs: pd.DataFrame, rows: list[int], time: pd.Timestamp, slack: pd.Timedelta = _NO_SLACK
+) -> list[int]:
+    if not rows or pd.isna(time):
+        return []
+    near = jobs.loc[sorted(set(rows)), ["start_time", "end_time"]]
+    running = (near["start_time"] - slack <= time) & ~(near["end_time"] + slack < time)
+    return list(near.index[running])

@@ -1,0 +1,1 @@
+"""What every reader of jobs is given, and what it reports."""

@@ -1,0 +1,98 @@
+"""Shared by the readers that take one record at a time."""
+
+import itertools
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from hierrun.jobs.reading.report import quoted
+from hierrun.jobs.reading.source import FAULT
+from hierrun.jobs.table import COLUMNS, TEXT, TIME
+
+_Record = TypeVar("_Record")
+# Job-table columns, with times as Unix seconds. None is unknown.
+Job = dict[str, Any]
+
+LAST_TIME_S = 7_258_118_400  # The year 2200.
+# A crash can cut a line short, and the next record then follows it without a break.
+RUN_TOGETHER = "two records have run together"
+_BATCH_ROWS = 10_000
+_COUNT = re.compile(r"\d{1,12}")
+
+
+def collect(
+    records: Iterable[tuple[int, _Record]], parse: Callable[[_Record], Job | None]
+) -> pd.DataFrame:
+    """Parse numbered records. `parse` returns None for no job, or raises ValueError for damage."""
+    frames = [_frame(batch) for batch in batches(_parsed(records, parse))]
+    return pd.concat(frames) if frames else pd.DataFrame({FAULT: pd.Series(dtype=TEXT)})
+
+
+def batches(items: Iterable[_Record]) -> Iterator[list[_Record]]:
+    """So that a million records are never all Python objects at once."""
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, _BATCH_ROWS)):
+        yield batch
+
+
+def damage(what: str, text: object) -> ValueError:
+    return ValueError(f"{what}: {quoted(text)}")
+
+
+def count(text: str, what: str) -> int:
+    if not _COUNT.fullmatch(text.strip()):
+        raise damage(f"{what} is not a whole number", text)
+    return int(text)
+
+
+def number(text: str, what: str) -> float:
+    try:
+        if math.isfinite(value := float(text)):
+            return value
+    except ValueError:
+        pass
+    raise damage(f"{what} is not a number", text)
+
+
+def unix_time(text: str, what: str) -> float | None:
+    """Schedulers write 0 for never. Univa Grid Engine counts in milliseconds."""
+    seconds = number(text, what)
+    seconds = seconds / 1000 if seconds > 1e11 else seconds
+    if seconds > LAST_TIME_S:
+        raise damage(f"{what} is not a time", text)
+    return seconds if seconds > 0 else None
+
+
+def as_times(seconds: pd.Series) -> pd.Series:
+    microseconds = (seconds.astype(float) * 1e6).round().to_numpy()
+    return pd.Series(pd.DatetimeIndex(microseconds.astype("M8[us]"), tz="UTC"), seconds.index)
+
+
+def reached(runtime_s: float | None, limit_s: float | None) -> bool:
+    return runtime_s is not None and limit_s is not None and 0 < limit_s <= runtime_s
+
+
+def _parsed(
+    records: Iterable[tuple[int, _Record]], parse: Callable[[_Record], Job | None]
+) -> Iterator[tuple[int, Job]]:
+    for line, record in records:
+        try:
+            job = parse(record)
+        except ValueError as error:
+            job = {FAULT: str(error)}
+        if job is not None:
+            yield line, job
+
+
+def _frame(batch: list[tuple[int, Job]]) -> pd.DataFrame:
+    lines, jobs = zip(*batch, strict=True)
+    raw = pd.DataFrame(list(jobs), index=list(lines), dtype=object)
+    columns = {FAULT: pd.Series(None, raw.index, dtype=TEXT)}
+    for name in raw.columns:
+        kind = COLUMNS.get(name, TEXT)
+        values = raw[name].astype("str") if kind == TEXT else raw[name].astype(float)
+        columns[name] = as_times(values) if kind == TIME else values
+    return pd.DataFrame(columns)

@@ -1,0 +1,1 @@
+"""The predictors of runtime, memory and wait, which turn features into forecasts."""

@@ -1,0 +1,76 @@
+"""The one road to a wait prediction, for backtests, the command line, the app and the server."""
+
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from hierrun.features.facts import Facts
+from hierrun.features.queue.encoder import Sources, WaitEncoder
+from hierrun.models.arrays import Floats
+from hierrun.models.calibration import HIGH, LOW, Calibration
+from hierrun.models.distribution import Distribution
+from hierrun.models.forecaster import Forecaster
+from hierrun.predictor.wait.total import added
+
+TYPICAL_FIELDS = ("predicted_wait_s", "predicted_total_s")
+LOW_FIELDS, HIGH_FIELDS = ("wait_low_s", "total_low_s"), ("wait_high_s", "total_high_s")
+FIELDS = tuple(chain(*zip(TYPICAL_FIELDS, LOW_FIELDS, HIGH_FIELDS, strict=True)))
+
+# Each class's chance is divided by its share of all jobs, to this power.
+_RARITY = 0.4
+
+
+@dataclass(frozen=True)
+class WaitSubmodel:
+    """The models for one kind of question."""
+
+    encoder: WaitEncoder
+    wait: Forecaster
+    total: Calibration
+    class_shares: list[float]
+
+    def distribution(self, jobs: Facts, sources: Sources) -> Distribution:
+        return self.wait.predict(self.encoder.evidence(jobs, sources))
+
+    def typical(self, wait: Distribution) -> Floats:
+        """The median, with rare classes counted up. Its class is the predicted class.
+
+        A plain median would all but never foresee a long wait on a machine that is often idle.
+        """
+        chances = wait.class_probabilities(self.wait.hierarchy.edges)
+        tilted = chances / np.array(self.class_shares) ** _RARITY
+        still_needed = tilted.sum(axis=1, keepdims=True) / 2 - (tilted.cumsum(axis=1) - tilted)
+        below = (still_needed / np.maximum(tilted, 1e-12)).clip(0, 1)
+        return _whole_seconds(wait.quantile((below * chances).sum(axis=1)))
+
+    def fields(self, wait: Distribution, runtime: Distribution) -> dict[str, Floats]:
+        """Under the names that predictions have everywhere."""
+        low, high = _wait_range(wait)
+        typical, total = self.typical(wait).clip(low, high), self.total.apply(added(wait, runtime))
+        earliest = np.floor(total.quantile(LOW))
+        latest = np.fmax(np.ceil(total.quantile(HIGH)), high)
+        # So that the start and the runtime which a user is told add up.
+        results = np.rint(typical + runtime.quantile(0.5))
+        values = typical, low, high, results, np.fmin(earliest, results), np.fmax(latest, results)
+        return dict(zip(FIELDS, values, strict=True))
+
+
+@dataclass(frozen=True)
+class WaitPredictor:
+    """For a new job, with a listing and without, and for what is left of a queued job's wait."""
+
+    informed: WaitSubmodel
+    blind: WaitSubmodel
+    queued: WaitSubmodel | None
+
+
+def _wait_range(wait: Distribution) -> tuple[Floats, Floats]:
+    """No wait falls below a range that starts at 0, so the upper end takes half of that risk."""
+    low = _whole_seconds(wait.quantile(LOW))
+    return low, np.ceil(wait.quantile(np.where(low > 0, HIGH, HIGH - LOW / 2)))
+
+
+def _whole_seconds(seconds: Floats) -> Floats:
+    """The model does not tell a wait of a second from none."""
+    return np.where(seconds > 1, np.ceil(seconds), 0)

@@ -1,0 +1,98 @@
+"""What the wait models learn from: a sample of jobs, their history, and their runtimes unseen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hierrun.errors import InputError
+from hierrun.features.encoder import Encoder
+from hierrun.features.facts import SCHEDULER_LABELS, SCHEDULER_NUMBERS, Facts
+from hierrun.features.past import Past
+from hierrun.features.queue.cluster import RUNNING, Cluster, cores_of, waits
+from hierrun.features.queue.encoder import WaitEncoder
+from hierrun.features.recent import RUNTIME
+from hierrun.features.sampling import Sample, draw
+from hierrun.features.size import ModelSize
+from hierrun.jobs.config import Parameter
+from hierrun.models.arrays import Integers
+from hierrun.models.distribution import Distribution
+from hierrun.models.forecaster import Effort, Examples, Forecaster, fit_forecaster
+from hierrun.models.hierarchy import Hierarchy
+from hierrun.predictor.wait import LEAST_JOBS
+
+_MOST_JOBS, _MOST_RUNTIME_JOBS = 20_000, 4000
+_RUNTIME_EFFORT = Effort(15_000, 30)
+_RUNTIME_FIELDS = (*SCHEDULER_NUMBERS, *SCHEDULER_LABELS, "stem", "submit_time")
+
+
+@dataclass(frozen=True)
+class RoughRuntime:
+    """A quick runtime model. `trial` has its predictions for held-out jobs, which it had not seen.
+
+    `places` says where each job of the sample is in `trial`, or is -1.
+    """
+
+    encoder: Encoder
+    hold: Forecaster
+    trial: Distribution
+    places: Integers
+
+    def distribution(self, jobs: Facts, past: Past) -> Distribution:
+        return self.hold.predict(self.encoder.evidence(jobs, past))
+
+
+@dataclass(frozen=True)
+class WaitTrainingSet:
+    sample: Sample
+    past: Past
+    cluster: Cluster
+    encoder: WaitEncoder
+    seed: int
+    runtime: RoughRuntime | None = None
+
+    @classmethod
+    def of(
+        cls, history: Facts, until: float, parameters: Mapping[str, Parameter], seed: int
+    ) -> "WaitTrainingSet":
+        """From the waits and runtimes that were over before `until`."""
+        training = cls.among(history, np.flatnonzero(history["start_time"] < until), seed)
+        return replace(training, runtime=training._rough_runtime(until, parameters))
+
+    @classmethod
+    def among(cls, history: Facts, rows: Integers, seed: int) -> "WaitTrainingSet":
+        """From the waits of these rows alone."""
+        usable = np.zeros(len(history), dtype=bool)
+        usable[rows] = ~np.isnan(waits(history)[rows])
+        if usable.sum() < LEAST_JOBS:
+            raise InputError(
+                f"Too few queue waits to learn from: {usable.sum()}, where at least {LEAST_JOBS} "
+                "are needed. Give a longer history."
+            )
+        sample, cluster = draw(history, usable, "start_time", _MOST_JOBS, seed), Cluster(history)
+        jobs = sample.jobs
+        owners = (name for name in ("user", "account", "group") if jobs.known(name).any())
+        in_use = np.quantile(cluster.load(RUNNING, jobs)["cores"], 0.99)
+        capacity = float(max(in_use, np.nanmax(cores_of(jobs), initial=1)))
+        return cls(
+            sample, Past(history), cluster, WaitEncoder(next(owners, "user"), capacity), seed
+        )
+
+    def _rough_runtime(
+        self, until: float, parameters: Mapping[str, Parameter]
+    ) -> RoughRuntime | None:
+        """The total is calibrated on jobs that neither model saw, so both hold out the same."""
+        sample = self.sample
+        ended = (sample.jobs["end_time"] < until) & (sample.jobs["runtime_s"] > 0)
+        older, latest = np.flatnonzero(ended & ~sample.held_out), ended & sample.held_out
+        if not len(older) or not latest.any():
+            return None
+        chosen = latest.copy()
+        chosen[older[:: 1 + len(older) // _MOST_RUNTIME_JOBS]] = True
+        part = sample.take(chosen)
+        y = part.jobs["runtime_s"]
+        fields = tuple(name for name in _RUNTIME_FIELDS if part.jobs.known(name).any())
+        encoder = Encoder(RUNTIME, fields, ModelSize.fit(part.jobs, parameters, y))
+        examples = Examples(encoder.evidence(part.jobs, self.past), y, part.weight, part.held_out)
+        hold, trial = fit_forecaster(examples, Hierarchy.from_edges([]), _RUNTIME_EFFORT, self.seed)
+        return RoughRuntime(encoder, hold, trial, np.where(latest, latest.cumsum() - 1, -1))

@@ -1,0 +1,1 @@
+"""All that hierrun knows of schedulers: a folder for each."""

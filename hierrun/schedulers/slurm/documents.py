@@ -1,0 +1,133 @@
+"""`sacct --json` and `squeue --json`. A release has several schemas, so a value's shape decides."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from hierrun.schedulers.slurm.values import SENTINEL
+
+
+def is_job(record: Mapping[str, Any]) -> bool:
+    from_sacct = isinstance(record.get("time"), dict) and isinstance(record.get("state"), dict)
+    from_squeue = "job_state" in record and bool(record.keys() & {"user_name", "time_limit"})
+    return "job_id" in record and (from_sacct or from_squeue)
+
+
+def fields(job: Mapping[str, Any]) -> dict[str, object]:
+    """A job under sacct's headings."""
+    shared = {
+        "Cluster": "cluster",
+        "Account": "account",
+        "Partition": "partition",
+        "JobName": "name",
+    }
+    own = _from_squeue(job) if "job_state" in job else _from_sacct(job)
+    return own | {heading: _at(job, path) for heading, path in shared.items()}
+
+
+def _from_sacct(job: Mapping[str, Any]) -> dict[str, object]:
+    paths = {
+        "User": "user",
+        "Group": "group",
+        "Reason": "state.reason",
+        "Submit": "time.submission",
+        "Eligible": "time.eligible",
+        "Start": "time.start",
+        "End": "time.end",
+        "ElapsedRaw": "time.elapsed",
+        "TimelimitRaw": "time.limit",
+        "NNodes": "allocation_nodes",
+        "ReqCPUS": "required.CPUs",
+        "WorkDir": "working_directory",
+        "SubmitLine": "submit_line",
+    }
+    asked, given = _counts(_at(job, "tres.requested")), _counts(_at(job, "tres.allocated"))
+    steps = _at(job, "steps")
+    peaks = [
+        # Slurm files a step's memory use under "requested".
+        _counts(_at(step, f"tres.requested.{statistic}")).get("mem", 0)
+        for step in (steps if isinstance(steps, list) else ())
+        for statistic in ("max", "total")
+    ]
+    return {heading: _at(job, path) for heading, path in paths.items()} | {
+        "JobID": _job_id(job, "array.job_id array.task_id array.task het.job_id het.job_offset"),
+        "State": _state(_at(job, "state.current")),
+        "NCPUS": given.get("cpu") or asked.get("cpu"),
+        "ReqNodes": asked.get("node"),
+        "ReqMem": f"{asked['mem']}M" if "mem" in asked else _memory(_at(job, "required")),
+        "AllocTRES": f"mem={given['mem']}M" if "mem" in given else None,
+        "MaxRSS": max(peaks, default=None),
+    }
+
+
+def _from_squeue(job: Mapping[str, Any]) -> dict[str, object]:
+    paths = {
+        "User": "user_name",
+        "Group": "group_name",
+        "Reason": "state_reason",
+        "Submit": "submit_time",
+        "Eligible": "eligible_time",
+        "Start": "start_time",
+        "End": "end_time",
+        "TimelimitRaw": "time_limit",
+        "NNodes": "node_count",
+        "NCPUS": "cpus",
+        "ReqTRES": "tres_req_str",
+        "WorkDir": "current_working_directory",
+        "SubmitLine": "command",
+    }
+    ids = "array_job_id array_task_id array_task_string het_job_id het_job_offset"
+    return {heading: _at(job, path) for heading, path in paths.items()} | {
+        "JobID": _job_id(job, ids),
+        "State": _state(job["job_state"]),
+        "ReqMem": None if "mem=" in str(job.get("tres_req_str")) else _memory(job),
+    }
+
+
+def _at(value: Any, path: str) -> Any:
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, Mapping) else None
+    if isinstance(value, dict) and "number" in value:
+        return value["number"] if value.get("set", True) and not value.get("infinite") else None
+    return value
+
+
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, str) and value.isdecimal() and len(value) < 21 else value
+
+
+def _job_id(job: Mapping[str, Any], paths: str) -> object:
+    array, task, tasks, leader, offset = (_whole(_at(job, path)) for path in paths.split())
+    if array and isinstance(task, int) and task < SENTINEL:
+        return f"{array}_{task}"
+    if array and tasks not in (None, ""):
+        return f"{array}_[{_task_list(str(tasks))}]"
+    return f"{leader}+{offset or 0}" if leader else job.get("job_id")
+
+
+def _task_list(tasks: str) -> str:
+    """The database keeps waiting tasks as a mask of bits."""
+    try:
+        bits = bin(int(tasks, 16))[:1:-1] if tasks.startswith("0x") else ""
+    except ValueError:
+        return tasks
+    return ",".join(str(task) for task, bit in enumerate(bits) if bit == "1") or tasks
+
+
+def _state(state: object) -> object:
+    """A list has the state first, and flags after it."""
+    if isinstance(state, list):
+        return "REQUEUED" if "REQUEUED" in state else next(iter(state), None)
+    return state
+
+
+def _counts(tres: object) -> dict[str, int]:
+    items = tres if isinstance(tres, list) else []
+    pairs = ((_at(item, "type"), _whole(_at(item, "count"))) for item in items)
+    return {str(kind): count for kind, count in pairs if isinstance(count, int) and count > 0}
+
+
+def _memory(required: object) -> str | None:
+    for key, scope in (("memory_per_cpu", "c"), ("memory_per_node", "n"), ("memory", "n")):
+        if isinstance(amount := _whole(_at(required, key)), int) and amount:
+            return f"{amount % 2**64}M{scope}"
+    return None

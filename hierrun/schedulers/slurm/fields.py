@@ -1,0 +1,251 @@
+"""Read the headings that have a meaning of Slurm's own. The others are read like any table's."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from hierrun.files.tables.cells import (
+    Bulk,
+    as_arrow,
+    as_text,
+    clocks,
+    each_distinct,
+    faults_of,
+    kilobytes,
+    mark,
+    plain_numbers,
+    renamed,
+)
+from hierrun.files.tables.grid import Grid
+from hierrun.history import interpret
+from hierrun.jobs.reading.headings import Vocabulary
+from hierrun.jobs.reading.names import STATE_CALLED, squeezed
+from hierrun.jobs.reading.source import FAULT, Source
+from hierrun.schedulers.slurm import ids, values
+
+_IDS = ("jobid", "jobidraw")
+_OWN_HEADINGS = {"elapsed", "elapsedraw", "timelimit", "timelimitraw", "time_limit", "partition"}
+_OWN_HEADINGS |= {"ncpus", "alloccpus", "nnodes", "reqmem", "maxrss", "reqtres", "alloctres"}
+_TEXTS = {
+    "name": "jobname name",
+    "user": "user username uid",
+    "account": "account",
+    "workdir": "workdir",
+    "command": "submitline command",
+}
+_REASONS = "reason nodelistreason"
+_LEAST_MEMORY = "minmemory minmemor"
+_TRES = "alloctres tresalloc reqtres"
+
+
+def is_slurm(headings: Sequence[str], delimiter: str | None) -> bool:
+    names = {heading.strip().lower() for heading in headings}
+    return bool(names & set(_IDS)) and (delimiter in ("|", " ") or bool(names & _OWN_HEADINGS))
+
+
+def read(grid: Grid, source: Source) -> pd.DataFrame:
+    table = _Table(grid, source)
+    table.fold_steps()
+    own = table.read()
+    jobs = interpret.read(Grid(table.cells.assign(**own), grid.delimiter), source, is_history=True)
+    jobs = _settle_attempts(jobs, table.had_nodes)
+    return jobs if source.options.keep_bad_rows else ids.expand_arrays(jobs, source)
+
+
+class _Table:
+    """Each method takes the headings that it reads out of `cells`."""
+
+    def __init__(self, grid: Grid, source: Source) -> None:
+        self.source = source
+        self.cells, grid.cells = grid.cells, pd.DataFrame()
+        self.mapped = Vocabulary(source.options).mapped
+        self.had_nodes: np.ndarray | bool = False
+
+    def fold_steps(self) -> None:
+        """Steps are not jobs, but only they record the memory used."""
+        job_ids = self._take(" ".join(_IDS), mask=False)
+        has_digit_first = job_ids.between("0", ":", inclusive="left")
+        if job_ids.notna().any():
+            mark(self.cells, faults_of(job_ids[~has_digit_first].fillna(""), "is not a job's id"))
+        used = self._used_memory()
+        is_step = (job_ids.str.contains(".", regex=False) & self.cells[FAULT].isna()).to_numpy()
+        is_step = is_step & ~job_ids.str.endswith(("..", "]")).to_numpy()  # A long list of tasks.
+        if is_step.any() and used.notna().any():
+            owner = ids.owners(job_ids, is_step)
+            peaks = np.full(len(used), np.nan)
+            np.fmax.at(peaks, owner[owner >= 0], used.to_numpy()[owner >= 0])
+            used = pd.Series(peaks, used.index)
+        self.cells["job_id"] = job_ids
+        if used.notna().any():
+            self.cells["used_memory_bytes"] = used
+        if is_step.any():
+            self.source.leave_out("steps", is_step.sum())
+            # Column by column, so that the file is never in memory twice.
+            kept = {name: self.cells.pop(name).array[~is_step] for name in list(self.cells.columns)}
+            self.cells = pd.DataFrame(kept, job_ids.index[~is_step], copy=False)
+
+    def read(self) -> dict[str, pd.Series]:
+        if heading := self._find("nodelist"):
+            hosts = self.cells[heading]
+            self.had_nodes = (hosts.notna() & ~hosts.isin(["None assigned", "(null)"])).to_numpy()
+        tres = [self._take(name) for name in _TRES.split() if self._find(name)]
+        nodes = self._count("nnodes allocnodes nodes reqnodes", "node", tres)
+        cpus = self._count("ncpus alloccpus cpus reqcpus", "cpu", tres)
+        own = {column: self._text(names) for column, names in _TEXTS.items() if self._find(names)}
+        own |= {
+            "state": self._state(),
+            "runtime_s": self._duration("runtime_s", "elapsedraw", 1, "elapsed time"),
+            "requested_walltime_s": self._duration(
+                "requested_walltime_s", "timelimitraw", 60, "timelimit timelimi"
+            ),
+            "nodes": nodes,
+            "cpus": cpus,
+            "requested_memory_bytes": self._requested_memory(nodes, cpus, tres),
+        }
+        return {name: column for name, column in own.items() if self._keeps(name, column)}
+
+    def _keeps(self, name: str, column: pd.Series) -> bool:
+        return name not in self.mapped and bool(column.notna().any())
+
+    def _find(self, names: str) -> str | None:
+        spoken_for = {squeezed(heading) for heading in self.mapped.values()} - set(_IDS)
+        headings = {squeezed(heading): heading for heading in reversed(self.cells.columns)}
+        found = (name for name in names.split() if name in headings and name not in spoken_for)
+        return next((headings[name] for name in found), None)
+
+    def _take(self, names: str, *, mask: bool = True) -> pd.Series:
+        """The first of these columns. A damaged row's cells may be anybody's, so they are left."""
+        heading = self._find(names)
+        if heading is None:
+            return pd.Series(None, self.cells.index, dtype="str")
+        cells, damaged = as_text(self.cells.pop(heading)), self.cells[FAULT].notna()
+        return cells.mask(damaged) if mask and damaged.any() else cells
+
+    def _text(self, names: str) -> pd.Series:
+        cells = self._take(names, mask=False)
+        is_null = cells == "(null)"
+        return cells.mask(is_null) if is_null.any() else cells
+
+    def _parsed(
+        self,
+        cells: pd.Series,
+        parse: Callable[[str], float],
+        problem: str,
+        bulk: Bulk | None = None,
+    ) -> pd.Series:
+        numbers, faults = each_distinct(cells, parse, problem, bulk)
+        mark(self.cells, faults)
+        return numbers
+
+    def _state(self) -> pd.Series:
+        state = renamed(self._take("state st"), self._state_called)
+        if not self._find(_REASONS):
+            return state
+        is_held = self._take(_REASONS).str.match(r"\(?(JobHeld|.*held)")
+        return state.mask((state == "queued") & is_held, "held")
+
+    def _state_called(self, text: str) -> str:
+        """An unknown word is passed on, to be reported like any table's."""
+        return values.state(text) or STATE_CALLED.get(squeezed(text), text)
+
+    def _duration(self, column: str, raw: str, raw_unit: int, names: str) -> pd.Series:
+        unknown = pd.Series(np.nan, self.cells.index)
+        if self._find(raw):
+            cells = self._take(raw)
+            self._take(names)
+            seconds = self._parsed(
+                cells, values.raw_number, "is not a number", plain_numbers(raw_unit)
+            )
+            return seconds.mask(seconds >= values.SENTINEL)
+        heading = self._find(names)
+        if heading is None or self.source.options.unit_of(column, heading):
+            return unknown
+        if self.cells[heading].dtype.kind == "m":  # Parquet's own durations.
+            return unknown
+        if column != "runtime_s":
+            return self._parsed(self._take(names), values.limit, "is not a duration")
+        # Slurm writes Elapsed as a clock, so bare numbers are somebody's own, in some unit.
+        if as_text(self.cells[heading].dropna().head(1000)).str.fullmatch(r"[\d.,]+").mean() > 0.5:
+            return unknown
+        return self._parsed(self._take(names), values.elapsed, "is not a duration", clocks)
+
+    def _count(self, names: str, resource: str, tres: list[pd.Series]) -> pd.Series:
+        """What was allocated, or what was requested while nothing is."""
+        counts = pd.Series(np.nan, self.cells.index)
+        while self._find(names):
+            given = self._parsed(self._take(names), values.count, "is not a number")
+            counts = counts.fillna(given.where(given > 0))
+        return self._from_tres(counts, tres, resource, values.count)
+
+    def _from_tres(
+        self, known: pd.Series, tres: list[pd.Series], resource: str, parse: Callable[[str], float]
+    ) -> pd.Series:
+        for cells in tres:
+            if known.isna().any():
+                amounts = _in_tres(cells.where(known.isna()), resource)
+                known = known.fillna(self._parsed(amounts, parse, f"has an unreadable {resource}"))
+        return known
+
+    def _requested_memory(
+        self, nodes: pd.Series, cpus: pd.Series, tres: list[pd.Series]
+    ) -> pd.Series:
+        def total(cells: pd.Series, unmarked: pd.Series | int) -> pd.Series:
+            amount = self._parsed(cells, lambda text: values.memory(text)[0], "is not a size")
+            scope, _ = each_distinct(cells, lambda text: ord(values.memory(text)[1] or " "), "")
+            return amount * np.select(
+                [scope == ord("c"), scope == ord("n")], [cpus, nodes], unmarked
+            )
+
+        if self.source.options.unit_of("requested_memory_bytes"):
+            return pd.Series(np.nan, self.cells.index)
+        memory = self._from_tres(
+            total(self._take("reqmem"), 1), tres[::-1], "mem", values.tres_size
+        )
+        if not self._find(_LEAST_MEMORY):
+            return memory
+        least = total(self._take(_LEAST_MEMORY), nodes.fillna(1))
+        if (memory.isna() & least.notna()).any():
+            self.source.assume(
+                "MIN_MEMORY was taken to be for each node, though --mem-per-cpu shows there too. "
+                "squeue --json tells them apart."
+            )
+        return memory.fillna(least)
+
+    def _used_memory(self) -> pd.Series:
+        """The sum over a step's tasks where it is given. MaxRSS is only the largest task's."""
+        used = pd.Series(np.nan, self.cells.index)
+        if self.source.options.unit_of("used_memory_bytes"):
+            return used
+        if self._find("maxrss"):
+            used = self._sizes(self._take("maxrss"))
+        if self._find("tresusageintot"):
+            totals = _in_tres(self._take("tresusageintot"), "mem")
+            used = self._sizes(totals).replace(0, np.nan).fillna(used)
+        return used
+
+    def _sizes(self, cells: pd.Series) -> pd.Series:
+        return self._parsed(cells, values.used_size, "is not a size", kilobytes)
+
+
+def _in_tres(cells: pd.Series, resource: str) -> pd.Series:
+    """The `4` of `cpu=4,mem=8G`. An amount that ends in `+` was cut short."""
+    found = pc.extract_regex(as_arrow(cells), rf"(?:^|,){resource}=(?P<amount>[^,+]+)(?:,|$)")
+    return pd.Series(pd.array(found.flatten()[0], "str"), cells.index, name=cells.name)
+
+
+def _settle_attempts(jobs: pd.DataFrame, had_nodes: np.ndarray | bool) -> pd.DataFrame:
+    unknown = pd.Series(pd.NaT, jobs.index, dtype="datetime64[us, UTC]")
+    start, end = jobs.get("start_time", unknown), jobs.get("end_time", unknown)
+    state = jobs.get("state", pd.Series(None, jobs.index, dtype="str"))
+    runtime = jobs.get("runtime_s", pd.Series(np.nan, jobs.index))
+    # The completion log gives a requeued attempt the state that its job went back to.
+    was_requeued = (state == "queued") & (end > start) & runtime.isna() & had_nodes
+    state = state.mask(was_requeued, "cancelled") if was_requeued.any() else state
+    took_no_time = (runtime == 0) | (runtime.isna() & (end == start))
+    no_start = start.isna() & ("start_time" in jobs) & (state != "running")
+    never_started = took_no_time & (no_start | ((state == "cancelled") & ~np.asarray(had_nodes)))
+    return jobs.assign(
+        state=state, start_time=start.mask(never_started), runtime_s=runtime.mask(never_started)
+    )

@@ -1,0 +1,103 @@
+"""Slurm's spellings of one value."""
+
+import math
+import re
+
+from hierrun.files.values import BYTES_IN, parse_duration, parse_size
+
+# Slurm's "infinite" and "unset" are the two largest unsigned numbers; other tools use this one.
+SENTINEL = 2**31 - 1
+
+_NO_LIMIT = ("-1", "infinite", "unlimited", "partition_limit", "partition+", "not_set", "invalid")
+_DURATION = re.compile(r"(?:(\d{1,20})-)?(\d{1,20})(?::(\d{1,9}))?(?::(\d{1,9}))?(\.\d+)?")
+_MEMORY = re.compile(r"(\d{1,20}(?:\.\d+)?)(?:([kmgtp])i?b?)?([cn?]?)", re.IGNORECASE)
+
+_STATES = {
+    "queued": "PENDING PD",
+    "held": "REQUEUE_HOLD RH RESV_DEL_HOLD RD SPECIAL_EXIT SE",
+    "running": "RUNNING R SUSPENDED S COMPLETING CG CONFIGURING CF STOPPED ST SIGNALING SI "
+    "STAGE_OUT SO",
+    "completed": "COMPLETED CD",
+    "failed": "FAILED F",
+    "timeout": "TIMEOUT TO",
+    "out_of_memory": "OUT_OF_MEMORY OOM",
+    "cancelled": "CANCELLED CA PREEMPTED PR REQUEUED RQ REQUEUE_FED RF RESIZING RS DEADLINE DL "
+    "REVOKED RV",
+    "node_failure": "NODE_FAIL NF BOOT_FAIL BF",
+}
+STATE_OF = {word: state for state, words in _STATES.items() for word in words.split()}
+
+
+def seconds(text: str) -> float:
+    """`90` is minutes, `30:00` minutes and seconds, and `2-12` days and hours."""
+    if text.lower() in _NO_LIMIT:
+        return math.nan
+    if not (match := _DURATION.fullmatch(text)):
+        raise ValueError("is not [days-]hours:minutes:seconds")
+    days, first, second, third = (int(part or 0) for part in match.groups()[:4])
+    fraction = float(match[5] or 0)
+    if match[1] or match[4]:
+        return days * 86_400 + first * 3600 + second * 60 + third + fraction
+    if first >= SENTINEL:
+        return math.nan
+    return first * 60 + second + fraction if match[3] else (first + fraction) * 60
+
+
+def memory(text: str) -> tuple[float, str]:
+    """Bytes, and what they are for: each `c`pu, each `n`ode, or the empty text where unsaid."""
+    if not (match := _MEMORY.fullmatch(text)):
+        raise ValueError("is not a size like 16G")
+    unit, scope = (match[2] or "m").lower(), match[3].lower()
+    amount = int(match[1]) if match[1].isdigit() else float(match[1])
+    if amount in (SENTINEL, 2**32 - 2, 2**32 - 1, 2**64 - 2, 2**64 - 1):
+        return math.nan, ""
+    # The flag for "per CPU" is the top bit, of 64 or, in old releases, of 32.
+    for flag in (2**63, 2**31):
+        if unit == "m" and flag <= amount < 2 * flag:
+            amount, scope = amount - flag, "c"
+    return amount * BYTES_IN[unit] or math.nan, scope
+
+
+def state(text: str) -> str | None:
+    """Narrow columns cut a state short and end it with `+`."""
+    word = text.upper().split()[0]
+    if not word.endswith("+"):
+        return STATE_OF.get(word)
+    cut = word.removesuffix("+")
+    states = {state for name, state in STATE_OF.items() if name.startswith(cut)}
+    return STATE_OF.get(cut) or (states.pop() if len(states) == 1 else None)
+
+
+def raw_number(text: str) -> float:
+    """ElapsedRaw and TimelimitRaw hold a number, or one of the words for none."""
+    return math.nan if text.lower() in _NO_LIMIT else float(text)
+
+
+def limit(text: str) -> float:
+    """An export that has been through a spreadsheet may hold `2h 30m` too."""
+    try:
+        return seconds(text)
+    except ValueError:
+        return parse_duration(text)
+
+
+def elapsed(text: str) -> float:
+    if re.fullmatch(r"[\d.]+", text) and float(text):
+        raise ValueError
+    return limit(text)
+
+
+def count(text: str) -> float:
+    """`2K` is 2,048, and a waiting job may ask for `2-4` nodes."""
+    if not (found := re.fullmatch(r"(\d+(?:\.0|\.\d+(?=[KM]))?)([KM]?)(?:-\d+K?)?", text)):
+        raise ValueError
+    return round(float(found[1]) * BYTES_IN.get(found[2].lower(), 1))
+
+
+def used_size(text: str) -> float:
+    """sacct prints `16?` for a step that it could not measure."""
+    return math.nan if text.endswith("?") else parse_size(text)
+
+
+def tres_size(text: str) -> float:
+    return memory(text)[0]

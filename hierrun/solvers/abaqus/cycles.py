@@ -1,0 +1,83 @@
+"""How many increments the explicit steps of an Abaqus deck will take."""
+
+import math
+from collections.abc import Callable, Iterable
+
+from hierrun.solvers.abaqus.keywords import blocks
+from hierrun.solvers.abaqus.model import Model
+from hierrun.solvers.abaqus.steps import History, MassScaling, Step
+from hierrun.solvers.mesh import Shape
+from hierrun.solvers.numbers import at, integer, real, steps_in, total
+from hierrun.solvers.source import Source
+from hierrun.solvers.time_step import SAFETY_FACTOR, Coordinates, Point, connectivity, sound_speed
+
+
+def estimated_cycles(source: Source, model: Model, history: History) -> int | None:
+    if not history.explicit:
+        return None
+    stable = _stable_step(source, model)
+    cycles = total(steps_in(step.period, _increment(step, stable)) for step in history.explicit)
+    if cycles is None:
+        source.warn(
+            "The cycles are unknown: they need each step's time, and elements with listed nodes "
+            "whose material has *ELASTIC and *DENSITY."
+        )
+    return cycles
+
+
+def _increment(step: Step, stable: float | None) -> float | None:
+    if step.has_fixed_increment:
+        return step.increment
+    scaling = step.scaling or MassScaling()
+    return max((stable or 0) * math.sqrt(scaling.factor), scaling.target_step)
+
+
+def _stable_step(source: Source, model: Model) -> float | None:
+    used = set(model.scopes())
+    cells = {
+        (scope, name, shape): connectivity(shape, (_nodes(record) for record in records))
+        for (scope, name, shape), records in model.sample.groups.items()
+        if scope in used
+    }
+    by_scope: dict[str, list[tuple[str, str, Shape]]] = {}
+    for group in cells:
+        by_scope.setdefault(group[0], []).append(group)
+    points = {scope: Coordinates(map(cells.__getitem__, by_scope[scope])) for scope in by_scope}
+    for block in blocks(source):
+        if block.name == "NODE" and block.scope in points:
+            for lines in block.batches:
+                ids = [integer(line.partition(",")[0]) or -1 for line in lines]
+                points[block.scope].take(ids, lines, _point)
+    speed_in = _sound_speeds(model)
+    crossings = [
+        SAFETY_FACTOR * length / speed
+        for (scope, name, shape), nodes in cells.items()
+        if (speed := speed_in(scope, name)) and (length := points[scope].thinnest(shape, nodes))
+    ]
+    return min(crossings, default=None)
+
+
+def _sound_speeds(model: Model) -> Callable[[str, str], float | None]:
+    """By scope and element set: in its own material if a section names it, else the fastest."""
+    speeds = {name: sound_speed(m.modulus, m.density) for name, m in model.materials.items()}
+
+    def fastest(names: Iterable[str]) -> float | None:
+        return max(filter(None, map(speeds.get, names)), default=None)
+
+    of_any = fastest(speeds)
+    of_part = {scope: fastest(named.values()) for scope, named in model.sections.items()}
+
+    def speed_in(scope: str, element_set: str) -> float | None:
+        material = model.sections.get(scope, {}).get(element_set)
+        return of_part.get(scope, of_any) if material is None else speeds.get(material)
+
+    return speed_in
+
+
+def _nodes(record: str) -> list[int | None]:
+    return [integer(field) for field in record.split(",")[1:9]]
+
+
+def _point(line: str) -> Point:
+    fields = line.split(",")
+    return [real(at(fields, axis).strip() or "0") for axis in (1, 2, 3)]

@@ -1,0 +1,122 @@
+"""Count a mesh that is partly generated.
+
+Generated numbers overlap with those already defined, so this second pass keeps the numbers and the
+sets. Only decks that use these keywords pay for it.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
+from hierrun.solvers.abaqus.elements import element_type, records
+from hierrun.solvers.abaqus.keywords import Block, blocks
+from hierrun.solvers.abaqus.sets import Budget, Sets, UnknownError, ids, span, whole
+from hierrun.solvers.mesh import Kind, MeshCount
+from hierrun.solvers.numbers import at
+from hierrun.solvers.source import Source
+
+GENERATORS = ("NGEN", "NFILL", "NCOPY", "ELGEN", "ELCOPY")
+
+
+def count_generated(source: Source) -> dict[str, MeshCount]:
+    budget = Budget(source)
+    meshes: dict[str, _Mesh] = defaultdict(lambda: _Mesh(budget))
+    for block in blocks(source):
+        try:
+            meshes[block.scope].read(block)
+        except UnknownError as error:
+            source.lacks(error.reason(block.name))
+            return {}
+    return {
+        scope: MeshCount(len(mesh.nodes), Counter(mesh.elements.values()))
+        for scope, mesh in meshes.items()
+    }
+
+
+class _Mesh:
+    def __init__(self, budget: Budget) -> None:
+        self.nodes: set[int] = set()
+        self.elements: dict[int, Kind] = {}
+        self._node_sets, self._element_sets = Sets("NSET", budget), Sets("ELSET", budget)
+        self._budget = budget
+
+    def read(self, block: Block) -> None:
+        readers = {
+            "NODE": self._node,
+            "ELEMENT": self._element,
+            "NSET": self._node_sets.read,
+            "ELSET": self._element_sets.read,
+            "NGEN": self._ngen,
+            "NFILL": self._nfill,
+            "NCOPY": self._ncopy,
+            "ELGEN": self._elgen,
+            "ELCOPY": self._elcopy,
+        }
+        if block.name in readers:
+            readers[block.name](block)
+
+    def _add_nodes(self, numbers: Collection[int], name: str | None) -> None:
+        self.nodes.update(numbers)
+        self._node_sets.add(name, numbers)
+
+    def _add_elements(self, kinds: dict[int, Kind], name: str | None) -> None:
+        self.elements |= kinds
+        self._element_sets.add(name, list(kinds))
+
+    def _node(self, block: Block) -> None:
+        for lines in block.batches:
+            self._budget.hold(len(lines))
+            self._add_nodes(ids(lines), block.options.get("NSET"))
+
+    def _element(self, block: Block) -> None:
+        element = element_type(block.options.get("TYPE", ""))
+        for lines in records(block, element.nodes):
+            self._budget.hold(len(lines))
+            self._add_elements(dict.fromkeys(ids(lines), element.kind), block.options.get("ELSET"))
+
+    def _ngen(self, block: Block) -> None:
+        for row in block.rows():
+            numbers = span(row)
+            self._budget.spend(len(numbers), block.name)
+            self._add_nodes(numbers, block.options.get("NSET"))
+
+    def _nfill(self, block: Block) -> None:
+        for row in block.rows():
+            first, last = (self._node_sets.members(at(row, position)) for position in (0, 1))
+            intervals, step = whole(at(row, 2), 1), whole(at(row, 3), 1)
+            starts = first[: len(last)]
+            self._budget.spend(len(starts) * max(intervals, 0), block.name)
+            between = [start + n * step for start in starts for n in range(1, intervals)]
+            self._add_nodes(first + between + last, block.options.get("NSET"))
+
+    def _ncopy(self, block: Block) -> None:
+        old = self._node_sets.members(block.options.get("OLDSET", ""))
+        shift = whole(block.options.get("CHANGENUMBER", ""))
+        copies = whole(block.options.get("MULTIPLE", ""), 1)
+        self._budget.spend(len(old) * max(copies, 0), block.name)
+        new = [number + n * shift for number in old for n in range(1, copies + 1)]
+        self._add_nodes(new, block.options.get("NEWSET"))
+
+    def _elgen(self, block: Block) -> None:
+        for row in block.rows():
+            master = whole(row[0])
+            # A row, then rows, then layers: how many, and the step in element numbers.
+            axes = [(max(whole(at(row, n), 1), 1), whole(at(row, n + 2), 1)) for n in (1, 4, 7)]
+            self._budget.spend(math.prod(count for count, _ in axes), block.name)
+            numbers = [master]
+            for count, step in axes:
+                numbers = [number + n * step for n in range(count) for number in numbers]
+            kinds = dict.fromkeys(numbers, self._kind(master))
+            self._add_elements(kinds, block.options.get("ELSET"))
+
+    def _elcopy(self, block: Block) -> None:
+        old = self._element_sets.members(block.options.get("OLDSET", ""))
+        shift = whole(block.options.get("ELEMENTSHIFT", ""))
+        # A GENERATE range may take in numbers that no element has.
+        kinds = {number + shift: self.elements[number] for number in old if number in self.elements}
+        self._add_elements(kinds, block.options.get("NEWSET"))
+
+    def _kind(self, number: int) -> Kind:
+        if number not in self.elements:
+            raise UnknownError(f"element {number}")
+        return self.elements[number]

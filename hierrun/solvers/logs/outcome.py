@@ -1,0 +1,89 @@
+"""How a run went, and the tools with which each solver's logs are searched."""
+
+import os
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from hierrun.solvers.chunks import wide_encoding
+from hierrun.solvers.limits import LOG_END_BYTES
+from hierrun.solvers.numbers import real
+
+MEGABYTE = 2**20
+_LONGEST_RUN_S = 10 * 366 * 86_400
+_TIME_FORMATS = (
+    "%a %b %d %H:%M:%S %Y",
+    "%a %d %b %Y %I:%M:%S %p",
+    "%a %d %b %Y %H:%M:%S",
+    "%b %d, %Y %H:%M:%S",
+    "%d-%b-%Y %H:%M:%S",
+    "%Y-%m-%d %H:%M:%S",
+    "%Y/%m/%d %H:%M:%S",
+    "%m/%d/%Y %I:%M:%S %p",
+    "%d.%m.%Y %H:%M:%S",
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """An unfinished log has no state and no runtime: the job may be running, or was killed."""
+
+    state: str | None = None
+    runtime_s: float | None = None
+    cpus: float | None = None
+    memory_bytes: float | None = None
+    # On the clock of the machine that ran it. Logs name no time zone.
+    started: datetime | None = None
+    cycles: float | None = None
+    # The deck's file name, where a log gives it.
+    deck_name: str | None = None
+
+    @property
+    def ended(self) -> datetime | None:
+        if self.started is None or self.runtime_s is None:
+            return None
+        return self.started + timedelta(seconds=self.runtime_s)
+
+
+def log_text(path: Path, end_bytes: int = LOG_END_BYTES) -> str:
+    """The start and the end of a log, where the facts are. Its middle may run to gigabytes."""
+    with path.open("rb") as file:
+        data = file.read(end_bytes)
+        size = os.fstat(file.fileno()).st_size
+        file.seek(max(len(data), (size - end_bytes) // 4 * 4))
+        data += file.read(end_bytes)
+    text = data.decode(wide_encoding(data) or "utf-8-sig", "replace")
+    return "\n" + text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def last(pattern: str, text: str) -> str:
+    """The one group of the last match, or nothing."""
+    found: list[str] = re.findall(pattern, text)
+    return found[-1] if found else ""
+
+
+def last_number(pattern: str, text: str, unit: float = 1) -> float | None:
+    value = real(last(pattern, text))
+    return value * unit if value and 0 < value < 1e12 else None
+
+
+def seconds(text: str) -> float | None:
+    """`41.95`, `0:06` or `01:02:03`."""
+    parts = [real(part) for part in reversed(text.split(":"))]
+    if None in parts or len(parts) > 3:
+        return None
+    value = sum((part or 0) * 60**place for place, part in enumerate(parts))
+    return float(value) if 0 <= value < _LONGEST_RUN_S else None
+
+
+def moment(text: str) -> datetime | None:
+    text = re.sub(r" [A-Z]{3,4}(?=$| \d{4}$)", "", " ".join(text.split()))  # A zone's name.
+    text = re.sub(r"^(\d\d)-(\d\d?)[^\d-]*-", r"\1.\2.", text)  # A month in Chinese or Korean.
+    for layout in _TIME_FORMATS:
+        try:
+            parsed = datetime.strptime(text, layout)
+        except ValueError:
+            continue
+        return parsed if 1970 < parsed.year < 2200 else None
+    return None

@@ -1,0 +1,88 @@
+"""The design problem of an OptiStruct deck, or of Nastran's SOL 200."""
+
+import itertools
+import re
+from collections import Counter
+
+from hierrun.solvers.deck import Parameters, joined, only
+from hierrun.solvers.nastran.bulk import Bulk
+from hierrun.solvers.nastran.cards import DIRECTIVE, ELEMENTS, fields
+from hierrun.solvers.nastran.control import Control
+from hierrun.solvers.numbers import at, integer, positive
+from hierrun.solvers.source import Source
+
+_KINDS = {
+    "topology": ("DTPL",),
+    "topography": ("DTPG",),
+    "size": ("DVPREL1", "DVPREL2", "DVCREL1", "DVCREL2", "DVMREL1", "DVMREL2"),
+    "free_size": ("DSIZE",),
+    "shape": ("DVGRID",),
+    "free_shape": ("DSHAPE",),
+}
+_OBJECTIVES = {"DESO", "MINM", "MAXM"}
+_ELEMENT = re.compile(rf"\n(?:{'|'.join(ELEMENTS)})(?![A-Z0-9]).*", re.I)
+
+
+def of_optistruct(source: Source, control: Control, bulk: Bulk) -> Parameters:
+    kind = joined(kind for kind, cards in _KINDS.items() if any(bulk.counts[c] for c in cards))
+    kind = kind or ("size" if bulk.counts["DESVAR"] else None)
+    if kind is None or control.analysis_only:
+        counts = ("max_design_iterations", "design_variables", "design_constraints")
+        plain: Parameters = {"optimisation": "none", **dict.fromkeys(counts, 0)}
+        # An objective without known variables is an optimisation of some other kind.
+        has_objective = any(_OBJECTIVES & set(case) for case in control.cases)
+        return only(plain) if has_objective and not control.analysis_only else plain
+    return {
+        "optimisation": kind,
+        "max_design_iterations": _iteration_cap(bulk),
+        "design_variables": _variables(source, bulk),
+        "design_constraints": bulk.counts["DCONSTR"],
+    }
+
+
+def of_nastran(bulk: Bulk) -> Parameters:
+    by_element = any(bulk.counts[card] for card in ("TOPVAR", "TOMVAR", "BEADVAR", "DVTREL1"))
+    return {
+        "max_design_iterations": _iteration_cap(bulk),
+        "design_variables": None if by_element else bulk.counts["DESVAR"],
+    }
+
+
+def _iteration_cap(bulk: Bulk) -> int | None:
+    caps = [at(c, c.index("DESMAX") + 1) for c in bulk.cards["DOPTPRM"] if "DESMAX" in c]
+    cap = integer(caps[-1]) if caps else None
+    return cap if cap == 0 else positive(cap)
+
+
+def _variables(source: Source, bulk: Bulk) -> int | None:
+    """DESVAR cards, and the elements of the design space. The solver makes up the other kinds."""
+    spaces = bulk.cards["DTPL"] + bulk.cards["DSIZE"]
+    if bulk.counts["DTPG"] or bulk.counts["DSHAPE"]:
+        return None
+    if not spaces:
+        return bulk.counts["DESVAR"]
+    listed = [_properties(card) for card in spaces]
+    if not all(listed):
+        return None
+    by_property = _elements_by_property(source)
+    elements = sum(by_property[number] for number in set().union(*listed))
+    return elements + bulk.counts["DESVAR"] if elements else None
+
+
+def _properties(card: list[str]) -> set[int | None]:
+    """The property ids, which run up to the first keyword. Sets and stacks are not followed."""
+    if not at(card, 1).startswith("P") or "THRU" in card:
+        return set()
+    return set(map(integer, itertools.takewhile(str.isdigit, filter(None, card[2:]))))
+
+
+def _elements_by_property(source: Source) -> Counter[int | None]:
+    """A second pass, which only a deck with a design space pays for."""
+    written: Counter[str] = Counter()
+    for text in source.text(DIRECTIVE):
+        written.update(at(fields(line), 1) for line in _ELEMENT.findall(text))
+        source.check_room(written, "properties")
+    counts: Counter[int | None] = Counter()
+    for number, count in written.items():
+        counts[integer(number)] += count
+    return counts
