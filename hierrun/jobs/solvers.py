@@ -1,6 +1,7 @@
 """Load the shipped solver configs, and a site's own on top of them."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 
 from hierrun.display import size
 from hierrun.errors import InputError, unknown_name
+from hierrun.files.text import decode
 from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
 from hierrun.jobs.limits import MAX_CONFIG_BYTES
 
@@ -87,22 +89,10 @@ def _parse(path: Path) -> dict[str, Any]:
     if len(content) > MAX_CONFIG_BYTES:
         raise InputError(f"{path} is over {size(MAX_CONFIG_BYTES)}, the limit for a solver config.")
     try:
-        return tomllib.loads(_decoded(content))
+        # No-break spaces come with text that was copied from a web page.
+        return tomllib.loads(re.sub(r"\r\n?", "\n", decode(content)).replace("\u00a0", " "))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}. Correct it there.") from error
-
-
-def _decoded(content: bytes) -> str:
-    """Windows editors add a byte order mark, or save as UTF-16 or their own code page."""
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        text = content.decode("utf-16")
-    else:
-        try:
-            text = content.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = content.decode("cp1252")
-    # No-break spaces come with text that was copied from a web page.
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ")
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
