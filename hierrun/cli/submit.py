@@ -15,7 +15,8 @@ from hierrun import display
 from hierrun.cli import asking, options, output
 from hierrun.errors import InputError
 from hierrun.jobs.login import login_name
-from hierrun.schedulers.submitting import SCHEDULERS, Submission, choose_scheduler
+from hierrun.schedulers import by_precedence
+from hierrun.submission.handover import Submission, choose_scheduler
 from hierrun.submission.limits import MAX_WARNINGS_SHOWN
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class _PassingOn(click.Command):
 @options.records
 @click.option(
     "--scheduler",
-    type=click.Choice(list(SCHEDULERS)),
+    type=click.Choice([each.name for each in by_precedence()]),
     envvar="HIERRUN_SCHEDULER",
     help="[default: the one that the script addresses]",
 )

@@ -1,8 +1,9 @@
 """A request as the lines of a job script. Every amount is rounded up."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from hierrun.schedulers import registered
 
 _MEGABYTE = 2**20
 
@@ -41,42 +42,19 @@ class Request:
         return f"{megabytes}M" if megabytes % 1024 else f"{megabytes // 1024}G"
 
 
-def request_lines(request: Request, scheduler: str) -> str:
-    return "\n".join(SCHEDULERS[scheduler](request))
+def request_lines(request: Request, title: str) -> str:
+    """The directives that make this request of the scheduler with this title."""
+    scheduler = next(each for each in registered().values() if each.title == title)
+    lines = scheduler.request_lines(request) if scheduler.request_lines else []
+    return "\n".join(f"{scheduler.directive} {line}" for line in lines if line)
 
 
-def _pbs(request: Request) -> list[str]:
-    chunk = _wanted(
-        (request.is_placed, f":ncpus={request.cpus_per_node}"),
-        (request.memory_bytes, f":mem={request.memory_per_node.lower()}b"),
-    )
-    return _wanted(
-        (request.walltime_s, f"#PBS -l walltime={request.clock:0>5}:00"),
-        (chunk, f"#PBS -l select={request.nodes}{''.join(chunk)}"),
-    )
+def titles() -> list[str]:
+    """The schedulers for which lines can be written."""
+    return [each.title for each in registered().values() if each.request_lines]
 
 
-def _slurm(request: Request) -> list[str]:
-    return _wanted(
-        (request.walltime_s, f"#SBATCH --time={request.clock:0>5}:00"),
-        (request.is_placed, f"#SBATCH --nodes={request.nodes} --ntasks={request.tasks}"),
-        (request.memory_bytes, f"#SBATCH --mem={request.memory_per_node}"),
-    )
-
-
-def _lsf(request: Request) -> list[str]:
-    # LSF fills each host before it takes the next, so it may need fewer, with more memory each.
-    request = replace(request, nodes=math.ceil(request.tasks / request.cpus_per_node))
-    # Without a unit and a scope, each site reads the amount in its own way.
-    return _wanted(
-        (request.walltime_s, f"#BSUB -W {request.clock}"),
-        (request.is_placed, f'#BSUB -n {request.tasks} -R "span[ptile={request.cpus_per_node}]"'),
-        (request.memory_bytes, f'#BSUB -R "rusage[mem={request.memory_per_node}B/host]"'),
-    )
-
-
-def _wanted(*parts: tuple[object, str]) -> list[str]:
-    return [text for amount, text in parts if amount]
-
-
-SCHEDULERS: dict[str, Callable[[Request], list[str]]] = {"PBS": _pbs, "Slurm": _slurm, "LSF": _lsf}
+def __getattr__(name: str) -> list[str]:
+    if name == "SCHEDULERS":
+        return titles()
+    raise AttributeError(name)

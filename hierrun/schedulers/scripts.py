@@ -16,13 +16,11 @@ from hierrun.jobs.reading.records import Job, collect
 from hierrun.jobs.reading.source import Source, as_utf8
 from hierrun.jobs.recognise import solver_in, solver_of_deck
 from hierrun.jobs.solvers import Solvers
-from hierrun.schedulers import shell
-from hierrun.schedulers.directives import DIALECTS, Options
+from hierrun.schedulers import by_precedence, registered, shell
 from hierrun.schedulers.limits import DECK_SEARCH_DEPTH, MAX_SCRIPT_BYTES
+from hierrun.schedulers.scheduler import Options, Scheduler, ScriptDialect
 from hierrun.solvers.confinement import is_file_within
 
-_SUBMIT_FOLDER_VARIABLES = ("SLURM_SUBMIT_DIR", "PBS_O_WORKDIR", "LS_SUBCWD", "SGE_O_WORKDIR")
-_NAME_VARIABLES = ("SLURM_JOB_NAME", "PBS_JOBNAME", "LSB_JOBNAME", "JOB_NAME")
 _MODULES = {"module", "ml", "source", ".", "spack"}
 # These may name a solver or a deck, but do not run it.
 _CHORE_WORDS = (
@@ -38,7 +36,7 @@ _SNIFFED_BYTES = 2**16
 
 @dataclass(frozen=True)
 class Script:
-    # slurm, pbs, lsf or gridengine. None for a script without directives.
+    # Its name in the registry. None for a script without directives.
     scheduler: str | None
     # Job-table columns. Unknown ones are left out.
     fields: Job
@@ -95,7 +93,7 @@ def _read(
         raise source.refusal(f"a job script may be at most {size(MAX_SCRIPT_BYTES)}.")
     text, path = source.data.decode().replace("\0", ""), Path(source.name)
     scheduler = scheduler or _addressed(text)
-    job = _request(text, scheduler, arguments, source) if scheduler else {}
+    job = _request(text, registered()[scheduler], arguments, source) if scheduler else {}
     job.setdefault("name", path.name)
     folders = [submit_folder] if submit_folder else [path.parent, Path.cwd()]
     runs = [_run(text, job, folder.absolute(), source) for folder in dict.fromkeys(folders)]
@@ -107,50 +105,47 @@ def _read(
 
 
 def _addressed(text: str) -> str | None:
-    for name, dialect in DIALECTS.items():
-        if re.search(rf"^[ \t]*{re.escape(dialect.prefix)}[ \t]*-", text, re.M):
-            return name
-    return None
+    return next((each.name for each in by_precedence() if each.directives_in(text)), None)
 
 
-def _request(text: str, scheduler: str, arguments: Sequence[str], source: Source) -> Job:
-    dialect = DIALECTS[scheduler]
-    given = list(_directives(text, scheduler, source))
-    given.append(("the command line", list(dialect.options(arguments))))
-    options = [option for _, line in given for option in line]
+def _request(text: str, scheduler: Scheduler, arguments: Sequence[str], source: Source) -> Job:
+    """What the directives and the arguments ask for. A refusal names the line at fault."""
+    dialect = scheduler.readers().script
+    given = dict(_directives(text, scheduler, source))
+    given["the command line"] = list(dialect.options(arguments))
+    options = [option for line in given.values() for option in line]
     try:
         job = dialect.request(options, source)
     except ValueError as error:
-        place = next((at for at, line in given if _is_refused(line, scheduler, source)), "")
+        place = next((at for at, line in given.items() if _is_refused(line, dialect, source)), "")
         raise source.refusal(f"{place}: {error}. Correct it there.") from None
-    if scheduler == "slurm" and "ignore-pbs" not in dict(options):
-        for other in ("pbs", "lsf"):
-            job = _request(text, other, (), source) | {k: v for k, v in job.items() if v}
+    if scheduler.obey_no_others not in dict(options):
+        for other in scheduler.also_obeys:
+            theirs = _request(text, registered()[other], (), source)
+            job = theirs | {column: value for column, value in job.items() if value}
     return job
 
 
-def _is_refused(options: Options, scheduler: str, source: Source) -> bool:
+def _is_refused(options: Options, dialect: ScriptDialect, source: Source) -> bool:
     try:
-        DIALECTS[scheduler].request(options, source)
+        dialect.request(options, source)
     except ValueError:
         return True
     return False
 
 
-def _directives(text: str, scheduler: str, source: Source) -> Iterator[tuple[str, Options]]:
-    dialect = DIALECTS[scheduler]
+def _directives(text: str, scheduler: Scheduler, source: Source) -> Iterator[tuple[str, Options]]:
+    """The place and the options of each directive that the scheduler would obey."""
+    dialect, prefix = scheduler.readers().script, scheduler.directive
     ignored = ""
     for number, line in enumerate(text.split("\n"), start=1):
-        # sbatch wants its prefix in the first column.
-        line = line.strip() if scheduler != "slurm" or "#" not in line else line.rstrip()
-        if line.startswith(dialect.prefix):
+        line = line.strip() if dialect.may_be_indented else line.rstrip()
+        if line.startswith(prefix):
             if ignored:
-                source.assume(
-                    f"{dialect.prefix} lines from line {number} on are ignored, {ignored}."
-                )
+                source.assume(f"{prefix} lines from line {number} on are ignored, {ignored}.")
                 return
-            words = shell.directive_words(line.removeprefix(dialect.prefix))
-            if words[:1] in (["hetjob"], ["packjob"]):
+            words = shell.directive_words(line.removeprefix(prefix))
+            if words and words[0] in dialect.part_separators:
                 ignored = "as only the first part of a heterogeneous job is read"
             yield f"line {number}", list(dialect.options(words))
         elif dialect.stops_at_first_command and line and line.lstrip()[0] not in "#:":
@@ -160,8 +155,9 @@ def _directives(text: str, scheduler: str, source: Source) -> Iterator[tuple[str
 def _run(text: str, job: Job, submit_folder: Path, source: Source) -> Job:
     """The command that runs the solver, or else the last that does any work."""
     solvers = source.options.solvers
-    variables = dict.fromkeys(_SUBMIT_FOLDER_VARIABLES, str(submit_folder))
-    variables |= dict.fromkeys(_NAME_VARIABLES, str(job["name"]))
+    dialects = [each.readers().script for each in registered().values()]
+    variables = {each.submit_folder_variable: str(submit_folder) for each in dialects}
+    variables |= {each.job_name_variable: str(job["name"]) for each in dialects}
     variables["HOME"] = os.environ.get("HOME", "~")
     variables |= dict(re.findall(r"(\w+)=([^,]*)", job.get("variables", "")))
     start = os.path.normpath(submit_folder / job.get("workdir", ""))

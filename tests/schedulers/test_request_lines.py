@@ -3,7 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hierrun.jobs.solvers import shipped_solvers
-from hierrun.schedulers.request_lines import SCHEDULERS, Request, request_lines
+from hierrun.schedulers.request_lines import Request, request_lines, titles
 from hierrun.schedulers.scripts import read_script
 
 SOLVERS = shipped_solvers()
@@ -11,7 +11,7 @@ SOLVERS = shipped_solvers()
 
 def test_the_lines_of_each_scheduler():
     request = Request(walltime_s=7441, memory_bytes=24 * 2**30, cpus=16, nodes=2)
-    assert {name: request_lines(request, name).splitlines() for name in SCHEDULERS} == {
+    assert {name: request_lines(request, name).splitlines() for name in titles()} == {
         "PBS": ["#PBS -l walltime=02:05:00", "#PBS -l select=2:ncpus=8:mem=12gb"],
         "Slurm": ["#SBATCH --time=02:05:00", "#SBATCH --nodes=2 --ntasks=16", "#SBATCH --mem=12G"],
         "LSF": [
@@ -22,7 +22,7 @@ def test_the_lines_of_each_scheduler():
     }
 
 
-@pytest.mark.parametrize("scheduler", SCHEDULERS)
+@pytest.mark.parametrize("scheduler", titles())
 @example(walltime_s=60, memory_bytes=2**30, cpus=None, nodes=2)
 @example(walltime_s=60, memory_bytes=2**30, cpus=5, nodes=4)
 @given(

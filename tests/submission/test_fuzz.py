@@ -13,12 +13,14 @@ from hypothesis import strategies as st
 
 from hierrun.cli.submit import command
 from hierrun.errors import InputError
-from hierrun.schedulers.submitting import SCHEDULERS, Submission
+from hierrun.schedulers import registered
 from hierrun.submission import client
+from hierrun.submission.handover import Submission
 from tests.server.servers import ESTIMATE
 
 pytestmark = pytest.mark.filterwarnings("error")
 
+SCHEDULERS = registered()
 REPLIES = {
     "slurm": ["Submitted batch job 41", "Submitted batch job 41 on cluster west", "41;west", "41"],
     "pbs": ["41.head.lan", "41[].head", "41"],

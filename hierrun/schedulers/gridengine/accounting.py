@@ -2,7 +2,6 @@
 
 import functools
 import re
-from collections.abc import Mapping
 
 import pandas as pd
 
@@ -11,12 +10,12 @@ from hierrun.jobs.reading.records import (
     Job,
     collect,
     count,
-    damage,
     number,
     reached,
     unix_time,
 )
 from hierrun.jobs.reading.source import Source
+from hierrun.schedulers.gridengine.directives import limits
 
 _RECORD = re.compile(r"^(?:[^:\n]*:){5}\d+:[^:\n]*:-?\d+:\d+:\d+:\d+:\d+:", re.M)
 # A job's number, account and priority, and its submit, start and end times.
@@ -25,9 +24,6 @@ _FIELDS = 43
 _CATEGORY, _UNIVA_FIELDS = 39, 52
 # After the category, which may itself hold colons: iow, pe_taskid and maxvmem.
 _AFTER_CATEGORY = re.compile(r":-?[\d.]+:(NONE|\d+\.[^:\s]+):(-?[\d.]+)(?::|$)")
-_DURATION = re.compile(r"(?:(\d{0,12}):(\d{0,12}):)?(\d{0,12}(?:\.\d+)?)")
-_SIZE = re.compile(r"(\d{1,20}(?:\.\d*)?)([kmgtKMGT]?)[bB]?")
-_MEMORY_KEYS = ("h_vmem", "m_mem_free", "mem_free", "h_rss", "h_data", "virtual_free", "vf", "mem")
 _UNSET = ("NONE", "sge", "")
 _OVER_A_LIMIT = 37
 _KILLED = (17, 24, 25, 100)
@@ -35,42 +31,12 @@ _KILL_SIGNALS = {128 + signal for signal in (1, 2, 9, 10, 12, 15, 24)}
 # Grid Engine samples memory, so the last sample of a job killed for it may be just under the limit.
 _NEAR_THE_LIMIT = 0.9
 
-
-def fits(head: str) -> bool:
-    return _RECORD.search(head) is not None
+fits = _RECORD.search
 
 
 def read(source: Source) -> pd.DataFrame:
     records = ((number, line) for number, line in source.lines() if not line.startswith("#"))
     return collect(records, functools.partial(_job, source=source))
-
-
-def request(resources: Mapping[str, str], slots: int) -> Job:
-    """Memory is requested for each slot."""
-    limit = resources.get("h_rt", resources.get("s_rt"))
-    memory = next((resources[key] for key in _MEMORY_KEYS if key in resources), None)
-    return {
-        "requested_walltime_s": _seconds(limit) if limit else None,
-        "requested_memory_bytes": _size_bytes(memory) * slots if memory else None,
-    }
-
-
-def _seconds(text: str) -> float:
-    if text.upper() == "INFINITY":
-        return 0
-    if not (match := _DURATION.fullmatch(text)):
-        raise damage("h_rt is not seconds or hours:minutes:seconds", text)
-    return int(match[1] or 0) * 3600 + int(match[2] or 0) * 60 + float(match[3] or 0)
-
-
-def _size_bytes(text: str) -> float:
-    """`k` is 1000, and `K` is 1024."""
-    if text.upper() == "INFINITY":
-        return 0
-    if not (match := _SIZE.fullmatch(text)):
-        raise damage("a size is not like 4G", text)
-    power = "kmgt".index(match[2].lower()) + 1 if match[2] else 0
-    return float(match[1]) * float((1000 if match[2].islower() else 1024) ** power)
 
 
 def _job(line: str, source: Source) -> Job | None:
@@ -87,7 +53,7 @@ def _job(line: str, source: Source) -> Job | None:
     asked = ",".join(re.findall(r"(?:^| )-l (\S+)", category))
     slots, task = count(fields[34], "slots"), fields[35]
     start, end = unix_time(fields[9], "start_time"), unix_time(fields[10], "end_time")
-    job = request(dict(re.findall(r"([^,=]+)=([^,]*)", asked)), slots) | {
+    job = limits(dict(re.findall(r"([^,=]+)=([^,]*)", asked)), slots) | {
         "job_id": str(count(fields[5], "job_number")) + (f".{task}" if task.strip("0") else ""),
         "queue": fields[0],
         "group": fields[2],

@@ -1,1 +1,42 @@
 """IBM Spectrum LSF."""
+
+import math
+from dataclasses import replace
+
+from hierrun.schedulers.request_lines import Request
+from hierrun.schedulers.scheduler import Format, Readers, Scheduler, SubmitCommand
+
+
+def _readers() -> Readers:
+    from hierrun.schedulers.lsf import accounting, directives
+
+    return Readers(directives.DIALECT, [Format("LSF accounting", accounting.fits, accounting.read)])
+
+
+def _request_lines(request: Request) -> list[str]:
+    # LSF fills each host before it takes the next, so it may need fewer, with more memory each.
+    request = replace(request, nodes=math.ceil(request.tasks / request.cpus_per_node))
+    # Without a unit and a scope, each site reads the amount in its own way.
+    return [
+        f"-W {request.clock}" if request.walltime_s else "",
+        f'-n {request.tasks} -R "span[ptile={request.cpus_per_node}]"' if request.is_placed else "",
+        f'-R "rusage[mem={request.memory_per_node}B/host]"' if request.memory_bytes else "",
+    ]
+
+
+SCHEDULER = Scheduler(
+    name="lsf",
+    title="LSF",
+    directive="#BSUB",
+    submit=SubmitCommand(
+        "bsub",
+        id_pattern=r"^Job <(\d+)> is submitted",
+        limit_pattern=r"\s-W(?!e)",
+        limit_option=("-W", "{minutes}"),
+        reads_stdin=True,  # bsub obeys #BSUB lines only in a script that comes that way.
+        takes_script_arguments=False,
+    ),
+    readers=_readers,
+    request_lines=_request_lines,
+    rank=2,
+)

@@ -6,7 +6,6 @@ import re
 
 import pandas as pd
 
-from hierrun.files.values import BYTES_IN, parse_size
 from hierrun.jobs.reading.records import (
     RUN_TOGETHER,
     Job,
@@ -18,10 +17,10 @@ from hierrun.jobs.reading.records import (
     unix_time,
 )
 from hierrun.jobs.reading.source import Source
+from hierrun.schedulers.lsf.directives import reserved_bytes
 
 _RECORD = re.compile(r'^"(JOB_FINISH|JOB_RESIZE|EVENT_ADRSV_FINISH)" "', re.M)
 _SECOND_RECORD = re.compile(r'FINISH" "\d+\.\d+" \d{9}')
-_RESERVED = re.compile(r"rusage\[[^\[\]]*?\bmem=([\d.]+[a-z]*)(?:/(task|host|job))?", re.IGNORECASE)
 _ASKED_HOSTS = 22
 # Counted from the field after the hosts that ran the job.
 _STATUS, _NAME, _COMMAND, _PROJECT, _INDEX, _MAX_KB = 0, 2, 3, 24, 29, 30
@@ -30,36 +29,11 @@ _DONE = 64
 # Any other reason means that somebody or something stopped the job.
 _REASONS = {0: "failed", 5: "timeout", 12: "timeout", 16: "out_of_memory", 20: "out_of_memory"}
 
-
-def fits(head: str) -> bool:
-    return _RECORD.search(head) is not None
+fits = _RECORD.search
 
 
 def read(source: Source) -> pd.DataFrame:
     return collect(source.lines(), functools.partial(_job, source=source))
-
-
-def reserved_bytes(requirement: str, cpus: int, nodes: int, source: Source) -> float | None:
-    """The job's memory in `rusage[mem=4000]`. Sites choose its unit and its scope."""
-    if not (reserved := _RESERVED.search(requirement)):
-        return None
-    copies = {"task": cpus, "host": nodes}.get((reserved[2] or "").lower(), 1)
-    if not reserved[2] and cpus > 1:
-        source.assume("rusage[mem=] was taken to be for the whole job, not for each task or host.")
-    return size_bytes(reserved[1], "MB", source) * copies
-
-
-def size_bytes(text: str, default_unit: str, source: Source) -> float:
-    unit = source.options.unit_of("requested_memory_bytes")
-    if unit is None and text[-1:].isdigit():
-        source.assume(
-            f"memory without a unit was read as {default_unit}. If LSF_UNIT_FOR_LIMITS says "
-            "otherwise, give --unit memory=GB or the like."
-        )
-    try:
-        return parse_size(text, BYTES_IN[unit or default_unit.lower()])
-    except (ValueError, KeyError):
-        raise damage("a size is not like 4000 or 4GB", text) from None
 
 
 def _job(line: str, source: Source) -> Job | None:

@@ -21,9 +21,7 @@ _TIMES = {
     "end_time": "end",
 }
 
-
-def fits(head: str) -> bool:
-    return _RECORD.search(head) is not None
+fits = _RECORD.search
 
 
 def read(source: Source) -> pd.DataFrame:

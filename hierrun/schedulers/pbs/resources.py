@@ -1,4 +1,4 @@
-"""PBS's spellings of a request and of an outcome."""
+"""Read a job's request and outcome, as qsub, qstat and the accounting log spell them."""
 
 import functools
 import re
@@ -6,6 +6,9 @@ from collections.abc import Mapping
 
 from hierrun.files.values import BYTES_IN
 from hierrun.jobs.reading.records import Job, count, damage, reached
+from hierrun.jobs.reading.source import Source
+from hierrun.schedulers.directives import letter_options, named, resource_list
+from hierrun.schedulers.scheduler import Options, ScriptDialect
 
 _DURATION = re.compile(r"(?:(?:(\d{1,12}):)?(\d{1,12}):)?(\d{1,12}(?:\.\d*)?)")
 _SIZE = re.compile(r"(\d{1,20}(?:\.\d*)?)([kmgtp]?)([bw]?)", re.IGNORECASE)
@@ -65,6 +68,15 @@ def request(resources: Mapping[str, str]) -> Job:
         job["requested_walltime_s"] = seconds(resources["walltime"])
     job["application"] = resources.get("software") or job.get("application")
     return job
+
+
+def _qsub_request(options: Options, source: Source) -> Job:
+    given = dict(options)
+    job = named(given, account="P") | named(given, name="N", queue="q", account="A")
+    job |= named(given, variables="v") | named(given, workdir="w") | named(given, workdir="d")
+    if "queue" in job:
+        job["queue"] = job["queue"].partition("@")[0]
+    return job | request(resource_list(options))
 
 
 def request_and_use(attributes: Mapping[str, str]) -> Job:
@@ -143,3 +155,9 @@ def _cpus_on(exec_host: str) -> int:
         for low, sign, high in re.findall(r"(\d{1,9})(?:([-*])(\d{1,9}))?", slots):
             cpus += int(high) if sign == "*" else int(high or low) - int(low) + 1
     return cpus
+
+
+_qsub_options = functools.partial(letter_options, switches="fGhIVXxz")
+DIALECT = ScriptDialect(
+    _qsub_options, _qsub_request, "PBS_O_WORKDIR", "PBS_JOBNAME", stops_at_first_command=True
+)

@@ -1,1 +1,61 @@
 """Slurm. Each of its listings becomes a grid of text under sacct's headings, read by `fields`."""
+
+from hierrun.schedulers.request_lines import Request
+from hierrun.schedulers.scheduler import Format, Readers, Scheduler, SubmitCommand, TableDialect
+from hierrun.schedulers.slurm import values
+
+SWITCHES = "HhIkOQsVvW"  # sbatch's options that take no value.
+
+
+def _readers() -> Readers:
+    from hierrun.schedulers.slurm import aligned, delimiters, directives, documents, fields, pairs
+
+    formats = [
+        Format("Slurm job records", pairs.fits, pairs.read),
+        Format("fixed-width table", aligned.fits_sacct, aligned.read_sacct, "columns"),
+        Format("squeue", aligned.fits_squeue, aligned.read_squeue, "columns"),
+    ]
+    table = TableDialect(
+        title="Slurm",
+        fits=fields.is_slurm,
+        read=fields.read,
+        state=values.state,
+        delimiters=delimiters.chosen,
+        unquoted_delimiters=("|",),  # sacct neither quotes nor escapes, so its quotes are text.
+        mend=delimiters.rejoin_free_text,
+        is_job=documents.is_job,
+        fields=documents.fields,
+    )
+    return Readers(directives.DIALECT, formats, table)
+
+
+def _request_lines(request: Request) -> list[str]:
+    return [
+        f"--time={request.clock:0>5}:00" if request.walltime_s else "",
+        f"--nodes={request.nodes} --ntasks={request.tasks}" if request.is_placed else "",
+        f"--mem={request.memory_per_node}" if request.memory_bytes else "",
+    ]
+
+
+SCHEDULER = Scheduler(
+    name="slurm",
+    title="Slurm",
+    directive="#SBATCH",
+    submit=SubmitCommand(
+        "sbatch",
+        id_pattern=r"^(?:Submitted batch job )?(\d+)(?: on cluster \S+|;\S+)?$",
+        limit_pattern=rf"\s(-[{SWITCHES}]*t|--time)",
+        limit_option=("--time", "{minutes}"),
+        variables={
+            "SBATCH_TIMELIMIT": "--time",
+            "SBATCH_PARTITION": "--partition",
+            "SBATCH_ACCOUNT": "--account",
+            "SBATCH_JOB_NAME": "--job-name",
+        },
+    ),
+    readers=_readers,
+    request_lines=_request_lines,
+    also_obeys=("pbs", "lsf"),
+    obey_no_others="ignore-pbs",
+    rank=4,
+)

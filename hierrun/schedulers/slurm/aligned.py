@@ -13,14 +13,12 @@ _SQUEUE_HEADER = re.compile(r"^(?=.*\bJOBID\b)[ ]*[A-Z_():]+(?: +[A-Z_():]+)+ *$
 _PADDING = re.compile("  +")
 _WORD = re.compile(r"\(.{0,500}\)|\S+")
 
+fits_squeue = _SQUEUE_HEADER.search
+
 
 def fits_sacct(head: str) -> bool:
     rule = _RULE.search(head)
     return rule is not None and head.count("\n", 0, rule.start()) <= MAX_LINES_ABOVE_HEADER
-
-
-def fits_squeue(head: str) -> bool:
-    return _SQUEUE_HEADER.search(head) is not None
 
 
 def read_sacct(source: Source) -> Grid:

@@ -27,6 +27,11 @@ _SHAPES = {
 }
 
 
+def chosen(head: str) -> list[str]:
+    """The text given to `sacct --delimiter`, told by what follows the first heading."""
+    return re.findall(r"^JobID(?:Raw)?([^\w\s\"]{1,4})[A-Z]", head, re.M)[:1]
+
+
 def rejoin_free_text(block: Block, header: Sequence[str], delimiter: str) -> Block:
     lines, rows = block
     names = [squeezed(heading) for heading in header]

@@ -192,7 +192,7 @@ class _Table:
         self, nodes: pd.Series, cpus: pd.Series, tres: list[pd.Series]
     ) -> pd.Series:
         def total(cells: pd.Series, unmarked: pd.Series | int) -> pd.Series:
-            amount = self._parsed(cells, lambda text: values.memory(text)[0], "is not a size")
+            amount = self._parsed(cells, values.size, "is not a size")
             scope, _ = each_distinct(cells, lambda text: ord(values.memory(text)[1] or " "), "")
             return amount * np.select(
                 [scope == ord("c"), scope == ord("n")], [cpus, nodes], unmarked
@@ -200,9 +200,7 @@ class _Table:
 
         if self.source.options.unit_of("requested_memory_bytes"):
             return pd.Series(np.nan, self.cells.index)
-        memory = self._from_tres(
-            total(self._take("reqmem"), 1), tres[::-1], "mem", values.tres_size
-        )
+        memory = self._from_tres(total(self._take("reqmem"), 1), tres[::-1], "mem", values.size)
         if not self._find(_LEAST_MEMORY):
             return memory
         least = total(self._take(_LEAST_MEMORY), nodes.fillna(1))

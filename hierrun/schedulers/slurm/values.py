@@ -99,5 +99,5 @@ def used_size(text: str) -> float:
     return math.nan if text.endswith("?") else parse_size(text)
 
 
-def tres_size(text: str) -> float:
+def size(text: str) -> float:
     return memory(text)[0]
