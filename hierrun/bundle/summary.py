@@ -6,8 +6,7 @@ from hierrun import display, samples
 from hierrun.bundle.about import About
 from hierrun.bundle.store import FORMAT, Contents
 from hierrun.bundle.wait_training import Waits
-from hierrun.evaluation.runtime import text as runtime_text
-from hierrun.evaluation.waits import text as wait_text
+from hierrun.evaluation.wording import scores_json
 from hierrun.predictor.runtime.predictor import POOLED
 
 
@@ -51,7 +50,7 @@ def as_json(contents: Contents) -> dict[str, Any]:
         "settings": {"thresholds": about.thresholds, "seed": about.seed},
         "solvers": _solvers(contents),
         "test": about.test,
-        "scores": runtime_text.scores_json(about.scores) if about.scores else None,
+        "scores": scores_json(about.scores) if about.scores else None,
         "waits": _waits(contents.waits) if contents.waits else None,
         "why_no_waits": about.why_no_waits,
     }
@@ -61,7 +60,7 @@ def _waits(waits: Waits) -> dict[str, Any]:
     return {
         "jobs": waits.jobs,
         "queues": [queue.name for queue in waits.queues if queue.name],
-        "scores": wait_text.scores_json(waits.scores) if waits.scores else None,
+        "scores": scores_json(waits.scores) if waits.scores else None,
     }
 
 

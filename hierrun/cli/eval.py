@@ -72,7 +72,7 @@ def command(
     """Score the tree of runtime classes. Without --history it uses the sample."""
     import pandas as pd
 
-    from hierrun.cli.eval_text import show_evaluation
+    from hierrun.cli.eval_printing import show_evaluation
     from hierrun.evaluation.tree.grid import paper_tables
     from hierrun.evaluation.tree.result import Chapter, evaluate
     from hierrun.evaluation.tree.study import Recipe

@@ -23,8 +23,7 @@ def command(model_path: Path, as_json: bool) -> None:
 
 def show_model(model: "SiteModel", *, as_json: bool) -> None:
     from hierrun.bundle import summary
-    from hierrun.evaluation.runtime import text as runtime_text
-    from hierrun.evaluation.waits import text as wait_text
+    from hierrun.evaluation.wording import methods_table, sentences
 
     contents = model.contents
     if as_json:
@@ -33,9 +32,8 @@ def show_model(model: "SiteModel", *, as_json: bool) -> None:
     output.show(*summary.sentences(contents.about), "", summary.solver_table(contents), "")
     if scores := contents.about.scores:
         tested = f"Tested on {scores.tested:,} jobs, by {contents.about.test}:"
-        output.show(tested, runtime_text.methods_table(scores), "")
-        output.show(*runtime_text.sentences(scores), "")
+        output.show(tested, methods_table(scores), "", *sentences(scores), "")
     output.show(summary.wait_sentence(contents))
     if contents.waits and (waits := contents.waits.scores):
         tested = f"Tested on the latest {waits.tested:,}, with a listing at each submission:"
-        output.show(tested, wait_text.methods_table(waits), "", *wait_text.sentences(waits))
+        output.show(tested, methods_table(waits), "", *sentences(waits))

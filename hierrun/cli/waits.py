@@ -9,8 +9,9 @@ import click
 
 from hierrun.baselines import waits as paper
 from hierrun.cli import options, output
+from hierrun.cli.backtest import check_waits
 from hierrun.cli.reading import read_jobs, reading_options
-from hierrun.errors import InputError, import_extra, unknown_name
+from hierrun.errors import import_extra, unknown_name
 
 if TYPE_CHECKING:
     from hierrun.history import ReadOptions
@@ -72,33 +73,28 @@ def command(
     read_options: "ReadOptions",
 ) -> None:
     """Compare published ways to predict queue waits, and hierrun's, on a history."""
+    from hierrun.baselines.waits import wording
     from hierrun.baselines.waits.study import Plan, compare, studied_rows
-    from hierrun.evaluation.waits import text as wait_text
     from hierrun.features.facts import Facts
     from hierrun.jobs.selection import in_submission_order
-    from hierrun.predictor.wait.census import Census
 
     choices = splits or paper.SPLITS, binnings or ["log-kmeans"], class_counts or [4]
     plan = Plan(*choices, _available(methods), reduction, epochs, seed)
     jobs = in_submission_order(read_jobs(files, read_options))
-    history = Facts.of(jobs, {})
-    census, queues = Census.of(jobs, history), jobs["queue"].dropna().unique()
-    if reason := census.shortfall():
-        raise InputError(f"There is nothing to compare: {reason}.")
+    check_waits(jobs, "There is nothing to compare")
+    history, queues = Facts.of(jobs, {}), jobs["queue"].dropna().unique()
     if only_queue is not None and only_queue not in queues:
         raise unknown_name("queue", only_queue, queues)
-    for sentence in census.sentences():
-        output.warn(sentence)
     with output.working("Comparing", workers) as pool:
         found = compare(history, studied_rows(history, days, only_queue), plan, pool)
     if as_json:
         output.print_json({"jobs": found.jobs, "reduction": reduction, "results": found.results})
         return
     output.show(f"Compared on the {found.jobs:,} jobs of the last {days} days.", "")
-    output.show(wait_text.comparison_table(found.results))
+    output.show(wording.comparison_table(found.results))
     if "random" in plan.splits:
         output.show("", "A random split flatters: a tested job's neighbours in time are learnt.")
-    if (uncertainties := wait_text.uncertainty_table(found.results)).rows:
+    if (uncertainties := wording.uncertainty_table(found.results)).rows:
         explained = "variance of the class's chance, and standard deviation of the wait"
         output.show("", f"The dropout network's uncertainty ({explained}):", uncertainties)
 

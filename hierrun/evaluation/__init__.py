@@ -1,1 +1,1 @@
-"""How good the predictions are: splits, metrics, leave-one-out and backtests."""
+"""How good the predictions are: one backtest for every quantity, and the paper's own test."""

@@ -1,16 +1,24 @@
-"""Scores of classes, times, intervals and probabilities."""
+"""Scores of classes, times, intervals and probabilities.
+
+scikit-learn is imported where it is used, since showing stored scores must not load it.
+"""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Self
 
 import numpy as np
 
 from hierrun.models.arrays import Floats, Integers
+from hierrun.models.hierarchy import Hierarchy
+
+# Scores under the names that they have in JSON and in bundles. NaN stands for "not defined".
+Figures = dict[str, float]
 
 
 @dataclass(frozen=True)
 class ClassScores:
-    """`f1` is NaN for a class that is neither true nor predicted; the macro mean skips those."""
+    """How well classes were predicted. A class that is neither true nor predicted has no F1."""
 
     macro_f1: float
     f1: list[float]
@@ -19,42 +27,46 @@ class ClassScores:
 
     @classmethod
     def of(cls, truth: Integers, predicted: Integers, class_count: int) -> Self:
-        cells = np.bincount(truth * class_count + predicted, minlength=class_count**2)
-        confusion = cells.reshape(class_count, class_count)
-        involved = confusion.sum(axis=0) + confusion.sum(axis=1)
-        f1 = 2 * np.diag(confusion) / np.where(involved > 0, involved, np.nan)
+        from sklearn.metrics import accuracy_score, f1_score
+
+        # scikit-learn's `confusion_matrix` refuses no jobs, and warns of a single class.
+        confusion = np.zeros((class_count, class_count), dtype=int)
+        np.add.at(confusion, (truth, predicted), 1)
         if len(truth) == 0:
-            return cls(np.nan, f1.tolist(), np.nan, confusion.tolist())
-        accuracy = float(np.trace(confusion) / len(truth))
+            return cls(np.nan, [np.nan] * class_count, np.nan, confusion.tolist())
+        classes = np.arange(class_count)
+        f1 = f1_score(truth, predicted, labels=classes, average=None, zero_division=np.nan)
+        accuracy = accuracy_score(truth, predicted)
         return cls(float(np.nanmean(f1)), f1.tolist(), accuracy, confusion.tolist())
 
 
-@dataclass(frozen=True)
-class TimeScores:
-    r2: float
-    mae_s: float
-    median_error_s: float
+def time_figures(truth: Floats, predicted: Floats) -> Figures:
+    """R², and the mean and median absolute error. Equal times have no R²."""
+    from sklearn.metrics import mean_absolute_error, median_absolute_error, r2_score
 
-    @classmethod
-    def of(cls, truth: Floats, predicted: Floats) -> Self:
-        if len(truth) == 0:
-            return cls(np.nan, np.nan, np.nan)
-        error = np.abs(predicted - truth)
-        r2 = 1 - np.mean(error**2) / truth.var() if truth.var() > 0 else np.nan
-        return cls(float(r2), float(error.mean()), float(np.median(error)))
+    if len(truth) == 0:
+        return {"r2": np.nan, "mae_s": np.nan, "median_error_s": np.nan}
+    return {
+        "r2": r2_score(truth, predicted) if truth.var() > 0 else np.nan,
+        "mae_s": mean_absolute_error(truth, predicted),
+        "median_error_s": median_absolute_error(truth, predicted),
+    }
 
 
-@dataclass(frozen=True)
-class IntervalScores:
-    coverage: float
-    median_width_s: float
-    median_ratio: float
+def interval_figures(truth: Floats, low: Floats, high: Floats) -> Figures:
+    """How often a range held the truth, and how wide it was."""
+    return {
+        "coverage": float(np.mean((truth >= low) & (truth <= high))),
+        "median_width_s": float(np.median(high - low)),
+        "median_ratio": float(np.median(high / np.maximum(low, 1e-3))),
+    }
 
-    @classmethod
-    def of(cls, truth: Floats, low: Floats, high: Floats) -> Self:
-        inside = (truth >= low) & (truth <= high)
-        ratio = high / np.maximum(low, 1e-3)
-        return cls(float(inside.mean()), float(np.median(high - low)), float(np.median(ratio)))
+
+def distances_to_class(truth: Floats, classes: Integers, hierarchy: Hierarchy) -> Floats:
+    """How far each time lies outside its predicted class. Their mean is the MTAE."""
+    bounds = np.array([0, *hierarchy.edges, np.inf])
+    distances: Floats = np.maximum(bounds[classes] - truth, truth - bounds[classes + 1]).clip(min=0)
+    return distances
 
 
 def reliability(confidence: Floats, correct: Floats, bins: int = 10) -> list[list[float]]:
@@ -68,3 +80,9 @@ def calibration_error(table: list[list[float]]) -> float:
     """The expected calibration error of a `reliability` table."""
     confidence, correct, count = np.array(table).T
     return float(np.average(np.abs(confidence - correct), weights=count))
+
+
+class IntervalScores:
+    @staticmethod
+    def of(truth: Floats, low: Floats, high: Floats) -> SimpleNamespace:
+        return SimpleNamespace(**interval_figures(truth, low, high))

@@ -54,8 +54,8 @@ class Replay:
     def windows(self, count: int = WINDOWS) -> list[Integers]:
         return [rows for rows in np.array_split(self.tested, count) if len(rows)]
 
-    def before(self, window: Integers, event: str = "end_time") -> Mask:
+    def before(self, window: Integers) -> Mask:
         """The jobs that a window's model may learn from."""
         usable = np.zeros(len(self.facts), dtype=bool)
-        usable[self.rows] = self.facts[event][self.rows] < self.facts["submit_time"][window[0]]
+        usable[self.rows] = self.facts["end_time"][self.rows] < self.facts["submit_time"][window[0]]
         return usable

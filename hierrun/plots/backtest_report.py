@@ -6,34 +6,42 @@ import numpy as np
 import plotly.graph_objects as go
 
 from hierrun import display
-from hierrun.evaluation.runtime import text as runtime_text
-from hierrun.evaluation.runtime.scores import RuntimeScores
+from hierrun.evaluation import wording
+from hierrun.evaluation.scores import OWN, RANGED, Scores
 from hierrun.plots import classes
 from hierrun.plots.page import Headlines, Section, render_page
 from hierrun.plots.style import MAIN, MUTED, styled
 
 
-def backtest_report(scores: RuntimeScores) -> str:
+def backtest_report(scores: Scores) -> str:
+    title = f"{scores.quantity.label.capitalize()} prediction: backtest"
     introduction = (
         f"The latest {scores.tested:,} jobs of the history were replayed in order. Each was "
         "predicted only from what was known when it was submitted."
     )
-    return render_page("Runtime prediction: backtest", [introduction], score_sections(scores))
+    return render_page(title, [introduction], score_sections(scores))
 
 
-def score_sections(scores: RuntimeScores) -> Iterator[Section]:
-    yield Section("In short", " ".join(runtime_text.sentences(scores)), _headlines(scores))
+def score_sections(scores: Scores) -> Iterator[Section]:
+    """The headlines, the peers, and a figure for each thing that was scored."""
+    name = scores.quantity.name
+    summary = " ".join(wording.sentences(scores))
+    yield Section(f"{name.capitalize()}s in short", summary, Headlines(list(_headlines(scores))))
+    errors = f"Errors are between the expected and the actual {name}."
+    if "mtae_s" in scores.methods[OWN]:
+        errors += f" MTAE is the mean distance from the actual {name} to the predicted class."
     yield Section(
         "Beside the alternatives",
-        "Macro-F1 runs from 0 to 1, and counts short and long jobs alike. The errors are between "
-        "the expected and the actual runtime.",
-        runtime_text.methods_table(scores),
+        f"Macro-F1 runs from 0 to 1, and counts short and long {name}s alike. {errors}",
+        wording.methods_table(scores),
     )
     yield Section(
-        "Where it goes wrong",
+        f"Where {name}s go wrong",
         "Jobs by actual and predicted class. Those on the diagonal were predicted right.",
         classes.confusion(scores.confusion, display.class_names(scores.edges_s)),
     )
+    if not scores.points:
+        return
     yield Section(
         "Predicted against actual",
         "Each dot is a job. Those far above the line ended early, as crashes do.",
@@ -63,16 +71,15 @@ def _reliability_figure(table: list[list[float]]) -> go.Figure:
     return figure.update_xaxes(tickformat=".0%").update_yaxes(tickformat=".0%")
 
 
-def _headlines(scores: RuntimeScores) -> Headlines:
-    own, request = scores.methods["hierrun"], scores.methods.get("user_request")
+def _headlines(scores: Scores) -> Iterator[tuple[str, str]]:
+    own, request = scores.methods[OWN], scores.methods.get("user_request")
     right, error = "of jobs got the right class", "median error"
-    if request and request.median_error_s is not None:
-        right += f"; users' requests: {request.accuracy:.0%}"
-        error += f"; users' requests: {display.duration(request.median_error_s)}"
-    return Headlines(
-        [
-            (f"{own.accuracy:.0%}", right),
-            (display.duration(own.median_error_s or 0), error),
-            (f"{scores.interval.coverage:.0%}", "fell inside the 90% range"),
-        ]
-    )
+    if request:
+        right += f"; users' requests: {request['accuracy']:.0%}"
+        error += f"; users' requests: {display.duration(request['median_error_s'])}"
+    yield f"{own['accuracy']:.0%}", right
+    if "median_error_s" in own:
+        yield display.duration(own["median_error_s"]), error
+    for quantity in RANGED:
+        if interval := scores.intervals.get(quantity.name):
+            yield f"{interval['coverage']:.0%}", f"fell inside the 90% range of {quantity.label}"

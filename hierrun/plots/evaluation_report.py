@@ -7,7 +7,7 @@ import numpy as np
 
 from hierrun.display import score
 from hierrun.evaluation.tree.result import Chapter, Evaluation
-from hierrun.evaluation.tree.tables import end_to_end_table, grid_tables, later_sentence
+from hierrun.evaluation.tree.wording import end_to_end_table, grid_tables, later_sentence
 from hierrun.plots import classes
 from hierrun.plots.page import Headlines, Section, render_page
 

@@ -9,7 +9,7 @@ from hierrun.baselines.encodings.comparison import History, Plan, Scores, compar
 from hierrun.baselines.encodings.encoders import PLAIN_ENCODINGS, SBERT_VARIANTS
 from hierrun.baselines.encodings.regressors import REGRESSORS, regress
 from hierrun.cli.encodings import command
-from hierrun.evaluation.runtime.backtest import held_out_scores
+from hierrun.evaluation.backtest import held_out_scores
 from hierrun.jobs.solvers import load_solvers
 from hierrun.models.workers import Workers
 from hierrun.predictor.runtime.training import Settings
@@ -102,7 +102,9 @@ def test_the_predictors_rows_are_the_scores_that_training_reports():
     for row, ignored in ("hashes", ()), ("no-names", ("name", "stem", "workdir")):
         settings = Settings.for_solvers(solvers, ignored=ignored)
         _, scores = held_out_scores(history.jobs, history.facts, settings)
-        assert trial.scores[row, "hierrun"].mae_s == pytest.approx(scores.methods["hierrun"].mae_s)
+        assert trial.scores[row, "hierrun"].mae_s == pytest.approx(
+            scores.methods["hierrun"]["mae_s"]
+        )
 
 
 def test_the_error_factor_is_not_swamped_by_an_outlier():

@@ -14,7 +14,7 @@ from hierrun.baselines.encodings.fields import FREE_TEXT, Fields
 from hierrun.baselines.encodings.regressors import regress
 from hierrun.display import counted
 from hierrun.errors import InputError
-from hierrun.evaluation.metrics import TimeScores
+from hierrun.evaluation.metrics import time_figures
 from hierrun.evaluation.splits import Scheme, Validation, make_validation
 from hierrun.features.facts import Facts
 from hierrun.features.past import Past
@@ -95,8 +95,7 @@ class Scores:
     @classmethod
     def of(cls, truth: Floats, predicted: Floats) -> Self:
         factor = np.exp(np.abs(np.log(predicted / truth)).mean())
-        times = TimeScores.of(truth, predicted)
-        return cls(times.r2, times.mae_s, times.median_error_s, float(factor))
+        return cls(**time_figures(truth, predicted), error_factor=float(factor))
 
     @classmethod
     def mean(cls, folds: Sequence["Scores"]) -> Self:

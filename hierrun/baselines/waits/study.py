@@ -15,8 +15,7 @@ from hierrun.baselines.waits.reduction import Reduction
 from hierrun.baselines.waits.splits import DAY_S, Fold, folds
 from hierrun.errors import InputError
 from hierrun.evaluation.limits import MAX_WAITS_COMPARED
-from hierrun.evaluation.metrics import ClassScores
-from hierrun.evaluation.waits.scores import distances_to_class
+from hierrun.evaluation.metrics import ClassScores, distances_to_class
 from hierrun.features.facts import Facts, label_code
 from hierrun.features.queue.cluster import Cluster, waits
 from hierrun.features.queue.encoder import Sources

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from hierrun.evaluation.metrics import ClassScores, TimeScores
+from hierrun.evaluation.metrics import ClassScores, Figures, time_figures
 from hierrun.evaluation.splits import Validation, make_validation
 from hierrun.evaluation.tree.study import Recipe, Study
 from hierrun.features.declared import declared_features
@@ -28,7 +28,7 @@ from hierrun.models.workers import Workers
 @dataclass(frozen=True)
 class Scores:
     classes: ClassScores
-    times: TimeScores | None
+    times: Figures
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Experiment:
         classes = ClassScores.of(
             self.hierarchy.classify(truth), predictions.classes[rows], self.hierarchy.class_count
         )
-        return Scores(classes, None if seconds is None else TimeScores.of(truth, seconds[rows]))
+        return Scores(classes, {} if seconds is None else time_figures(truth, seconds[rows]))
 
     def importances(self) -> dict[str, float]:
         """Each parameter's share of the gain, in a tree fitted on all kept jobs."""

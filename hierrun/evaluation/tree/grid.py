@@ -60,5 +60,5 @@ def _regressors(study: Study, recipe: Recipe, workers: Workers) -> Rows:
             varied = replace(recipe, cleaning=cleaning, regressor=regressor, leaves="regress")
             experiment = Experiment.prepare(study, varied)
             times = experiment.score(experiment.predict_flat(workers)).times
-            rows.append({"regressor": regressor, "cleaning": cleaning, "r2": times and times.r2})
+            rows.append({"regressor": regressor, "cleaning": cleaning, "r2": times["r2"]})
     return rows

@@ -141,7 +141,7 @@ def evaluate(study: Study, recipe: Recipe, workers: Workers, *, baselines: bool)
 
 
 def _flattened(scores: Scores) -> dict[str, Any]:
-    return asdict(scores.classes) | (asdict(scores.times) if scores.times else {})
+    return asdict(scores.classes) | scores.times
 
 
 def _shape_notes(experiment: Experiment) -> Iterator[str]:

@@ -6,7 +6,7 @@ from rich.tree import Tree
 from hierrun import display
 from hierrun.cli import output
 from hierrun.evaluation.tree.result import Chapter, Evaluation
-from hierrun.evaluation.tree.tables import end_to_end_table, grid_tables, later_sentence
+from hierrun.evaluation.tree.wording import end_to_end_table, grid_tables, later_sentence
 
 
 def show_evaluation(chapter: Chapter) -> None:

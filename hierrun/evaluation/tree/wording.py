@@ -25,8 +25,8 @@ def end_to_end_table(evaluation: Evaluation) -> Table:
         tested = f"{experiment.validation.tested.sum():,}"
         rows.append(["Macro-F1 with outliers", tested, *(score(s.classes.macro_f1) for s in every)])
     if times := [each.times for each in kept if each.times]:
-        rows.append(["R²", total, *(score(each.r2) for each in times)])
-        rows.append(["Mean absolute error", total, *(display.duration(t.mae_s) for t in times)])
+        rows.append(["R²", total, *(score(each["r2"]) for each in times)])
+        rows.append(["Mean absolute error", total, *(display.duration(t["mae_s"]) for t in times)])
     return Table(["End-to-end F1", "jobs", *contenders], rows)
 
 

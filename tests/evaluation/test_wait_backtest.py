@@ -4,11 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hierrun.evaluation.waits.backtest import backtest_waits, predict_window
-from hierrun.evaluation.waits.scores import distances_to_class
+from hierrun.evaluation.backtest import backtest
+from hierrun.evaluation.methods import Window, predict_waits
+from hierrun.evaluation.metrics import distances_to_class
 from hierrun.evaluation.windows import Replay
 from hierrun.features.facts import Facts
 from hierrun.history.complete import derive
+from hierrun.jobs.quantities import WAIT
 from hierrun.jobs.solvers import shipped_solvers
 from hierrun.models.calibration import HIGH
 from hierrun.models.distribution import Distribution
@@ -24,7 +26,9 @@ SHORT, WINDOW = crowded_history(120), np.arange(90, 120)
 
 
 def predicted(history):
-    return pd.DataFrame(predict_window(Facts.of(history, {}), WINDOW, SETTINGS, HIERARCHY))
+    facts = Facts.of(history, {})
+    ended = facts["end_time"] < facts["submit_time"][WINDOW[0]]
+    return predict_waits(Window(facts, ended, WINDOW, SETTINGS, HIERARCHY))["hierrun"]
 
 
 @pytest.fixture(scope="module")
@@ -59,12 +63,12 @@ def test_nothing_after_a_submission_changes_its_prediction(untouched, row, seed)
 
 def test_on_a_crowded_cluster_it_beats_recent_waits_and_its_ranges_hold():
     replay = Replay.of(crowded_history(1200), shipped_solvers())
-    result = backtest_waits(replay, SETTINGS, Workers(), windows=1)
+    result = backtest(replay, SETTINGS, Workers(), quantity=WAIT, windows=1)
     own, peer = result.scores.methods.values()
-    assert own.macro_f1 > peer.macro_f1 + 0.1
-    assert own.mae_s < 0.7 * peer.mae_s
-    assert 0.8 < result.scores.wait.coverage < 0.99
-    assert 0.8 < result.scores.total.coverage < 0.99
+    assert own["macro_f1"] > peer["macro_f1"] + 0.1
+    assert own["mae_s"] < 0.7 * peer["mae_s"]
+    assert 0.8 < result.scores.intervals["wait"]["coverage"] < 0.99
+    assert 0.8 < result.scores.intervals["total"]["coverage"] < 0.99
     found = result.predictions
     assert (HIERARCHY.classify(found["predicted_wait_s"]) == found["predicted_class"]).all()
     for name in ("wait", "total"):

@@ -1,0 +1,116 @@
+"""Replay a history, predicting each job from what was known when it was submitted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from hierrun.errors import InputError
+from hierrun.evaluation.methods import PREDICT, Window
+from hierrun.evaluation.scores import OWN, TOTAL, Scores, score
+from hierrun.evaluation.splits import make_validation
+from hierrun.evaluation.windows import WINDOWS, Replay
+from hierrun.features.facts import Facts
+from hierrun.features.queue.cluster import waits
+from hierrun.jobs.quantities import RESOURCES, RUNTIME, WAIT, Quantity
+from hierrun.models.arrays import Integers
+from hierrun.models.hierarchy import Hierarchy
+from hierrun.models.workers import Workers
+from hierrun.predictor.runtime import DEFAULT_RISK
+from hierrun.predictor.runtime.submodel import LEAST_JOBS
+from hierrun.predictor.runtime.training import Settings, class_hierarchy
+
+_MOST_HELD_OUT = 20_000
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """hierrun's predictions, with a row for each tested job, and every method's scores."""
+
+    predictions: pd.DataFrame
+    scores: Scores
+
+
+def backtest(
+    replay: Replay,
+    settings: Settings,
+    workers: Workers,
+    *,
+    quantity: Quantity = RUNTIME,
+    risk: float = DEFAULT_RISK,
+    windows: int = WINDOWS,
+    baselines: bool = True,
+) -> Backtest:
+    """Test the latest jobs in windows, each predicted by a model of its own past."""
+    outcomes = _outcomes(replay.facts)
+    truth, known = outcomes[quantity.outcome], outcomes.known(quantity.outcome)
+    earlier = truth[replay.earlier[known[replay.earlier]]]
+    if not len(earlier) or not known[replay.tested].any():
+        raise InputError(
+            f"A backtest needs {quantity.label}s both in the first 70% of the jobs and in the "
+            "rest. Give a history with submit and start times throughout."
+        )
+    hierarchy = class_hierarchy(earlier, settings.thresholds)
+    settings = replace(settings, thresholds=hierarchy.edges)
+    parts = [
+        Window(replay.facts, replay.before(rows), rows, settings, hierarchy, risk, baselines)
+        for rows in replay.windows(windows)
+    ]
+    found = _test(quantity, parts, workers)
+    unjudged = [each.recommended for each in RESOURCES if not found.scores.advice.get(each.name)]
+    table = found.predictions.drop(columns=unjudged, errors="ignore")
+    table.insert(0, "job_id", replay.jobs["job_id"].array[replay.tested])
+    for name in (quantity.outcome, RUNTIME.outcome):
+        table[name] = outcomes[name][replay.tested]
+    return Backtest(table.astype({"predicted_class": int}), found.scores)
+
+
+def held_out_scores(
+    jobs: pd.DataFrame, facts: Facts, settings: Settings
+) -> tuple[str, Scores] | None:
+    """Test runtimes with one fit: how the jobs were split, and the scores. None if too few."""
+    finished = np.flatnonzero(facts["runtime_s"] > 0)
+    validation = make_validation("time", jobs.iloc[finished], settings.seed)
+    if validation.basis.sum() < LEAST_JOBS or not validation.tested.any():
+        return None
+    learnt = np.isin(np.arange(len(facts)), finished[validation.basis])
+    hierarchy = class_hierarchy(facts["runtime_s"][learnt], settings.thresholds)
+    settings = replace(settings, thresholds=hierarchy.edges)
+    window = Window(facts, learnt, _thinned(finished[validation.tested]), settings, hierarchy)
+    return validation.description, _test(RUNTIME, [window], Workers()).scores
+
+
+def held_out_wait_scores(facts: Facts, settings: Settings, hierarchy: Hierarchy) -> Scores | None:
+    """Test waits with one fit, on the latest 30% of jobs in submission order. None if too few."""
+    known = _outcomes(facts).known(TOTAL.outcome)
+    rows = _thinned(np.flatnonzero(known)[known.sum() * 7 // 10 :])
+    if not len(rows):
+        return None
+    learnt = facts["end_time"] < facts["submit_time"][rows[0]]
+    try:
+        return _test(WAIT, [Window(facts, learnt, rows, settings, hierarchy)], Workers()).scores
+    except InputError:
+        return None
+
+
+def _test(quantity: Quantity, windows: Sequence[Window], workers: Workers) -> Backtest:
+    parts = workers.map(PREDICT[quantity], [(window,) for window in windows])
+    methods = {
+        name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]
+    }
+    first, rows = windows[0], np.concatenate([window.rows for window in windows])
+    jobs = _outcomes(first.history.take(rows))
+    if not jobs.known(quantity.request).any():
+        methods.pop("user_request", None)
+    return Backtest(methods[OWN], score(quantity, jobs, methods, first.hierarchy, first.risk))
+
+
+def _outcomes(jobs: Facts) -> Facts:
+    """The jobs with a column for each quantity's outcome. A wait counts from eligibility."""
+    seconds = waits(jobs)
+    return jobs.having(wait_s=seconds, total_s=seconds + jobs["runtime_s"])
+
+
+def _thinned(rows: Integers) -> Integers:
+    return rows[:: 1 + len(rows) // _MOST_HELD_OUT]
