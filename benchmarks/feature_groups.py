@@ -9,7 +9,7 @@ import pandas as pd
 from hierrun import read_history
 from hierrun.cli.output import show
 from hierrun.display import Table
-from hierrun.evaluation.runtime.backtest import held_out_scores
+from hierrun.evaluation.backtest import held_out_scores
 from hierrun.features.facts import MEMORY, REQUEST, Facts
 from hierrun.predictor.runtime.training import Settings
 
@@ -48,7 +48,7 @@ def _column(jobs: pd.DataFrame) -> list[str]:
     for ignored in _GROUPS.values():
         tested = held_out_scores(jobs, facts, Settings(ignored=ignored))
         own = tested[1].methods["hierrun"] if tested else None
-        cells.append(f"{own.macro_f1:.3f} / {own.mae_s:,.0f}" if own else "-")
+        cells.append(f"{own['macro_f1']:.3f} / {own['mae_s']:,.0f}" if own else "-")
     return cells
 
 

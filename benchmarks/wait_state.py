@@ -8,7 +8,7 @@ import numpy as np
 
 from hierrun.cli.output import show
 from hierrun.display import Table, duration
-from hierrun.evaluation.metrics import IntervalScores
+from hierrun.evaluation.metrics import interval_figures
 from hierrun.evaluation.windows import Replay
 from hierrun.features.facts import Facts
 from hierrun.features.queue.cluster import PHASES, Cluster, ready_times, waits
@@ -81,11 +81,10 @@ def ranges(replay: Replay) -> Table:
         if view and training.runtime:
             runtime = training.runtime.distribution(asked, training.past)
             found = view.fields(view.distribution(asked, sources), runtime)
-            scores = IntervalScores.of(seconds, found["wait_low_s"], found["wait_high_s"])
+            scores = interval_figures(seconds, found["wait_low_s"], found["wait_high_s"])
             error = float(np.abs(found["predicted_wait_s"] - seconds).mean())
-            rows.append(
-                [name, f"{scores.coverage:.1%}", *map(duration, (scores.median_width_s, error))]
-            )
+            width = duration(scores["median_width_s"])
+            rows.append([name, f"{scores['coverage']:.1%}", width, duration(error)])
     return Table(["question", "wait in range", "median width", "mean error"], rows)
 
 

@@ -4,7 +4,6 @@ scikit-learn is imported where it is used, since showing stored scores must not 
 """
 
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Self
 
 import numpy as np
@@ -80,9 +79,3 @@ def calibration_error(table: list[list[float]]) -> float:
     """The expected calibration error of a `reliability` table."""
     confidence, correct, count = np.array(table).T
     return float(np.average(np.abs(confidence - correct), weights=count))
-
-
-class IntervalScores:
-    @staticmethod
-    def of(truth: Floats, low: Floats, high: Floats) -> SimpleNamespace:
-        return SimpleNamespace(**interval_figures(truth, low, high))

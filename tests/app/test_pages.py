@@ -50,8 +50,8 @@ def test_a_wrong_listing_gets_a_sentence(visit):
 def test_accuracy_stands_beside_the_users_requests(visit, site_model):
     methods = site_model.contents.about.scores.methods
     card = visit("accuracy").card
-    assert f"{methods['hierrun'].accuracy:.0%} of jobs" in card
-    assert f"users' requests: {methods['user_request'].accuracy:.0%}" in card
+    assert f"{methods['hierrun']['accuracy']:.0%} of jobs" in card
+    assert f"users' requests: {methods['user_request']['accuracy']:.0%}" in card
 
 
 def test_a_visitors_model_reaches_nobody_else(visit, tmp_path):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import hierrun
 from hierrun.answers.wording import Answer
-from hierrun.evaluation.runtime.backtest import backtest
+from hierrun.evaluation.backtest import backtest
 from hierrun.evaluation.windows import Replay
 from hierrun.jobs.solvers import load_solvers
 from hierrun.jobs.table import conform

@@ -5,7 +5,6 @@ import streamlit as st
 from hierrun.app import show, visit
 from hierrun.bundle import summary
 from hierrun.plots.backtest_report import score_sections
-from hierrun.plots.wait_report import wait_sections
 
 
 def render() -> None:
@@ -23,7 +22,7 @@ def render() -> None:
     else:
         st.info("The history was too short to keep some jobs back for a test. Train on more jobs.")
     if contents.waits and contents.waits.scores:
-        show.sections(wait_sections(contents.waits.scores))
+        show.sections(score_sections(contents.waits.scores))
     st.subheader("What it learnt from", anchor=False)
     st.write(show.as_text(" ".join([*summary.sentences(about), summary.wait_sentence(contents)])))
     show.table(summary.solver_table(contents))
