@@ -11,9 +11,10 @@ import pandas as pd
 
 from hierrun.display import size
 from hierrun.errors import InputError
+from hierrun.files.text import as_utf8
 from hierrun.jobs.reading.options import ReadOptions
 from hierrun.jobs.reading.records import Job, collect
-from hierrun.jobs.reading.source import Source, as_utf8
+from hierrun.jobs.reading.source import Source
 from hierrun.jobs.recognise import solver_in, solver_of_deck
 from hierrun.jobs.solvers import Solvers
 from hierrun.schedulers import by_precedence, registered, shell
@@ -76,7 +77,7 @@ def read_script(
 
 
 def fits(head: str) -> bool:
-    """Directives near the top. A table's cell may quote a script, but not in its first line."""
+    """Whether a text starts as a script and has directives, which a table's cell may quote."""
     starts_as_script = re.match(r"\s*(#|:\s|[\w.]+=|(set|cd|module|export|source) )", head)
     return bool(starts_as_script) and _addressed(head) is not None
 

@@ -34,7 +34,7 @@ class _TooLong(Exception):
 
 
 class _Variables(dict[str, str]):
-    """They also count the text that is followed, since a few lines can expand to gigabytes."""
+    """A script's variables, and a count of the text followed: a few lines can make gigabytes."""
 
     followed = 0
 
@@ -101,7 +101,7 @@ def _simple_commands(text: str) -> Iterator[list[str]]:
 
 
 def _split(word: str, variables: _Variables) -> list[str]:
-    """The shell splits a variable's value into words, unless it is in quotes."""
+    """The words that one expands to. A variable's value is split, unless it is in quotes."""
     value = _expanded(word, variables)
     return value.split() if _VARIABLE.fullmatch(word) else [value]
 

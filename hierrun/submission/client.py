@@ -36,7 +36,7 @@ def ask(
 
 
 def _post(url: str, body: bytes, token: str, deadline: float) -> bytes:
-    """urllib would obey proxy settings, and its timeout starts afresh with each byte received."""
+    """Post and return the raw reply. urllib obeys proxies, and has no overall deadline."""
     address = urlsplit(url)
     if address.scheme not in ("http", "https") or not address.hostname:
         raise ValueError("write the address like http://127.0.0.1:8642")

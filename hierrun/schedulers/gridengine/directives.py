@@ -40,7 +40,7 @@ def _seconds(text: str) -> float:
 
 
 def _size_bytes(text: str) -> float:
-    """`k` is 1000, and `K` is 1024."""
+    """Parse a size, in which `k` is 1000 and `K` is 1024."""
     if text.upper() == "INFINITY":
         return 0
     if not (match := _SIZE.fullmatch(text)):

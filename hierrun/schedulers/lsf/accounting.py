@@ -88,7 +88,7 @@ def _finished(fields: list[str], hosts: list[str], rest: list[str], source: Sour
 
 
 def _run_limit(rest: list[str]) -> float | None:
-    """It follows two counted lists, of pairs and of each host's use. Old releases lack it."""
+    """The run limit, which follows two counted lists. Old releases lack it."""
     try:
         position = _EXTENSIONS + 1 + 2 * count(rest[_EXTENSIONS], "extensions")
         position += 1 + 6 * count(rest[position], "hosts")

@@ -80,7 +80,7 @@ def _qsub_request(options: Options, source: Source) -> Job:
 
 
 def request_and_use(attributes: Mapping[str, str]) -> Job:
-    """What accounting records and `qstat` spell alike."""
+    """What a job asked for and used, which accounting records and `qstat` spell alike."""
     prefix = "Resource_List."
     job = request({k[len(prefix) :]: v for k, v in attributes.items() if k.startswith(prefix)})
     if hosts := attributes.get("exec_host"):
@@ -149,7 +149,7 @@ def _torque_nodes(nodes: str) -> tuple[int, int]:
 
 
 def _cpus_on(exec_host: str) -> int:
-    """Slots are written `n1/0+n1/1`, `n1/0-3,6` or `n1/0*4`."""
+    """Count the cores in slots written `n1/0+n1/1`, `n1/0-3,6` or `n1/0*4`."""
     cpus = 0
     for slots in re.findall(r"/([\d,*-]+)", exec_host):
         for low, sign, high in re.findall(r"(\d{1,9})(?:([-*])(\d{1,9}))?", slots):

@@ -1,4 +1,4 @@
-"""The columns that sacct and squeue print for people. Blank cells rule out splitting at blanks."""
+"""Read the aligned columns that sacct and squeue print, whose cells may be blank."""
 
 import itertools
 import re
@@ -71,7 +71,7 @@ def _lines_after(last: int, source: Source) -> Iterator[tuple[int, str]]:
 
 
 def _by_bytes(line: str) -> str:
-    """Slurm pads to a number of bytes, so this has one character for each."""
+    """The line with one character for each byte, since Slurm pads to a number of bytes."""
     return line if line.isascii() else line.encode().decode("latin-1")
 
 

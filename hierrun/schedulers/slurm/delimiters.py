@@ -1,4 +1,4 @@
-"""sacct and squeue do not escape their delimiter, so a name or a command may be split at it."""
+"""Rejoin names and commands that hold the delimiter, which sacct and squeue do not escape."""
 
 import re
 from collections.abc import Sequence

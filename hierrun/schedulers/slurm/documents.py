@@ -1,9 +1,32 @@
-"""`sacct --json` and `squeue --json`. A release has several schemas, so a value's shape decides."""
+"""Read `sacct --json` and `squeue --json`. Schemas vary, so each value's shape decides."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from hierrun.schedulers.slurm.values import SENTINEL
+
+# Where sacct, and where squeue, keeps each value that needs no more than finding.
+_PATHS = {
+    "User": ("user", "user_name"),
+    "Group": ("group", "group_name"),
+    "Reason": ("state.reason", "state_reason"),
+    "Submit": ("time.submission", "submit_time"),
+    "Eligible": ("time.eligible", "eligible_time"),
+    "Start": ("time.start", "start_time"),
+    "End": ("time.end", "end_time"),
+    "ElapsedRaw": ("time.elapsed", None),
+    "TimelimitRaw": ("time.limit", "time_limit"),
+    "NNodes": ("allocation_nodes", "node_count"),
+    "ReqCPUS": ("required.CPUs", None),
+    "NCPUS": (None, "cpus"),
+    "ReqTRES": (None, "tres_req_str"),
+    "WorkDir": ("working_directory", "current_working_directory"),
+    "SubmitLine": ("submit_line", "command"),
+    "Cluster": ("cluster", "cluster"),
+    "Account": ("account", "account"),
+    "Partition": ("partition", "partition"),
+    "JobName": ("name", "name"),
+}
 
 
 def is_job(record: Mapping[str, Any]) -> bool:
@@ -14,32 +37,13 @@ def is_job(record: Mapping[str, Any]) -> bool:
 
 def fields(job: Mapping[str, Any]) -> dict[str, object]:
     """A job under sacct's headings."""
-    shared = {
-        "Cluster": "cluster",
-        "Account": "account",
-        "Partition": "partition",
-        "JobName": "name",
-    }
-    own = _from_squeue(job) if "job_state" in job else _from_sacct(job)
-    return own | {heading: _at(job, path) for heading, path in shared.items()}
+    is_live = "job_state" in job
+    paths = {heading: both[is_live] for heading, both in _PATHS.items()}
+    found = {heading: _at(job, path) for heading, path in paths.items() if path}
+    return found | (_from_squeue(job) if is_live else _from_sacct(job))
 
 
 def _from_sacct(job: Mapping[str, Any]) -> dict[str, object]:
-    paths = {
-        "User": "user",
-        "Group": "group",
-        "Reason": "state.reason",
-        "Submit": "time.submission",
-        "Eligible": "time.eligible",
-        "Start": "time.start",
-        "End": "time.end",
-        "ElapsedRaw": "time.elapsed",
-        "TimelimitRaw": "time.limit",
-        "NNodes": "allocation_nodes",
-        "ReqCPUS": "required.CPUs",
-        "WorkDir": "working_directory",
-        "SubmitLine": "submit_line",
-    }
     asked, given = _counts(_at(job, "tres.requested")), _counts(_at(job, "tres.allocated"))
     steps = _at(job, "steps")
     peaks = [
@@ -48,7 +52,7 @@ def _from_sacct(job: Mapping[str, Any]) -> dict[str, object]:
         for step in (steps if isinstance(steps, list) else ())
         for statistic in ("max", "total")
     ]
-    return {heading: _at(job, path) for heading, path in paths.items()} | {
+    return {
         "JobID": _job_id(job, "array.job_id array.task_id array.task het.job_id het.job_offset"),
         "State": _state(_at(job, "state.current")),
         "NCPUS": given.get("cpu") or asked.get("cpu"),
@@ -60,23 +64,8 @@ def _from_sacct(job: Mapping[str, Any]) -> dict[str, object]:
 
 
 def _from_squeue(job: Mapping[str, Any]) -> dict[str, object]:
-    paths = {
-        "User": "user_name",
-        "Group": "group_name",
-        "Reason": "state_reason",
-        "Submit": "submit_time",
-        "Eligible": "eligible_time",
-        "Start": "start_time",
-        "End": "end_time",
-        "TimelimitRaw": "time_limit",
-        "NNodes": "node_count",
-        "NCPUS": "cpus",
-        "ReqTRES": "tres_req_str",
-        "WorkDir": "current_working_directory",
-        "SubmitLine": "command",
-    }
     ids = "array_job_id array_task_id array_task_string het_job_id het_job_offset"
-    return {heading: _at(job, path) for heading, path in paths.items()} | {
+    return {
         "JobID": _job_id(job, ids),
         "State": _state(job["job_state"]),
         "ReqMem": None if "mem=" in str(job.get("tres_req_str")) else _memory(job),
@@ -105,7 +94,7 @@ def _job_id(job: Mapping[str, Any], paths: str) -> object:
 
 
 def _task_list(tasks: str) -> str:
-    """The database keeps waiting tasks as a mask of bits."""
+    """`0x6` as `1,2`: the database keeps waiting tasks as a mask of bits."""
     try:
         bits = bin(int(tasks, 16))[:1:-1] if tasks.startswith("0x") else ""
     except ValueError:
@@ -114,7 +103,7 @@ def _task_list(tasks: str) -> str:
 
 
 def _state(state: object) -> object:
-    """A list has the state first, and flags after it."""
+    """The state alone, where a list has flags after it."""
     if isinstance(state, list):
         return "REQUEUED" if "REQUEUED" in state else next(iter(state), None)
     return state

@@ -55,7 +55,7 @@ def read(grid: Grid, source: Source) -> pd.DataFrame:
 
 
 class _Table:
-    """Each method takes the headings that it reads out of `cells`."""
+    """A Slurm table being read. Each method takes the headings that it reads out of `cells`."""
 
     def __init__(self, grid: Grid, source: Source) -> None:
         self.source = source
@@ -64,7 +64,7 @@ class _Table:
         self.had_nodes: np.ndarray | bool = False
 
     def fold_steps(self) -> None:
-        """Steps are not jobs, but only they record the memory used."""
+        """Drop the steps' rows, and give each job the peak memory that only they record."""
         job_ids = self._take(" ".join(_IDS), mask=False)
         has_digit_first = job_ids.between("0", ":", inclusive="left")
         if job_ids.notna().any():
@@ -104,10 +104,7 @@ class _Table:
             "cpus": cpus,
             "requested_memory_bytes": self._requested_memory(nodes, cpus, tres),
         }
-        return {name: column for name, column in own.items() if self._keeps(name, column)}
-
-    def _keeps(self, name: str, column: pd.Series) -> bool:
-        return name not in self.mapped and bool(column.notna().any())
+        return {name: own[name] for name in own if name not in self.mapped and own[name].count()}
 
     def _find(self, names: str) -> str | None:
         spoken_for = {squeezed(heading) for heading in self.mapped.values()} - set(_IDS)
@@ -147,7 +144,7 @@ class _Table:
         return state.mask((state == "queued") & is_held, "held")
 
     def _state_called(self, text: str) -> str:
-        """An unknown word is passed on, to be reported like any table's."""
+        """The state that a word means. An unknown word is kept, to be reported later."""
         return values.state(text) or STATE_CALLED.get(squeezed(text), text)
 
     def _duration(self, column: str, raw: str, raw_unit: int, names: str) -> pd.Series:
@@ -212,7 +209,7 @@ class _Table:
         return memory.fillna(least)
 
     def _used_memory(self) -> pd.Series:
-        """The sum over a step's tasks where it is given. MaxRSS is only the largest task's."""
+        """Peak memory: the sum over a step's tasks if given, or else MaxRSS, the largest task's."""
         used = pd.Series(np.nan, self.cells.index)
         if self.source.options.unit_of("used_memory_bytes"):
             return used
@@ -234,6 +231,7 @@ def _in_tres(cells: pd.Series, resource: str) -> pd.Series:
 
 
 def _settle_attempts(jobs: pd.DataFrame, had_nodes: np.ndarray | bool) -> pd.DataFrame:
+    """Mark requeued attempts as cancelled, and blank the times of jobs that never started."""
     unknown = pd.Series(pd.NaT, jobs.index, dtype="datetime64[us, UTC]")
     start, end = jobs.get("start_time", unknown), jobs.get("end_time", unknown)
     state = jobs.get("state", pd.Series(None, jobs.index, dtype="str"))

@@ -53,7 +53,7 @@ def read(source: Source) -> Grid:
 
 
 def _records(source: Source) -> Iterator[tuple[int, str]]:
-    """A record is one line, with the indented lines that follow it."""
+    """Each record and where it starts: one line, with the indented lines that follow it."""
     first = 0
     lines: list[str] = []
     for number, line in source.lines():

@@ -29,7 +29,7 @@ STATE_OF = {word: state for state, words in _STATES.items() for word in words.sp
 
 
 def seconds(text: str) -> float:
-    """`90` is minutes, `30:00` minutes and seconds, and `2-12` days and hours."""
+    """Parse a duration: `90` is minutes, `30:00` minutes and seconds, `2-12` days and hours."""
     if text.lower() in _NO_LIMIT:
         return math.nan
     if not (match := _DURATION.fullmatch(text)):
@@ -59,7 +59,7 @@ def memory(text: str) -> tuple[float, str]:
 
 
 def state(text: str) -> str | None:
-    """Narrow columns cut a state short and end it with `+`."""
+    """The state that a word means, even one that a narrow column cut short with `+`."""
     word = text.upper().split()[0]
     if not word.endswith("+"):
         return STATE_OF.get(word)
@@ -69,12 +69,12 @@ def state(text: str) -> str | None:
 
 
 def raw_number(text: str) -> float:
-    """ElapsedRaw and TimelimitRaw hold a number, or one of the words for none."""
+    """Parse ElapsedRaw or TimelimitRaw: a number, or one of the words for none."""
     return math.nan if text.lower() in _NO_LIMIT else float(text)
 
 
 def limit(text: str) -> float:
-    """An export that has been through a spreadsheet may hold `2h 30m` too."""
+    """Parse a time limit, or the `2h 30m` of an export that has been through a spreadsheet."""
     try:
         return seconds(text)
     except ValueError:
@@ -88,14 +88,14 @@ def elapsed(text: str) -> float:
 
 
 def count(text: str) -> float:
-    """`2K` is 2,048, and a waiting job may ask for `2-4` nodes."""
+    """Parse a count: `2K` is 2,048, and the `2-4` nodes of a waiting job are 2."""
     if not (found := re.fullmatch(r"(\d+(?:\.0|\.\d+(?=[KM]))?)([KM]?)(?:-\d+K?)?", text)):
         raise ValueError
     return round(float(found[1]) * BYTES_IN.get(found[2].lower(), 1))
 
 
 def used_size(text: str) -> float:
-    """sacct prints `16?` for a step that it could not measure."""
+    """Parse the memory used. sacct prints `16?` for a step that it could not measure."""
     return math.nan if text.endswith("?") else parse_size(text)
 
 

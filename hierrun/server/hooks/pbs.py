@@ -11,7 +11,7 @@ _WORD_BYTES = 8
 
 
 def on_queuejob(pbs: Any, server: str, timeout_s: float, token_file: "str | None") -> None:
-    """PBS rejects the job if a hook raises, so nothing may escape."""
+    """Set the job's soft walltime, and accept it. PBS would reject it if anything escaped."""
     event = pbs.event()
     try:
         _set_soft_walltime(pbs, event, server, timeout_s, token_file)
@@ -36,7 +36,7 @@ def _set_soft_walltime(
 
 
 def _hard_limit(pbs: Any, resources: Any, queue: Any) -> float:
-    """A soft walltime above the hard one is an error, and defaults are applied after the hook."""
+    """The walltime that the job will have after defaults, which a soft one may not exceed."""
     if resources["walltime"] is not None:
         return int(resources["walltime"])
     if queue is None or queue.queue_type == pbs.QTYPE_ROUTE:

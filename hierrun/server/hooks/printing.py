@@ -38,7 +38,7 @@ class HookSettings:
 
 
 def pbs_hook(settings: HookSettings) -> str:
-    """PBS takes one file, and runs it in a Python of its own, so the client is pasted in."""
+    """The PBS hook, with the client pasted in: PBS runs one file in a Python of its own."""
     client = _source("hierrun.submission", "client.py")
     hook = _source(__package__, "pbs.py").replace("from hierrun.submission.client import ask\n", "")
     token_file = str(settings.token_file.absolute()) if settings.token_file else None

@@ -39,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    """Not Click, whose import would double the time that this adds to sbatch."""
+    """The helper's options. Importing Click would double the time that this adds to sbatch."""
     parser = argparse.ArgumentParser(allow_abbrev=False)
     for names, kind in (
         (_TEXTS, str),
@@ -90,7 +90,7 @@ def _count(text: str) -> int | None:
 
 
 def _seconds(text: str | None) -> int | None:
-    """Slurm hands over every limit as `[days-]hours:minutes:seconds`, or as a word for none."""
+    """Parse a limit, which Slurm hands over as `[days-]h:mm:ss`, or as a word for none."""
     found = re.fullmatch(r"(?:(\d+)-)?(\d+):(\d+):(\d+)", text or "")
     if not found:
         return None
