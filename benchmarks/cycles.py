@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hierrun.cli.output import show, table
 from hierrun.solvers import read_deck
-from hierrun.solvers.logs import find_log_sets
+from hierrun.solvers.run_folder import find_log_sets
 
 
 def main() -> None:

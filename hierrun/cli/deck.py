@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 def command(file: Path, solver: str | None, as_json: bool) -> None:
     """Show what in an input deck drives its runtime.
 
-    FILE is the main file of a Nastran, OptiStruct, Abaqus, Radioss or Adams deck. Its includes
-    are followed, and its engine or command files are found beside it.
+    FILE is the deck's main file, such as plate.bdf or crash_0000.rad. Its includes are followed,
+    and its engine or command files are found beside it.
     """
     from hierrun.solvers import read_deck
 
@@ -35,7 +35,7 @@ def command(file: Path, solver: str | None, as_json: bool) -> None:
             "solver": deck.solver,
             "nodes": deck.parameters.get("mesh_nodes"),
             "elements": deck.parameters.get("elements"),
-            "analysis": deck.parameters["analysis"],
+            "analysis": deck.parameters.get("analysis"),
             "parameters": deck.parameters,
             "warnings": deck.warnings,
         }

@@ -11,17 +11,16 @@ from pathlib import Path
 import pandas as pd
 
 from hierrun.errors import InputError
+from hierrun.jobs.solvers import every_parameter, shipped_solvers
 from hierrun.jobs.table import COLUMNS, conform
 from hierrun.solvers.deck import Parameters
-from hierrun.solvers.logs import SCHEDULER_OUTPUT, LogSet, find_log_sets
 from hierrun.solvers.read import read_source
+from hierrun.solvers.registry import solvers
+from hierrun.solvers.run_folder import SCHEDULER_OUTPUT, LogSet, find_log_sets
 from hierrun.solvers.source import Source
 
 _TABLES = re.compile(r"\.(?:csv|tsv|xlsx?|parquet|jsonl?|swf)(?:\.(?:gz|bz2|xz|zip))?$", re.I)
-_DECKS = re.compile(r"(?:\.(?:bdf|nas|fem|inp|adm)|_0000\.rad)$", re.I)
-_SOLVER_ONLY_LOGS = (".f04", ".f06", ".sta", ".msg", ".out")
 _NEVER_RUN = "a deck without a log"
-_CATEGORIES = ("analysis", "optimisation", "integrator")
 # How far a solver's clock may be from the scheduler's.
 _CLOCK_SLACK = pd.Timedelta(minutes=2)
 _ZONE_SLACK = pd.Timedelta(days=1)
@@ -130,7 +129,7 @@ def _job(
 def _deck_parameters(
     path: Path | None, solver: str, used: set[Path]
 ) -> tuple[Parameters, list[str]]:
-    """A run whose deck cannot be read is still a job, with its parameters unknown."""
+    """The parameters of a run's deck, and warnings. One that cannot be read gives none."""
     if path is None:
         return {}, ["No deck of that name lies beside the log, so its parameters are unknown."]
     used.add(path.resolve())
@@ -153,9 +152,10 @@ def _scheduler_id(files: list[Path]) -> str | None:
 def _why_skipped(path: Path) -> str | None:
     if _TABLES.search(path.name):
         return "a table inside a tree of runs; name it on its own to read it"
-    if _DECKS.search(path.name):
+    if any(path.name.lower().endswith(each.sure_deck_endings) for each in solvers().values()):
         return _NEVER_RUN
-    if path.suffix.lower() in _SOLVER_ONLY_LOGS and not SCHEDULER_OUTPUT.fullmatch(path.name):
+    results = {".out"}.union(*(each.result_suffixes for each in solvers().values()))
+    if path.suffix.lower() in results and not SCHEDULER_OUTPUT.fullmatch(path.name):
         return "not a log that hierrun can read"
     return None
 
@@ -165,14 +165,17 @@ def _utc(local: datetime | None, timezone: tzinfo) -> datetime | None:
 
 
 def _printable(text: str) -> str:
-    """Old folders have names in old encodings, which a table cannot hold."""
+    """A file's name as text that a table can hold, though it be in an old encoding."""
     return os.fsencode(text).decode(errors="replace")
 
 
 def _table(rows: list[dict[str, object]]) -> pd.DataFrame:
     jobs = pd.DataFrame(rows)
     extra = [name for name in jobs.columns if name not in COLUMNS]
-    return conform(jobs.astype({n: "str" if n in _CATEGORIES else "float64" for n in extra}))
+    texts = {name for row in rows for name, value in row.items() if isinstance(value, str)}
+    declared = every_parameter(shipped_solvers())
+    texts |= {name for name, each in declared.items() if each.type == "category"}
+    return conform(jobs.astype({name: "str" if name in texts else "float64" for name in extra}))
 
 
 def _pairs(jobs: pd.DataFrame, runs: pd.DataFrame) -> dict[int, int]:
@@ -201,7 +204,7 @@ def _pairs(jobs: pd.DataFrame, runs: pd.DataFrame) -> dict[int, int]:
 
 
 def _real_folders(workdirs: pd.Series, wanted: pd.Series) -> pd.Series:
-    """Schedulers record paths through links. Only those that could be wanted are looked up."""
+    """Resolve the links in schedulers' paths. Only those that could be wanted are looked up."""
     names = {Path(folder).name for folder in wanted.dropna()}
     written = (folder for folder in workdirs.dropna().unique() if folder.isprintable())
     return workdirs.map({f: os.path.realpath(f) for f in written if Path(f).name in names})

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def is_within(path: Path, folder: Path | None) -> bool:
-    """Without a folder, any path is. One that is spelt as outside is not even looked up."""
+    """Whether a path stays in the folder, if any. One spelt as outside is not even looked up."""
     if folder is None:
         return True
     root, spelt = real_path(folder), plain_path(path)

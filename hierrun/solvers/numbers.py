@@ -1,6 +1,7 @@
 """Numbers as decks write them. Whatever cannot be read is None."""
 
 import ast
+import builtins
 import math
 import operator
 import re
@@ -27,14 +28,8 @@ _OPERATORS: dict[type, Callable[..., float]] = {
     ast.UAdd: operator.pos,
 }
 _MATH = ("sqrt", "exp", "log", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "pow")
-_FUNCTIONS: dict[str, Callable[..., float]] = {
-    "abs": abs,
-    "int": int,
-    "float": float,
-    "min": min,
-    "max": max,
-    **{name: getattr(math, name) for name in _MATH},
-}
+_FUNCTIONS = {name: getattr(builtins, name) for name in ("abs", "int", "float", "min", "max")}
+_FUNCTIONS |= {name: getattr(math, name) for name in _MATH}
 
 
 def real(text: str) -> float | None:
@@ -57,7 +52,7 @@ def positive(value: _Number | None) -> _Number | None:
 
 
 def at(fields: Sequence[str], position: int) -> str:
-    """Trailing fields may be left out."""
+    """A field by its position, or a blank, since trailing fields may be left out."""
     return fields[position] if position < len(fields) else ""
 
 

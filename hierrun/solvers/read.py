@@ -1,40 +1,106 @@
-"""Hand a deck to the reader of its language."""
+"""Tell a deck's language, hand the deck to its solver's reader, and find a folder's main deck."""
 
+import re
 from pathlib import Path
 
+from hierrun.display import size
 from hierrun.errors import InputError, unknown_name
-from hierrun.solvers.abaqus import read_abaqus
-from hierrun.solvers.adams import read_adams
+from hierrun.solvers.chunks import chunks
+from hierrun.solvers.confinement import is_file_within
 from hierrun.solvers.deck import Deck
-from hierrun.solvers.detect import deck_language
-from hierrun.solvers.nastran import read_nastran
-from hierrun.solvers.radioss import read_radioss
+from hierrun.solvers.limits import MAX_PREAMBLE_BYTES
+from hierrun.solvers.registry import banner_solver, line_start, solvers
 from hierrun.solvers.source import Source
-
-_LANGUAGES = {
-    "nastran": "nastran",
-    "optistruct": "nastran",
-    "abaqus": "abaqus",
-    "radioss": "radioss",
-    "adams": "adams",
-}
-_READERS = {"abaqus": read_abaqus, "radioss": read_radioss, "adams": read_adams}
 
 
 def read_deck(path: Path, solver: str | None = None, *, confined_to: Path | None = None) -> Deck:
     """Read a deck and its includes. With `confined_to`, no file outside that folder is opened."""
-    return read_source(Source(path, confined_to), solver)
+    cases = (path / each.case_file for each in solvers().values() if each.case_file)
+    main = next((case for case in cases if is_file_within(case, confined_to)), path)
+    return read_source(Source(main, confined_to), solver)
 
 
 def read_source(source: Source, solver: str | None = None) -> Deck:
-    if solver is not None and (solver := solver.strip().lower()) not in _LANGUAGES:
-        raise unknown_name("deck solver", solver, _LANGUAGES)
-    language = deck_language(source.main)
-    if solver and _LANGUAGES[solver] != language:
+    """Read a deck as `solver` would, or else as the solver that it was written for would."""
+    known = solvers()
+    if solver is not None and (solver := solver.strip().lower()) not in known:
+        raise unknown_name("deck solver", solver, known)
+    language = _language(source.main)
+    if solver and language not in (solver, known[solver].dialect_of):
         raise InputError(
             f"{source.main} is written for {language}, not {solver}. "
             f"Leave the solver out, or give a deck for {solver}."
         )
-    if language == "nastran":
-        return read_nastran(source, solver)
-    return Deck(language, _READERS[language](source), source.warnings)
+    for dialect in known.values():
+        if not solver and dialect.dialect_of == language and dialect.read_either:
+            return dialect.read_either(source)
+    solver = solver or language
+    return Deck(solver, known[solver].read_deck(source), source.warnings)
+
+
+def find_main_deck(folder: Path) -> Path:
+    """Find the deck that takes in the others. Nothing outside the folder is opened."""
+    reach: dict[Path, set[Path]] = {}
+    reached: set[Path] = set()
+    solvable: list[Path] = []
+    faults: list[InputError] = []
+    for path in _files(folder):
+        if path.resolve() in reached:
+            continue
+        try:
+            _language(path)
+        except InputError as fault:
+            faults.append(fault)
+            continue
+        source = Source(path, confined_to=folder)
+        if read_source(source).parameters.get("analysis"):
+            solvable.append(path)
+        reach[path] = source.files
+        reached |= source.files
+    tops = [path for path in reach if not any(reach[path] < files for files in reach.values())]
+    # A spare mesh file beside a whole deck does not compete with it.
+    tops = [path for path in tops if path in solvable] or tops
+    if len(tops) > 1:
+        names = ", ".join(str(path.relative_to(folder)) for path in tops)
+        raise InputError(f"There are several main decks: {names}. Give one, with its includes.")
+    if not tops:
+        raise faults[0] if len(faults) == 1 else InputError("None of the files is a solver deck.")
+    return tops[0]
+
+
+def _language(path: Path) -> str:
+    """The solver whose language the file is in, going by the first line that tells."""
+    marks = {name: each.deck_mark for name, each in solvers().items() if not each.dialect_of}
+    any_mark = line_start(marks | {"dyna": r"\*KEYWORD\b"}, re.I)
+    is_result = any(path.suffix.lower() in each.result_suffixes for each in solvers().values())
+    searched = 0
+    for text in chunks(path):
+        mark = any_mark.search(text)
+        # A result file may echo its deck, but only below its banner.
+        above = text[: mark.start()] if mark else text
+        if not searched and (is_result or banner_solver(above)):
+            raise InputError(f"{path} is a result file, not a deck. Give the solver's input file.")
+        if mark and mark.lastgroup == "dyna":
+            raise InputError(f"{path} is an LS-DYNA deck, which hierrun does not read.")
+        if mark:
+            return str(mark.lastgroup)
+        if (searched := searched + len(text)) > MAX_PREAMBLE_BYTES:
+            raise InputError(
+                f"{path} has no solver input in its first {size(MAX_PREAMBLE_BYTES)}, the limit. "
+                "Give the solver's main input file."
+            )
+    raise InputError(
+        f"{path} is not a deck: it has no input for any of {', '.join(solvers())}. "
+        "Give the solver's main input file."
+    )
+
+
+def _files(folder: Path) -> list[Path]:
+    files = [path for path in folder.rglob("*") if not path.is_symlink() and path.is_file()]
+    return sorted((path for path in files if not path.name.startswith(".")), key=_reading_order)
+
+
+def _reading_order(path: Path) -> tuple[int, int, int, str]:
+    """Likely main decks first: by their solver's rank, and then shallow, small files."""
+    rank = max(solver.rank(path) for solver in solvers().values())
+    return rank, len(path.parts), path.stat().st_size, path.name

@@ -56,9 +56,13 @@ class Source:
             self.warnings.append(message)
 
     def lacks(self, reason: str) -> None:
-        """Part of the model is out of sight, so any count could be too low."""
+        """Record that part of the model is out of sight, so that any count could be too low."""
         self.complete = False
         self.warn(f"{reason}, so the counts are unknown.")
+
+    def expect_end_mark(self, path: Path, mark: str) -> None:
+        if self.complete and not self.reached_end_mark:
+            self.warn(f"{path.name} has no {mark}. If it was cut short, the counts are low.")
 
     def check_room(self, held: Sized, what: str) -> None:
         if len(held) > limits.MAX_DEFINITIONS:
@@ -107,7 +111,7 @@ class Source:
         return is_file_within(path, self._root)
 
     def _in_any_case(self, places: list[Path]) -> Path | None:
-        """Decks written on Windows are careless of case."""
+        """Find a file whatever the case of its name, as decks written on Windows expect."""
         for place in dict.fromkeys(places):
             folder = place.parent
             if folder not in self._listings:
@@ -119,7 +123,7 @@ class Source:
         return None
 
     def _spliced(self, chain: list[Path], reading: _Pass) -> Generator[str, None, bool]:
-        """Returns whether the deck has ended."""
+        """Yield the chain's last file with its includes, and return whether the deck has ended."""
         pieces = _pieces(chunks(chain[-1]), reading.directive)
         for piece in pieces:
             if isinstance(piece, str):
@@ -196,7 +200,7 @@ def _has_input_left(pieces: Iterator[str | dict[str, str]]) -> bool:
 
 
 def _file_name(written: str) -> str:
-    """Without its quotes, and joined up if it ran over several lines."""
+    """An include's name without its quotes, and joined up if it ran over several lines."""
     return "".join(line.strip(" \t") for line in written.strip(" \t'\"").split("\n"))
 
 

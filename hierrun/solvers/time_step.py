@@ -12,8 +12,8 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from hierrun.solvers.deck import Shape
 from hierrun.solvers.limits import MAX_MEASURED_ELEMENTS
-from hierrun.solvers.mesh import Shape
 from hierrun.solvers.numbers import positive
 
 SAFETY_FACTOR = 0.9

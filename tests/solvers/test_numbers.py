@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from hierrun.solvers import time_step
-from hierrun.solvers.mesh import Shape
+from hierrun.solvers.deck import Shape
 from hierrun.solvers.numbers import evaluate, real
 
 

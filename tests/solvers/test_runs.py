@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from hierrun.history.runs import is_run_tree, join_runs, read_runs
 from hierrun.jobs.table import conform
+from hierrun.solvers.logs import timestamp
 from tests.damage import damaged
 
 BDF = "SOL 101\nCEND\nBEGIN BULK\nGRID,1\nGRID,2\nENDDATA\n"
@@ -189,3 +190,29 @@ def test_real_runs(public_data):
     assert jobs["runtime_s"]["radioss/two_engine_runs/CRA2V44"] == 1.77
     assert jobs["deck"].notna().all()
     assert {"expected.csv", "qa_runs.csv"} <= {path.name for path, _ in runs.skipped}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Wed May  1 14:00:05 2024",
+        "Wed May 01 14:00:05 CEST 2024",
+        "Wed 01 May 2024 02:00:05 PM CEST",
+        "MAY  1, 2024 14:00:05",
+        "01-May-2024 14:00:05",
+        "01-5月-2024 14:00:05",
+        "2024-05-01 14:00:05",
+        "2024/05/01 14:00:05",
+        "5/1/2024 2:00:05 PM",
+        "01.05.2024 14:00:05",
+    ],
+)
+def test_a_time_is_read_in_each_locale(text):
+    assert timestamp(text).isoformat() == "2024-05-01T14:00:05"
+
+
+@pytest.mark.parametrize(
+    "text", ["14:00:05", "2024 14:00:05", "Wed May 01 14:00:05 20", "01/05/2024 14:00:05"]
+)
+def test_a_time_that_is_partial_or_ambiguous_is_unknown(text):
+    assert timestamp(text) is None

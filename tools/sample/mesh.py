@@ -9,7 +9,7 @@ from random import Random
 import numpy as np
 
 from hierrun.solvers import time_step
-from hierrun.solvers.mesh import Shape as ElementShape
+from hierrun.solvers.deck import Shape as ElementShape
 from hierrun.solvers.numbers import steps_in
 from tools.sample.case import Parameters
 

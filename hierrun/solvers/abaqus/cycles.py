@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from hierrun.solvers.abaqus.keywords import blocks
 from hierrun.solvers.abaqus.model import Model
 from hierrun.solvers.abaqus.steps import History, MassScaling, Step
-from hierrun.solvers.mesh import Shape
+from hierrun.solvers.deck import Shape
 from hierrun.solvers.numbers import at, integer, real, steps_in, total
 from hierrun.solvers.source import Source
 from hierrun.solvers.time_step import SAFETY_FACTOR, Coordinates, Point, connectivity, sound_speed

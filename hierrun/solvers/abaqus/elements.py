@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hierrun.solvers.abaqus.keywords import Block
-from hierrun.solvers.mesh import Kind, Shape
+from hierrun.solvers.deck import Kind, Shape
 
 _VOLUMES = {4: Shape.TETRA, 5: Shape.PYRAMID, 6: Shape.WEDGE, 8: Shape.BRICK}
 _CURVED_VOLUMES = {10: Shape.TETRA, 13: Shape.PYRAMID, 15: Shape.WEDGE}
@@ -55,8 +55,9 @@ def element_type(name: str) -> ElementType:
     return ElementType(Kind(Shape.POINT, 3), 1 if known else None, deforms=False)
 
 
-def records(block: Block, nodes: int | None) -> Iterator[list[str]]:
+def records(block: Block, user_nodes: int | None = None) -> Iterator[list[str]]:
     """Batches of elements, each on one line. A comma continues only one that lacks nodes."""
+    nodes = element_type(block.options.get("TYPE", "")).nodes or user_nodes
     if "OFFSET" in block.options:  # Only one face's nodes are given.
         nodes = nodes and nodes // 2
     begun = ""

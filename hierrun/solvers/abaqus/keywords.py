@@ -32,7 +32,7 @@ _LONGEST_KEYWORD = 4096
 
 @dataclass
 class Block:
-    """Names and options are in capitals, without blanks. The data can be gone through once."""
+    """A keyword and its options, in capitals without blanks, and data that can be read once."""
 
     name: str
     options: dict[str, str]

@@ -7,7 +7,7 @@ from hierrun.solvers.abaqus.elements import element_type, records
 from hierrun.solvers.abaqus.generation import GENERATORS
 from hierrun.solvers.abaqus.keywords import Block
 from hierrun.solvers.chunks import readable
-from hierrun.solvers.mesh import MeshCount, Shape
+from hierrun.solvers.deck import MeshCount, Shape
 from hierrun.solvers.numbers import at, integer, real
 from hierrun.solvers.source import Source
 from hierrun.solvers.time_step import ElementSample
@@ -39,7 +39,7 @@ class Material:
 
 
 class Model:
-    """Everything is kept by scope, since each part numbers and names things for itself."""
+    """What the model data defines, by scope, since each part numbers and names for itself."""
 
     def __init__(self, source: Source) -> None:
         self.meshes: dict[str, MeshCount] = defaultdict(MeshCount)
@@ -108,14 +108,14 @@ class Model:
         name = block.options.get("TYPE", "")
         element = element_type(name)
         group = (block.scope, block.options.get("ELSET", ""), element.kind.shape)
-        for batch in records(block, element.nodes or self._user_nodes.get(name)):
+        for batch in records(block, self._user_nodes.get(name)):
             self.meshes[block.scope].elements[element.kind] += len(batch)
             if element.deforms:
                 self.sample.add(group, batch)
         self._source.check_room(self.sample.groups, "element sets")
 
     def _read_contact(self, block: Block) -> None:
-        """General contact counts once, and so does a pair that several steps repeat."""
+        """Note the pairs. General contact counts once, and so does a pair that steps repeat."""
         pairs = [[]] if block.name == "CONTACT" else block.rows()
         for pair in pairs:
             self._pairs.add(tuple(pair[:2]))

@@ -31,7 +31,7 @@ class Budget:
         self._source.check_generated(self._spent[keyword], f"*{keyword}")
 
     def hold(self, count: int) -> None:
-        """Numbers that the deck lists. A large deck is not a faulty one, so it is not refused."""
+        """Count numbers that the deck lists. Too many leave the mesh unknown, not refused."""
         self._held += count
         if self._held > limits.MAX_HELD_IDS:
             raise UnknownError(f"over {limits.MAX_HELD_IDS:,} listed numbers")
@@ -79,7 +79,7 @@ def ids(lines: Iterable[str]) -> list[int]:
 
 
 def span(row: list[str]) -> range:
-    """First, last and step. A line may be written from either end."""
+    """The numbers that a row of first, last and step stands for, written from either end."""
     first, last = sorted((whole(at(row, 0)), whole(at(row, 1))))
     return range(first, last + 1, abs(whole(at(row, 2), 1)) or 1)
 

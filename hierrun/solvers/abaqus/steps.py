@@ -89,7 +89,7 @@ class History:
         }
 
     def _begin(self, block: Block) -> None:
-        """NLGEOM and mass scaling carry over from the step before."""
+        """Open a step. NLGEOM and mass scaling carry over from the one before."""
         before = self.steps[-1] if self.steps else Step(None)
         stated = block.options.get("NLGEOM")
         nlgeom = before.nlgeom if stated is None else stated != "NO"

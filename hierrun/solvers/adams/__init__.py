@@ -3,9 +3,11 @@
 from collections import Counter
 
 from hierrun.solvers.adams.files import model_and_commands
+from hierrun.solvers.adams.log import read_logs
 from hierrun.solvers.adams.simulation import Simulation
 from hierrun.solvers.adams.statements import Statement, statements
 from hierrun.solvers.deck import Parameters, only
+from hierrun.solvers.registry import Solver
 from hierrun.solvers.source import Source
 
 _COUNTED = {
@@ -18,7 +20,7 @@ _COUNTED = {
 }
 
 
-def read_adams(source: Source) -> Parameters:
+def _read(source: Source) -> Parameters:
     model, commands = model_and_commands(source)
     simulation = Simulation()
     counts: Counter[str] = Counter()
@@ -42,3 +44,17 @@ def _counted_as(statement: Statement) -> list[str]:
     if statement.name == "PART" and statement.has("GROUND"):
         return []
     return [kind for kind, names in _COUNTED.items() if any(map(statement.is_a, names.split()))]
+
+
+SOLVER = Solver(
+    read_deck=_read,
+    deck_mark=r"""(?:PART|MARKER|JOINT|FLEX_BODY|POINT_MASS)[ ]*/[ ]*\d | UNITS[ ]*/
+        | SIM[A-Z]*[ ]*/[ ]*[DSKTI] | FILE[ ]*/[ ]*(?:MOD|COM) | ADAMS[ /]VIEW[ ]MODEL""",
+    deck_endings=(".acf", ".adm"),
+    sure_deck_endings=(".adm",),
+    read_logs=read_logs,
+    log_name=r"(.+)(\.msg)",
+    log_banner=r"[|*].{0,60}?(?:A[ ]d[ ]a[ ]m[ ]s|A[ ]D[ ]A[ ]M[ ]S)[ ] | command:[ ]",
+    log_closing=r"\nElapsed time = [\d.]+s,",
+    result_suffixes=(".msg",),
+)

@@ -36,7 +36,7 @@ def _is_acf(name: str) -> bool:
 
 
 def _model_name(source: Source, commands: Path) -> str | None:
-    """From FILE/MODEL, or else the first line, which answers the solver's first question."""
+    """The model that a command file runs: that of FILE/MODEL, or else its first line."""
     for command in statements(source, commands):
         if command.name == "FILE" and (name := command.text("MODEL")):
             return _with_suffix(name.strip("\"'"))
@@ -65,7 +65,7 @@ def _commands_for(source: Source, model: Path) -> Path | None:
 
 
 def _runs(source: Source, commands: Path, model: Path) -> bool:
-    """Another deck's command file is only glanced at, and its faults are not this deck's."""
+    """Whether a command file runs this model. Its faults are not this deck's."""
     try:
         name = _model_name(source.beside(commands), commands) or ""
     except InputError:

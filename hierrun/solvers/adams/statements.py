@@ -17,7 +17,7 @@ _SHORTEST_NAME = 3
 
 @dataclass(frozen=True)
 class Statement:
-    """Any name may be cut short, as in `sim/dyn, dur=2`."""
+    """A statement or a command. Any name in it may be cut short, as in `sim/dyn, dur=2`."""
 
     name: str
     arguments: dict[str, str]
@@ -50,7 +50,7 @@ def statements(source: Source, path: Path, *, has_title: bool = False) -> Iterat
 
 
 def logical_lines(source: Source, path: Path) -> Iterator[str]:
-    """A line goes on if it ends with `&`, or if the next starts with a comma."""
+    """Lines joined up: one goes on if it ends with `&`, or if the next starts with a comma."""
     held: str | None = None
     for text in source.text(_COMMAND_FILE, path):
         for written in text.split("\n")[1:]:

@@ -1,56 +1,67 @@
-"""Nastran decks, and OptiStruct's, which share their language."""
+"""Nastran: a deck of executive control, case control and bulk data."""
 
 import itertools
-import re
 
-from hierrun.solvers.deck import Deck, Parameters, only
-from hierrun.solvers.nastran import optimisation, solution
+from hierrun.solvers.deck import Parameters, only
+from hierrun.solvers.nastran import solution
 from hierrun.solvers.nastran.bulk import Bulk
 from hierrun.solvers.nastran.cards import DIRECTIVE
 from hierrun.solvers.nastran.control import Control
+from hierrun.solvers.nastran.log import read_logs
+from hierrun.solvers.registry import Solver
 from hierrun.solvers.source import Source
 
-_OPTISTRUCT_CARDS = ("DTPL", "DSIZE", "DTPG", "DSHAPE", "CONTACT", "TIE", "CMSMETH", "STACK")
-_OPTISTRUCT_HEADER = re.compile(r"\n\$.{0,60}(?:Optistruct Input Deck|HyperMesh-Optistruct)", re.I)
 _HEADER_BYTES = 4096
 
 
-def read_nastran(source: Source, solver: str | None) -> Deck:
-    stream = source.text(DIRECTIVE)
-    first = next(stream, "")
-    control, bulk = Control(source), Bulk(source)
-    start_of_bulk = control.read(itertools.chain([first], stream))
-    control_is_whole = source.complete
-    bulk.read(itertools.chain([start_of_bulk], stream))
-    if control.begins_bulk and source.complete and not source.reached_end_mark:
-        source.warn(f"{source.main.name} has no ENDDATA. If it was cut short, the counts are low.")
+class Model:
+    """One pass over a deck in Nastran's language, which other solvers speak too."""
 
-    solver = solver or _dialect(source, first[:_HEADER_BYTES], control, bulk)
-    if solver == "nastran" and control.restarts:
-        source.lacks("A restart takes its model from an earlier run's database")
-    parameters = _parameters(source, solver, control, bulk)
-    if not source.complete:
-        from_control = ("analysis", "load_cases", "output_requests")
-        stated = ("analysis",) if control.solution else ()
-        parameters = only(parameters, *(from_control if control_is_whole else stated))
-    return Deck(solver, parameters, source.warnings)
+    def __init__(self, source: Source) -> None:
+        stream = source.text(DIRECTIVE)
+        first = next(stream, "")
+        self.source, self.header = source, first[:_HEADER_BYTES]
+        self.control, self.bulk = Control(source), Bulk(source)
+        start_of_bulk = self.control.read(itertools.chain([first], stream))
+        self._control_is_whole = source.complete
+        self.bulk.read(itertools.chain([start_of_bulk], stream))
+        if self.control.begins_bulk:
+            source.expect_end_mark(source.main, "ENDDATA")
 
+    def parameters(self) -> Parameters:
+        return self.bulk.mesh.parameters() | solution.parameters(self.control, self.bulk)
 
-def _parameters(source: Source, solver: str, control: Control, bulk: Bulk) -> Parameters:
-    parameters = bulk.mesh.parameters() | solution.parameters(control, bulk)
-    if solver == "optistruct":
-        if parameters["analysis"] == "optimisation":
-            parameters["analysis"] = solution.of_subcases(control, bulk)
-        return parameters | optimisation.of_optistruct(source, control, bulk)
-    design = optimisation.of_nastran(bulk)
-    return parameters | (design if parameters["analysis"] == "optimisation" else only(design))
+    def known(self, parameters: Parameters) -> Parameters:
+        """Blank what a missing part of the deck could change."""
+        if self.source.complete:
+            return parameters
+        if self._control_is_whole:
+            return only(parameters, "analysis", "load_cases", "output_requests")
+        return only(parameters, "analysis") if self.control.solution else only(parameters)
 
 
-def _dialect(source: Source, header: str, control: Control, bulk: Bulk) -> str:
-    """Nastran needs an executive section, and OptiStruct does without. A bare mesh suits both."""
-    if _OPTISTRUCT_HEADER.search(header) or any(bulk.counts[card] for card in _OPTISTRUCT_CARDS):
-        return "optistruct"
-    if control.has_executive:
-        return "nastran"
-    has_cases = bool(control.subcases) and source.complete
-    return "optistruct" if has_cases or source.main.suffix.lower() == ".fem" else "nastran"
+def nastran_parameters(model: Model) -> Parameters:
+    if model.control.restarts:
+        model.source.lacks("A restart takes its model from an earlier run's database")
+    parameters, design = model.parameters(), solution.sol_200_design(model.bulk)
+    parameters |= design if parameters["analysis"] == "optimisation" else only(design)
+    return model.known(parameters)
+
+
+SOLVER = Solver(
+    read_deck=lambda source: nastran_parameters(Model(source)),
+    deck_mark=r"""SOL[ \t=]++(?:\d+|SE[A-Z]+|NL[A-Z]+)[ \t]*+(?:[$,]|$) | CEND\b | BEGIN[ \t]+BULK
+        | SUBCASE[ \t]+\d | INCLUDE(?:[ \t]*+['"]|[ \t]++\S++[ \t]*+$)
+        | (?:GRID|CQUAD[48]|CTRIA[36]|CHEXA|CTETRA|CPENTA|CBAR|CBEAM|CROD|MAT1|PSHELL|PSOLID)
+          [*, \t]++\d""",
+    deck_endings=(".bdf", ".dat", ".nas", ".blk", ".bulk"),
+    sure_deck_endings=(".bdf", ".nas"),
+    read_logs=read_logs,
+    log_name=r"(.+)(\.f04|\.f06|\.log)",
+    log_banner=r"""(?![$*\#!]).{0,120}?(?:N[ ]A[ ]S[ ]T[ ]R[ ]A[ ]N | N[ ]a[ ]s[ ]t[ ]r[ ]a[ ]n
+        | E[ ]X[ ]E[ ]C[ ]U[ ]T[ ]I[ ]O[ ]N[ ]+S[ ]U[ ]M | (?i:DAY.TIME[ ]+ELAPSED)
+        | (?i:NASTRAN).{0,40}PAGE[ ]+\d | MYSTRAN[ ]Version | Welcome[ ]to[ ].{0,20}Nastran)
+        | \*\*\*[ ](?:USER|SYSTEM)[ ](?:FATAL|WARNING|INFORMATION)[ ]MESSAGE""",
+    log_closing=r" EXIT +BEGN|\* \* \* END OF JOB",
+    result_suffixes=(".f04", ".f06"),
+)

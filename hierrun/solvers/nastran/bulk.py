@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from hierrun.solvers.deck import MeshCount
 from hierrun.solvers.limits import MAX_CHECKED_SOLIDS
-from hierrun.solvers.mesh import MeshCount
 from hierrun.solvers.nastran.cards import ELEMENTS, fields
 from hierrun.solvers.source import Source
 
@@ -31,7 +31,7 @@ _REPEAT = re.compile(r"= *\(? *(\d{1,18})")
 
 
 class Bulk:
-    """`counts` has every card by name, and `cards` the fields of those that set up the solution."""
+    """The bulk data: `counts` of every card, and the fields of the solution's own `cards`."""
 
     def __init__(self, source: Source) -> None:
         self.counts: Counter[str] = Counter()
@@ -56,7 +56,7 @@ class Bulk:
         return mesh
 
     def _read_chunk(self, text: str) -> str:
-        """Returns the last card unread, since it may go on in the next chunk."""
+        """Count a chunk's cards, and return the last unread, since it may go on in the next."""
         text, starts, codes = _find_cards(text)
         if len(starts) == 0:
             return ""
@@ -95,7 +95,7 @@ class Bulk:
         codes: NDArray[np.uint64],
         replicas: NDArray[np.bool_],
     ) -> None:
-        """`=` makes one more card like the last, and `=(8)` makes eight."""
+        """Count replicas: `=` makes one more card like the last, and `=(8)` makes eight."""
         for n in np.flatnonzero(replicas):
             if n and not replicas[n - 1]:
                 self._last_card = _name(int(codes[n - 1]))

@@ -2,7 +2,7 @@
 
 import re
 
-from hierrun.solvers.mesh import Kind, Shape
+from hierrun.solvers.deck import Kind, Shape
 
 DIRECTIVE = re.compile(
     r"""\n[ \t]*+(?:

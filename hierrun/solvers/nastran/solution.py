@@ -58,6 +58,20 @@ def of_subcases(control: Control, bulk: Bulk) -> str | None:
     return joined(kind for kind in kinds if kind != "static" or "buckling" not in kinds)
 
 
+def sol_200_design(bulk: Bulk) -> Parameters:
+    by_element = any(bulk.counts[card] for card in ("TOPVAR", "TOMVAR", "BEADVAR", "DVTREL1"))
+    return {
+        "max_design_iterations": iteration_cap(bulk),
+        "design_variables": None if by_element else bulk.counts["DESVAR"],
+    }
+
+
+def iteration_cap(bulk: Bulk) -> int | None:
+    caps = [at(c, c.index("DESMAX") + 1) for c in bulk.cards["DOPTPRM"] if "DESMAX" in c]
+    cap = integer(caps[-1]) if caps else None
+    return cap if cap == 0 else positive(cap)
+
+
 def _analysis(control: Control, bulk: Bulk) -> str | None:
     if control.solution in ("400", "NONLIN"):
         return of_subcases(control, bulk) or "nonlinear_static"
@@ -71,7 +85,7 @@ def _named(word: str) -> str | None:
 
 
 def _of_case(case: Case, bulk: Bulk) -> str | None:
-    """OptiStruct works the kind of a subcase out from what it selects."""
+    """The kind of a subcase, which without a SOL is worked out from what it selects."""
     nonlinear = "NLPA" in case or "NLST" in case
     if "CMSM" in case:
         return "component_mode_synthesis"
@@ -110,7 +124,7 @@ def _counts(
 
 
 def _modes(cases: list[Case], bulk: Bulk) -> int | None:
-    """A card that gives only a frequency range leaves the number unknown."""
+    """The most eigenvalues asked for. A card that gives only a frequency range has no number."""
     commands = {"METH": "EIG(?:R.?|B)", "CMET": "EIGC", "CMSM": "CMSMETH"}
     counts = (
         positive(integer(at(card, _MODE_FIELDS[name])))

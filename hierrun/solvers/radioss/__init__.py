@@ -2,13 +2,14 @@
 
 from hierrun.solvers.deck import Parameters, joined, only
 from hierrun.solvers.radioss.cycles import estimated_cycles
-from hierrun.solvers.radioss.engine import read_engines
-from hierrun.solvers.radioss.files import run_files
+from hierrun.solvers.radioss.engine import read_engines, root_and_number, run_files
+from hierrun.solvers.radioss.log import read_logs
 from hierrun.solvers.radioss.starter import Starter
+from hierrun.solvers.registry import Solver
 from hierrun.solvers.source import Source
 
 
-def read_radioss(source: Source) -> Parameters:
+def _read(source: Source) -> Parameters:
     starter_file, engine_files = run_files(source)
     starter = Starter(source, starter_file)
     # A deck in one file has its engine block at the top.
@@ -32,3 +33,16 @@ def read_radioss(source: Source) -> Parameters:
         "mass_scaling": any(run.least_step for run in explicit) if explicit else None,
     }
     return parameters if source.complete else only(parameters, "analysis", "simulated_time")
+
+
+SOLVER = Solver(
+    read_deck=_read,
+    deck_mark=r"\#RADIOSS | \#include[ \t] | /(?:BEGIN|NODE|RUN|PART|MAT|PROP|SHELL|BRICK)\b",
+    deck_endings=("_0000.rad", ".rad", "d00"),
+    sure_deck_endings=("_0000.rad",),
+    read_logs=read_logs,
+    log_name=r"(.+)(_\d{4}\.out)",
+    log_banner=r"\*\*[ ]++.{0,30}(?i:Radioss.{0,12}(?:Starter|Engine))[ \d.]*+\*\*[ ]*$",
+    log_closing=r"\n *(?:NORMAL|ERROR) TERMINATION",
+    rank=lambda path: root_and_number(path)[1],
+)

@@ -25,7 +25,7 @@ _LINES_OF_A_DEFINITION = 12
 
 @dataclass
 class Block:
-    """`/MAT/LAW2/7` has the words MAT, LAW2 and 7. The data can be gone through once."""
+    """A keyword, as in the words MAT, LAW2 and 7 of `/MAT/LAW2/7`, and data to read once."""
 
     words: list[str]
     texts: Iterator[str]
@@ -42,7 +42,7 @@ class Block:
         return map((_NUMBERS_OR_BLANK if with_blanks else _NUMBERS).findall, self.texts)
 
     def first_lines(self) -> list[str]:
-        """With the blank ones, which stand for a title or for defaults."""
+        """A definition's lines, with the blank ones, which stand for a title or for defaults."""
         lines = (line for text in self.texts for line in text.split("\n")[1:])
         return list(itertools.islice(lines, _LINES_OF_A_DEFINITION))
 

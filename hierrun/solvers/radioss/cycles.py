@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from hierrun.solvers.mesh import Shape
+from hierrun.solvers.deck import Shape
 from hierrun.solvers.numbers import integer, positive, real, steps_in, total
 from hierrun.solvers.radioss.blocks import blocks, columns, number
 from hierrun.solvers.radioss.engine import EngineRun
@@ -90,7 +90,7 @@ def _material_id(starter: Starter, part: Key) -> int | None:
 
 
 def _speed(starter: Starter, part: Key, material: Material) -> float | None:
-    """In metres a second."""
+    """The speed of sound in a part, in metres a second."""
     modulus = number(material.modulus, starter.values)
     modulus = modulus or _find(starter.bulk_moduli, part[0], _material_id(starter, part))
     speed = sound_speed(modulus, number(material.density, starter.values))
@@ -100,7 +100,7 @@ def _speed(starter: Starter, part: Key, material: Material) -> float | None:
 
 
 def _find(table: Mapping[Key, _Definition], scope: int, wanted: int | None) -> _Definition | None:
-    """In the submodel, and then at the top."""
+    """Look a definition up in the submodel, and then at the top."""
     return table.get((scope, wanted)) or table.get((0, wanted))
 
 

@@ -21,7 +21,7 @@ _OTHER_UNITS = {"in": 0.0254, "ft": 0.3048, "min": 60.0, "h": 3600.0}
 
 @dataclass(frozen=True)
 class Units:
-    """In metres and seconds. Mass cancels out of a time step."""
+    """A system of units, in metres and seconds. Mass cancels out of a time step."""
 
     length: float = 1.0
     time: float = 1.0
@@ -58,7 +58,7 @@ def bulk_modulus(block: Block, values: Values) -> float | None:
 
 
 def read_units(line: str) -> Units | None:
-    """From a line of mass, length and time, each a name or a factor."""
+    """The units on a line of mass, length and time, each a name or a factor."""
     _, length, time = columns(line, 20, 20, 20)
     metres, seconds = _factor(length, "m"), _factor(time, "s")
     return Units(metres, seconds) if metres and seconds else None

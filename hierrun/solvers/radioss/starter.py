@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hierrun.solvers.mesh import Kind, MeshCount, Shape
+from hierrun.solvers.deck import Kind, MeshCount, Shape
 from hierrun.solvers.numbers import at, evaluate, integer
 from hierrun.solvers.radioss.blocks import Block, blocks, columns, number
 from hierrun.solvers.radioss.materials import (
@@ -68,8 +68,8 @@ class Starter:
                 self.work_units = read_units(at(lines, 3)) or self.input_units
             else:
                 self._read(block)
-        if begun and self.source.complete and not self.source.reached_end_mark:
-            self.source.warn(f"{path.name} has no /END. If it was cut short, the counts are low.")
+        if begun:
+            self.source.expect_end_mark(path, "/END")
 
     def _read(self, block: Block) -> None:
         keyword = block.words[0]

@@ -3,7 +3,7 @@
 import re
 from pathlib import PureWindowsPath
 
-from hierrun.solvers.logs.outcome import Outcome, last, last_number, moment, seconds
+from hierrun.solvers.logs import Outcome, last, last_number, seconds, timestamp
 
 # The solver goes on after many errors, such as a command that it ignores, but not after these.
 _FAILED = re.compile(
@@ -12,7 +12,7 @@ _FAILED = re.compile(
 )
 
 
-def read_adams_logs(logs: dict[str, str]) -> Outcome:
+def read_logs(logs: dict[str, str]) -> Outcome:
     text = logs.get(".msg", "")
     elapsed = seconds(last(r"Elapsed time = *([\d.]+)s", text))
     # A static solution may fail and be tried again, so only the last simulation counts.
@@ -24,6 +24,6 @@ def read_adams_logs(logs: dict[str, str]) -> Outcome:
         state="failed" if failed else None if elapsed is None else "completed",
         runtime_s=elapsed,
         cpus=last_number(r"number of parallel threads has been set to (\d+)", text),
-        started=moment(last(r"Local Time: *([\d-]+ [\d:]+)", text)),
+        started=timestamp(last(r"Local Time: *([\d-]+ [\d:]+)", text)),
         deck_name=PureWindowsPath(commands[1].strip()).name if commands else None,
     )

@@ -1,9 +1,9 @@
 """OptiStruct's .out file."""
 
-from hierrun.solvers.logs.outcome import MEGABYTE, Outcome, last, last_number, moment, seconds
+from hierrun.solvers.logs import Outcome, last, last_number, seconds, timestamp
 
 
-def read_optistruct_logs(logs: dict[str, str]) -> Outcome:
+def read_logs(logs: dict[str, str]) -> Outcome:
     text = logs.get(".out", "")
     elapsed = seconds(last(r"\n *ELAPSED TIME +([\d:]+)", text))
     failed = "PROGRAM STOPPED" in text or "A fatal error has" in text
@@ -13,6 +13,6 @@ def read_optistruct_logs(logs: dict[str, str]) -> Outcome:
         state="failed" if failed else None if elapsed is None else "completed",
         runtime_s=elapsed,
         cpus=threads and threads * (processes or 1),
-        memory_bytes=last_number(r"MAXIMUM MEMORY USED +(\d+) MB", text, MEGABYTE),
-        started=moment(last(r"EXECUTION STARTED +(.*)", text)),
+        memory_bytes=last_number(r"MAXIMUM MEMORY USED +(\d+) MB", text, 2**20),
+        started=timestamp(last(r"EXECUTION STARTED +(.*)", text)),
     )

@@ -2,25 +2,25 @@
 
 import re
 
-from hierrun.solvers.logs.outcome import MEGABYTE, Outcome, last, last_number, moment, seconds
+from hierrun.solvers.logs import Outcome, last, last_number, seconds, timestamp
 from hierrun.solvers.numbers import total
 
 _FAILED = re.compile(r"ERROR TERMINATION|ABNORMAL TERMINATION|\n *[1-9]\d* ERROR\(S\)")
 _ELAPSED = r"ELAPSED TIME[ .]*= *([\d.]+) s"
 
 
-def read_radioss_logs(logs: dict[str, str]) -> Outcome:
+def read_logs(logs: dict[str, str]) -> Outcome:
     texts = [logs[ending] for ending in sorted(logs)]
     engines = [text for ending, text in sorted(logs.items()) if ending != "_0000.out"]
     state = _state(texts, engines)
     cores = (last_number(r"NUMBER OF HMPP PROCESSES +(\d+)", text) for text in engines)
-    memory = (last_number(r"TOTAL MEMORY USED[ .]*: *(\d+) MB", t, MEGABYTE) for t in engines)
+    memory = (last_number(r"TOTAL MEMORY USED[ .]*: *(\d+) MB", t, 2**20) for t in engines)
     return Outcome(
         state=state,
         runtime_s=_runtime(texts) if state else None,
         cpus=max(filter(None, cores), default=None),
         memory_bytes=max(filter(None, memory), default=None),
-        started=moment(last(r"EXECUTION STARTED[ .]*: *(.*)", texts[0])),
+        started=timestamp(last(r"EXECUTION STARTED[ .]*: *(.*)", texts[0])),
         cycles=total(last_number(r"TOTAL NUMBER OF CYCLES *: *(\d+)", text) for text in engines),
     )
 

@@ -2,7 +2,7 @@
 
 import re
 
-from hierrun.solvers.logs.outcome import MEGABYTE, Outcome, last, last_number, moment, seconds
+from hierrun.solvers.logs import Outcome, last, last_number, seconds, timestamp
 
 # The time of day, the elapsed time, four numbers, then the subDMAP, its line and the module.
 _MODULE = re.compile(r"\n ?(\d\d:\d\d:\d\d) +(\d+:\d\d(?::\d\d)?) +(?:[-\d.]++ ++){4}(.*)")
@@ -10,7 +10,7 @@ _MODULE = re.compile(r"\n ?(\d\d:\d\d:\d\d) +(\d+:\d\d(?::\d\d)?) +(?:[-\d.]++ +
 _EARLY_EXITS = ("IFP", "ERR", "PHASE", "PREFACE")
 
 
-def read_nastran_logs(logs: dict[str, str]) -> Outcome:
+def read_logs(logs: dict[str, str]) -> Outcome:
     summary, everything = logs.get(".f04", ""), "".join(logs.values())
     modules = _MODULE.findall(summary)
     exits = [place for *_, place in modules if re.search(r"\bEXIT\b", place)]
@@ -24,7 +24,7 @@ def read_nastran_logs(logs: dict[str, str]) -> Outcome:
         runtime_s=seconds(elapsed) if finished or failed else None,
         cpus=_cores(everything),
         memory_bytes=_memory(summary),
-        started=moment(f"{dates[-1]} {modules[0][0]}") if dates and modules else None,
+        started=timestamp(f"{dates[-1]} {modules[0][0]}") if dates and modules else None,
     )
 
 
@@ -38,5 +38,5 @@ def _memory(summary: str) -> float | None:
     """The high-water mark of the sparse solvers. A word is 8 bytes in a 64-bit-integer build."""
     table = summary.partition("TOTAL MEMORY AND DISK USAGE")[2][:1000]
     word = 8 if re.search(r"\bi8\b|ILP64", summary) else 4
-    unit = word if "(WORDS)" in table else MEGABYTE
+    unit = word if "(WORDS)" in table else 2**20
     return last_number(r"DAY_TIME.*\n\s*+([\d.]+) +\d\d:", table, unit)

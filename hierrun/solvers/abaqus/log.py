@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from hierrun.solvers.logs.outcome import MEGABYTE, Outcome, last_number, moment, seconds
+from hierrun.solvers.logs import Outcome, last_number, seconds, timestamp
 from hierrun.solvers.numbers import real
 
 _FAILED = re.compile(
@@ -16,28 +16,28 @@ _WALLCLOCK = re.compile(r"\n *WALLCLOCK TIME \(SEC\) *= *(\S+)")
 _BANNER_TIME = re.compile(r"DATE (\S+) +TIME (\S+)", re.I)
 
 
-def read_abaqus_logs(logs: dict[str, str]) -> Outcome:
+def read_logs(logs: dict[str, str]) -> Outcome:
     everything = "".join(logs.values())
     failed, completed = _FAILED.search(everything), _COMPLETED.search(everything)
     stamps = _time_stamps(logs.get(".log", ""))
-    banners = (moment(" ".join(found)) for found in _BANNER_TIME.findall(everything)[:1000])
+    banners = (timestamp(" ".join(found)) for found in _BANNER_TIME.findall(everything)[:1000])
     return Outcome(
         state="failed" if failed else "completed" if completed else None,
         runtime_s=_runtime(logs, stamps) if failed or completed else None,
         cpus=_cores(everything),
         # Older versions give only estimates of their memory.
-        memory_bytes=last_number(r"MEMORY PEAK \(GB\) *= *(\S+)", everything, 1024 * MEGABYTE),
+        memory_bytes=last_number(r"MEMORY PEAK \(GB\) *= *(\S+)", everything, 2**30),
         started=stamps[0] if stamps else min(filter(None, banners), default=None),
     )
 
 
 def _time_stamps(log: str) -> list[datetime]:
     lines = re.findall(r"\n(.{0,30}\d:\d\d:\d\d.{0,12})(?=\n|$)", log)
-    return list(filter(None, map(moment, lines[:1000])))
+    return list(filter(None, map(timestamp, lines[:1000])))
 
 
 def _runtime(logs: dict[str, str], stamps: list[datetime]) -> float | None:
-    """The .log spans the whole job. Without it, add input processing to the analysis."""
+    """The whole job's time: the span of the .log, or else input processing plus analysis."""
     log = logs.get(".log", "")
     if len(stamps) > 1 and (_FAILED.search(log) or _COMPLETED.search(log)):
         return seconds(str((stamps[-1] - stamps[0]).total_seconds()))

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from hierrun.solvers.chunks import wide_encoding
+from hierrun.files.text import encoding_of
+from hierrun.solvers.chunks import HEAD_BYTES
 from hierrun.solvers.limits import LOG_END_BYTES
 from hierrun.solvers.numbers import real
 
-MEGABYTE = 2**20
 _LONGEST_RUN_S = 10 * 366 * 86_400
+# Only these are read, since a guess at 01/05/2024 could be months out.
 _TIME_FORMATS = (
     "%a %b %d %H:%M:%S %Y",
     "%a %d %b %Y %I:%M:%S %p",
@@ -27,7 +28,7 @@ _TIME_FORMATS = (
 
 @dataclass(frozen=True)
 class Outcome:
-    """An unfinished log has no state and no runtime: the job may be running, or was killed."""
+    """What the logs say of a run. An unfinished one has no state and no runtime."""
 
     state: str | None = None
     runtime_s: float | None = None
@@ -53,7 +54,7 @@ def log_text(path: Path, end_bytes: int = LOG_END_BYTES) -> str:
         size = os.fstat(file.fileno()).st_size
         file.seek(max(len(data), (size - end_bytes) // 4 * 4))
         data += file.read(end_bytes)
-    text = data.decode(wide_encoding(data) or "utf-8-sig", "replace")
+    text = data.decode(encoding_of(data[:HEAD_BYTES]), "replace").removeprefix("\ufeff")
     return "\n" + text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -69,7 +70,7 @@ def last_number(pattern: str, text: str, unit: float = 1) -> float | None:
 
 
 def seconds(text: str) -> float | None:
-    """`41.95`, `0:06` or `01:02:03`."""
+    """A duration written as `41.95`, `0:06` or `01:02:03`, in seconds."""
     parts = [real(part) for part in reversed(text.split(":"))]
     if None in parts or len(parts) > 3:
         return None
@@ -77,7 +78,8 @@ def seconds(text: str) -> float | None:
     return float(value) if 0 <= value < _LONGEST_RUN_S else None
 
 
-def moment(text: str) -> datetime | None:
+def timestamp(text: str) -> datetime | None:
+    """A date and time of day, in the locale of the machine that ran the job."""
     text = re.sub(r" [A-Z]{3,4}(?=$| \d{4}$)", "", " ".join(text.split()))  # A zone's name.
     text = re.sub(r"^(\d\d)-(\d\d?)[^\d-]*-", r"\1.\2.", text)  # A month in Chinese or Korean.
     for layout in _TIME_FORMATS:

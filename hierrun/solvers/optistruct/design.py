@@ -1,4 +1,4 @@
-"""The design problem of an OptiStruct deck, or of Nastran's SOL 200."""
+"""The design problem of an OptiStruct deck."""
 
 import itertools
 import re
@@ -8,7 +8,8 @@ from hierrun.solvers.deck import Parameters, joined, only
 from hierrun.solvers.nastran.bulk import Bulk
 from hierrun.solvers.nastran.cards import DIRECTIVE, ELEMENTS, fields
 from hierrun.solvers.nastran.control import Control
-from hierrun.solvers.numbers import at, integer, positive
+from hierrun.solvers.nastran.solution import iteration_cap
+from hierrun.solvers.numbers import at, integer
 from hierrun.solvers.source import Source
 
 _KINDS = {
@@ -23,7 +24,7 @@ _OBJECTIVES = {"DESO", "MINM", "MAXM"}
 _ELEMENT = re.compile(rf"\n(?:{'|'.join(ELEMENTS)})(?![A-Z0-9]).*", re.I)
 
 
-def of_optistruct(source: Source, control: Control, bulk: Bulk) -> Parameters:
+def design_parameters(source: Source, control: Control, bulk: Bulk) -> Parameters:
     kind = joined(kind for kind, cards in _KINDS.items() if any(bulk.counts[c] for c in cards))
     kind = kind or ("size" if bulk.counts["DESVAR"] else None)
     if kind is None or control.analysis_only:
@@ -34,24 +35,10 @@ def of_optistruct(source: Source, control: Control, bulk: Bulk) -> Parameters:
         return only(plain) if has_objective and not control.analysis_only else plain
     return {
         "optimisation": kind,
-        "max_design_iterations": _iteration_cap(bulk),
+        "max_design_iterations": iteration_cap(bulk),
         "design_variables": _variables(source, bulk),
         "design_constraints": bulk.counts["DCONSTR"],
     }
-
-
-def of_nastran(bulk: Bulk) -> Parameters:
-    by_element = any(bulk.counts[card] for card in ("TOPVAR", "TOMVAR", "BEADVAR", "DVTREL1"))
-    return {
-        "max_design_iterations": _iteration_cap(bulk),
-        "design_variables": None if by_element else bulk.counts["DESVAR"],
-    }
-
-
-def _iteration_cap(bulk: Bulk) -> int | None:
-    caps = [at(c, c.index("DESMAX") + 1) for c in bulk.cards["DOPTPRM"] if "DESMAX" in c]
-    cap = integer(caps[-1]) if caps else None
-    return cap if cap == 0 else positive(cap)
 
 
 def _variables(source: Source, bulk: Bulk) -> int | None:
@@ -77,7 +64,7 @@ def _properties(card: list[str]) -> set[int | None]:
 
 
 def _elements_by_property(source: Source) -> Counter[int | None]:
-    """A second pass, which only a deck with a design space pays for."""
+    """Count each property's elements, in a second pass that only a design space costs."""
     written: Counter[str] = Counter()
     for text in source.text(DIRECTIVE):
         written.update(at(fields(line), 1) for line in _ELEMENT.findall(text))
