@@ -55,8 +55,10 @@ def compare_choices(
         .join(requests)
         .assign(
             **times,
-            predicted_runtime_s=forecast.hold.quantile(0.5),
-            p_hit_limit=chance_of_limit(forecast.need, jobs[REQUEST]) if forecast.need else np.nan,
+            predicted_runtime_s=forecast.runtime.quantile(0.5),
+            p_hit_limit=chance_of_limit(forecast.demand, jobs[REQUEST])
+            if forecast.demand
+            else np.nan,
         )
     )
     return table.sort_values("predicted_total_s", kind="stable", ignore_index=True)
@@ -91,11 +93,11 @@ def _same_work(model: SiteModel, jobs: Facts, risk: float) -> Forecast:
     first = np.zeros(len(jobs), dtype=np.intp)
     on_cores = jobs.take(first).having(cpus=jobs["cpus"], nodes=jobs["nodes"])
     [learnt] = model.contents.runtime.forecast(on_cores, model.past, risk)
-    medians = np.log(learnt.hold.quantile(0.5))
+    medians = np.log(learnt.runtime.quantile(0.5))
     ideal = np.nan_to_num(np.log(jobs["cpus"][0] / jobs["cpus"]))
     factors = (medians - medians[0]).clip(np.minimum(ideal, 0), np.maximum(ideal, 0))
-    need = learnt.need.take(first).scaled(factors) if learnt.need else None
-    return replace(learnt, hold=learnt.hold.take(first).scaled(factors), need=need)
+    demand = learnt.demand.take(first).scaled(factors) if learnt.demand else None
+    return replace(learnt, runtime=learnt.runtime.take(first).scaled(factors), demand=demand)
 
 
 def _changes(

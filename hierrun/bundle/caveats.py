@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hierrun.bundle.about import About
+from hierrun.bundle.contents import About
 from hierrun.features.facts import REQUEST, SCHEDULER_LABELS, SCHEDULER_NUMBERS, Facts, label_code
 from hierrun.features.past import Past
 from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
@@ -43,12 +44,16 @@ def inadmissible(jobs: Facts, solvers: Solvers) -> Iterator[Remark]:
                 yield f"{name} must be {parameter.range_text}.", rows & wrong
 
 
-def joined(remarks: list[Remark], count: int) -> list[str | None]:
-    """Each job's sentences as one text, or None."""
-    texts = np.full(count, "", dtype=object)
+def sentences(remarks: list[Remark], count: int) -> NDArray[np.object_]:
+    """The tuple of sentences that applies to each job."""
+    found = np.empty(count, dtype=object)
+    found.fill(())
     for sentence, rows in remarks:
-        texts[rows] += f"{sentence} "
-    return [text.rstrip() or None for text in texts]
+        if rows.any():
+            added = np.empty(1, dtype=object)
+            added.fill((sentence,))
+            found[rows] += added
+    return found
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,15 @@ from numpy.typing import NDArray
 
 from hierrun import display
 from hierrun.bundle import caveats, store
+from hierrun.bundle.contents import Contents
 from hierrun.describe import Job, typed_job, typed_table
 from hierrun.errors import InputError
 from hierrun.features.facts import REQUEST, Facts, label_code
+from hierrun.features.merging import updated
 from hierrun.features.past import Past
 from hierrun.jobs.config import Parameter
+from hierrun.jobs.quantities import RESOURCES
 from hierrun.jobs.solvers import Solvers, every_parameter
-from hierrun.models.arrays import Floats
 from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE, running
 from hierrun.predictor.runtime.predictor import Forecast, gathered
 from hierrun.predictor.wait.census import with_waits
@@ -31,7 +33,7 @@ Answers = dict[str, NDArray[Any]]
 
 _ADVICE = (
     "recommended_walltime_s",
-    "recommended_memory_bytes",
+    *(each.recommended for each in RESOURCES),
     "p_hit_limit",
     "p_hit_advised_limit",
 )
@@ -41,7 +43,7 @@ _ADVICE = (
 class SiteModel:
     """What was learnt, the jobs that it knows of, and the queue if one was listed."""
 
-    contents: store.Contents
+    contents: Contents
     history: Facts
     listing: Listing | None = None
 
@@ -54,7 +56,7 @@ class SiteModel:
 
     def with_history(self, jobs: pd.DataFrame) -> Self:
         fresh = Facts.of(with_waits(typed_table(jobs, self.solvers)), self.parameters)
-        return replace(self, history=_updated(self.history, fresh))
+        return replace(self, history=updated(self.history, fresh))
 
     def predict(
         self,
@@ -64,7 +66,20 @@ class SiteModel:
         time: datetime | None = None,
         risk: float = DEFAULT_RISK,
     ) -> pd.DataFrame:
-        """`answer`, from and to the tables that users hold."""
+        """A row of answers for each job, as users get it: with its notes as one text."""
+        answers = self.answer_table(jobs, user=user, time=time, risk=risk)
+        notes = [" ".join(sentences) or None for sentences in answers["notes"]]
+        return answers.assign(notes=np.array(notes, dtype=object))
+
+    def answer_table(
+        self,
+        jobs: pd.DataFrame | Job | Sequence[Job],
+        *,
+        user: str | None = None,
+        time: datetime | None = None,
+        risk: float = DEFAULT_RISK,
+    ) -> pd.DataFrame:
+        """A row of answers for each job, with its notes as a tuple of sentences."""
         if isinstance(jobs, pd.DataFrame):
             facts = Facts.of(typed_table(jobs, self.solvers), self.parameters)
         else:
@@ -106,6 +121,7 @@ class SiteModel:
         return Facts.of_records([typed_job(job, self.solvers) for job in jobs], self.parameters)
 
     def answer(self, jobs: Facts, *, user: str | None, at: datetime | None, risk: float) -> Answers:
+        """A column for each field of the answer. A job with a value out of range gets an error."""
         if not RISK_RANGE[0] <= risk <= RISK_RANGE[1]:
             raise InputError(f"The risk must be from {RISK_RANGE[0]} to {RISK_RANGE[1]}: {risk}.")
         now = at.timestamp() if at else time.time()
@@ -113,12 +129,12 @@ class SiteModel:
             submit_time=np.nan_to_num(jobs["submit_time"], nan=now),
             user=np.nan_to_num(jobs["user"], nan=label_code(user) if user else np.nan),
         )
-        errors = caveats.joined(list(caveats.inadmissible(jobs, self.solvers)), len(jobs))
-        valid = np.array([error is None for error in errors], dtype=bool)
+        faults = caveats.sentences(list(caveats.inadmissible(jobs, self.solvers)), len(jobs))
+        valid = ~faults.astype(bool)
         answers = self._answer_valid(jobs.take(valid), now, risk)
-        return {name: _spread(values, valid) for name, values in answers.items()} | {
-            "error": np.array(errors, dtype=object)
-        }
+        answers = {name: _spread(values, valid) for name, values in answers.items()}
+        answers["notes"][~valid] = caveats.sentences([], int((~valid).sum()))
+        return answers | {"error": np.array([" ".join(x) or None for x in faults], dtype=object)}
 
     def _answer_valid(self, jobs: Facts, now: float, risk: float) -> Answers:
         forecasts = self.contents.runtime.forecast(jobs, self.past, risk)
@@ -146,11 +162,11 @@ class SiteModel:
         else:
             remarks.append((f"Runtime only: {about.why_no_waits}.", np.ones(len(jobs), dtype=bool)))
         answers["sample"] = np.full(len(jobs), about.sample, dtype=object)
-        return answers | {"notes": np.array(caveats.joined(remarks, len(jobs)), dtype=object)}
+        return answers | {"notes": caveats.sentences(remarks, len(jobs))}
 
 
 def _describe(forecast: Forecast, answers: Answers) -> None:
-    edges, rows = forecast.view.hold.hierarchy.edges, forecast.rows
+    edges, rows = forecast.submodel.forecaster.hierarchy.edges, forecast.rows
     names = np.array(display.class_names(edges), dtype=object)
     answers["class_name"][rows] = names[answers["predicted_class"][rows].astype(int)]
     answers["edges_s"][rows] = ",".join(f"{edge:.15g}" for edge in edges)
@@ -163,10 +179,10 @@ def _update_running(forecast: Forecast, jobs: Facts, now: float, answers: Answer
     live = jobs.in_state("running") & (elapsed >= 0)
     if live.any():
         rows, so_far = forecast.rows[live], (elapsed[live], jobs[REQUEST][live])
-        answers["remaining_s"][rows] = running.remaining(forecast.hold.take(live), *so_far)
-        if forecast.need:
+        answers["remaining_s"][rows] = running.remaining(forecast.runtime.take(live), *so_far)
+        if forecast.demand:
             answers["p_hit_limit"][rows] = running.chance_of_limit(
-                forecast.need.take(live), *so_far
+                forecast.demand.take(live), *so_far
             )
 
 
@@ -174,16 +190,3 @@ def _spread(values: NDArray[Any], rows: NDArray[np.bool_]) -> NDArray[Any]:
     spread = np.full(len(rows), None if values.dtype == object else np.nan, dtype=values.dtype)
     spread[rows] = values
     return spread
-
-
-def _updated(history: Facts, fresh: Facts) -> Facts:
-    """A fresh record replaces the old one of the same job, unless only the old one has its end."""
-    old_keys, fresh_keys = _identities(history), _identities(fresh)
-    outdated = ~fresh.known("end_time") & np.isin(fresh_keys, old_keys[history.known("end_time")])
-    replaced = np.isin(old_keys, fresh_keys[~outdated])
-    return Facts.joined([history.take(~replaced), fresh.take(~outdated)])
-
-
-def _identities(jobs: Facts) -> Floats:
-    """Both parts are whole numbers below 2**48, so their sum is exact."""
-    return np.nan_to_num(jobs["job_id"]) + np.round(jobs["submit_time"])

@@ -4,45 +4,29 @@ import hashlib
 import io
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pydantic import TypeAdapter
 
-from hierrun.bundle.about import About
-from hierrun.bundle.wait_training import Waits
+from hierrun.bundle import manifest as schema
+from hierrun.bundle import version1
+from hierrun.bundle.contents import Contents
 from hierrun.errors import InputError
 from hierrun.features.facts import Facts
 from hierrun.files.archive import Archive, ArchiveFormat
 from hierrun.files.limits import MAX_UNPACKED_BYTES
-from hierrun.jobs.config import SolverConfig
-from hierrun.predictor.runtime.predictor import RuntimePredictor
 
-FORMAT = ArchiveFormat("hierrun bundle", version=1)
+FORMAT = ArchiveFormat("hierrun bundle", version=2)
 
 _HISTORY = "history.parquet"
 _ENVELOPE = ("kind", "format_version", "sha256")
 
 
-@dataclass(frozen=True)
-class Contents:
-    """The manifest mirrors these classes' fields, so a change to any of them changes the format."""
-
-    about: About
-    solvers: dict[str, SolverConfig]
-    runtime: RuntimePredictor
-    waits: Waits | None
-
-
-_MANIFEST = TypeAdapter(Contents)
-
-
 def write(path: Path, contents: Contents, history: Facts) -> None:
     members: dict[str, bytes] = {}
-    manifest = _MANIFEST.dump_python(contents, mode="json", context=members)
+    manifest = schema.dump(contents, members)
     buffer = io.BytesIO()
     pq.write_table(pa.table(dict(history.columns)), buffer, compression="zstd")
     members[_HISTORY] = buffer.getvalue()
@@ -53,7 +37,9 @@ def read(path: Path) -> tuple[Contents, Facts]:
     with FORMAT.opened(path) as archive:
         if archive.manifest["sha256"] != _digest(archive.manifest, archive.members):
             raise ValueError("it was changed after it was written")
-        contents = _MANIFEST.validate_python(archive.manifest, context=archive.members)
+        is_old = archive.manifest["format_version"] == 1
+        manifest = version1.migrated(archive.manifest) if is_old else archive.manifest
+        contents = schema.load(manifest, archive.members)
         file = pq.ParquetFile(io.BytesIO(archive.members[_HISTORY]))
         if 8 * file.metadata.num_rows * file.metadata.num_columns > MAX_UNPACKED_BYTES:
             raise InputError(f"{path} holds more jobs than a bundle may. Train it again.")
@@ -63,7 +49,7 @@ def read(path: Path) -> tuple[Contents, Facts]:
 
 
 def _digest(manifest: Mapping[str, Any], members: Mapping[str, bytes]) -> str:
-    """The parts only work together, and XGBoost can crash on a bad file, so none may be edited."""
+    """A checksum of all the content: the parts only work together, and XGBoost trusts them."""
     own = {name: value for name, value in manifest.items() if name not in _ENVELOPE}
     digest = hashlib.sha256(json.dumps(own, sort_keys=True).encode())
     for name in sorted(name for name in members if name.endswith((".ubj", ".parquet"))):

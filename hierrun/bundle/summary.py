@@ -3,9 +3,7 @@
 from typing import Any
 
 from hierrun import display, samples
-from hierrun.bundle.about import About
-from hierrun.bundle.store import FORMAT, Contents
-from hierrun.bundle.wait_training import Waits
+from hierrun.bundle.contents import About, Contents, Waits
 from hierrun.evaluation.wording import scores_json
 from hierrun.predictor.runtime.predictor import POOLED
 
@@ -42,7 +40,7 @@ def solver_table(contents: Contents) -> display.Table:
 def as_json(contents: Contents) -> dict[str, Any]:
     about = contents.about
     return {
-        "format_version": FORMAT.version,
+        "format_version": about.format_version,
         "hierrun_version": about.hierrun_version,
         "sample": about.sample,
         "first_submit_time": about.first_submit_time,
@@ -68,6 +66,6 @@ def _solvers(contents: Contents) -> dict[str, dict[str, Any]]:
     runtime, described = contents.runtime, {}
     for name, count in contents.about.jobs_by_solver.items():
         scope = name if name in runtime.own_solvers else POOLED
-        edges = runtime.views[scope].hold.hierarchy.edges
+        edges = runtime.hierarchy_of(scope).edges
         described[name] = {"jobs": count, "model": scope, "edges_s": edges}
     return described

@@ -6,20 +6,25 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 
-from hierrun.bundle.about import About
+from hierrun.bundle.contents import About, Contents, Waits
 from hierrun.bundle.limits import LATEST_JOBS, LATEST_OF_EACH_SOLVER
 from hierrun.bundle.model import SiteModel
-from hierrun.bundle.store import Contents
-from hierrun.bundle.wait_training import train_waits
-from hierrun.evaluation.runtime.backtest import held_out_scores
+from hierrun.bundle.store import FORMAT
+from hierrun.evaluation.backtest import held_out_scores, held_out_wait_scores
 from hierrun.features.facts import Facts
 from hierrun.features.past import Past
 from hierrun.jobs.config import GENERIC
 from hierrun.jobs.selection import admissible, submission_times
 from hierrun.jobs.solvers import Solvers, every_parameter
+from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.workers import Workers
+from hierrun.predictor.runtime.predictor import POOLED
 from hierrun.predictor.runtime.training import QUARTILES, Settings, fit_runtime
+from hierrun.predictor.wait import DEFAULT_EDGES
 from hierrun.predictor.wait.census import Census, with_waits
+from hierrun.predictor.wait.queues import busiest_queues
+from hierrun.predictor.wait.training import fit_waits
+from hierrun.predictor.wait.training_set import WaitTrainingSet
 
 
 def train_model(
@@ -43,9 +48,10 @@ def train_model(
     runtime = fit_runtime(past, facts, finished, settings, workers)
     test, scores = held_out_scores(jobs, facts, settings) or (None, None)
     census = Census.of(jobs, facts)
-    waits = None if census.shortfall() else train_waits(jobs, facts, census, settings, workers)
+    waits = None if census.shortfall() else _train_waits(jobs, facts, census, settings, workers)
     counts = jobs["solver"][finished].fillna(GENERIC).value_counts().sort_index()
     about = About(
+        format_version=FORMAT.version,
         hierrun_version=version("hierrun"),
         sample=sample,
         first_submit_time=_moment(float(np.fmin.reduce(facts["submit_time"], initial=np.inf))),
@@ -60,8 +66,19 @@ def train_model(
     return SiteModel(Contents(about, dict(solvers), runtime, waits), facts)
 
 
+def _train_waits(
+    jobs: pd.DataFrame, facts: Facts, census: Census, settings: Settings, workers: Workers
+) -> Waits:
+    for sentence in census.sentences():
+        workers.warn(sentence)
+    hierarchy = Hierarchy.from_edges(DEFAULT_EDGES)
+    training = WaitTrainingSet.of(facts, np.inf, settings.parameters_of(POOLED), settings.seed)
+    scores = held_out_wait_scores(facts, settings, hierarchy)
+    return Waits(fit_waits(training, hierarchy), census.known, busiest_queues(jobs), scores)
+
+
 def _latest(history: pd.DataFrame) -> pd.DataFrame:
-    """In order of submission, so that the order of a history's lines changes nothing."""
+    """The jobs to keep, in order of submission, so that the order of lines changes nothing."""
     times = submission_times(history).reset_index(drop=True)
     order = times.sort_values(kind="stable", na_position="first").index
     solvers = history["solver"].iloc[order]

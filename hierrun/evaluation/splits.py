@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hierrun.evaluation.leave_one_out import leave_one_out
-from hierrun.features.names import stem
+from hierrun.features.facts import stem
 from hierrun.jobs.selection import submission_times
 from hierrun.jobs.table import epoch_seconds
 from hierrun.models.arrays import Floats, Mask

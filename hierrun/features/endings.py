@@ -11,7 +11,7 @@ _GRACE = 1.05
 
 
 def hit_limit(jobs: Facts) -> Mask:
-    """Many histories call a job that was killed at its limit completed, or failed."""
+    """Jobs that were killed at their limit, which many histories call completed or failed."""
     share = jobs["runtime_s"] / jobs[REQUEST]
     at_limit: Mask = (share >= 1) & (share <= _GRACE)
     return at_limit | jobs.in_state("timeout")
@@ -30,7 +30,7 @@ def cut_off(jobs: Facts) -> Mask:
 
 
 def limits_are_enforced(jobs: Facts) -> bool:
-    """At some sites a request is only a hint, and most jobs that reach it carry on."""
+    """Whether most jobs that reach their limit are killed. At some sites it is only a hint."""
     killed = hit_limit(jobs)
     return bool(killed.sum() >= (~killed & (jobs["runtime_s"] > jobs[REQUEST])).sum())
 

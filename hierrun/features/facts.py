@@ -4,6 +4,7 @@ Times become seconds since 1970 and labels become hashes, so no name or path get
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,8 +13,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from hierrun.features.names import stem
 from hierrun.jobs.config import Parameter
+from hierrun.jobs.quantities import QUANTITIES, RESOURCES
 from hierrun.jobs.table import LIVE_STATES, STATES, epoch_seconds
 from hierrun.models.arrays import Floats, Integers, Mask
 
@@ -21,7 +22,7 @@ REQUEST, MEMORY = "requested_walltime_s", "requested_memory_bytes"
 SCHEDULER_NUMBERS = (REQUEST, MEMORY, "cpus", "nodes")
 SCHEDULER_LABELS = ("user", "group", "account", "queue", "application", "solver", "name", "workdir")
 _TIMES = ("submit_time", "eligible_time", "start_time", "end_time")
-_MEASURED = ("runtime_s", "wait_s", "used_memory_bytes")
+_MEASURED = tuple(quantity.outcome for quantity in QUANTITIES.values())
 _STATE_CODES = {state: float(code) for code, state in enumerate(STATES)}
 
 
@@ -101,7 +102,7 @@ class Facts:
         end = np.where(live, np.nan, np.fmax(self["end_time"], start + runtime))
         amounts = {
             name: np.where((self[name] > 0) & (self[name] < np.inf), self[name], np.nan)
-            for name in (*SCHEDULER_NUMBERS, "used_memory_bytes")
+            for name in (*SCHEDULER_NUMBERS, *(each.outcome for each in RESOURCES))
         }
         whole = self.having(
             submit_time=submit,
@@ -119,6 +120,11 @@ def label_code(label: object) -> float:
     text = str(label).casefold().encode(errors="replace")
     digest = hashlib.blake2b(text, digest_size=6, person=b"hierrun")
     return float(int.from_bytes(digest.digest()))
+
+
+def stem(name: str) -> str:
+    """What a series of names shares: `door_v#_run#`, for `Door_v12_run3` and `door_v13_run1`."""
+    return re.sub(r"\d+", "#", name.casefold())
 
 
 def _conversions(

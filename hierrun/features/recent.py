@@ -11,36 +11,12 @@ import numpy as np
 
 from hierrun.features.facts import MEMORY, REQUEST, Facts
 from hierrun.features.past import Found, Key, Past
+from hierrun.features.tuning import Tuning
+from hierrun.jobs.quantities import RUNTIME, Quantity
 from hierrun.models.arrays import Floats, Integers
 from hierrun.models.evidence import Neighbours, log
 
-# A difference in one of these makes a past job count this much less.
-_OTHER_LABEL = {
-    "application": 0.3,
-    "queue": 0.3,
-    MEMORY: 0.3,
-    "solver": 0.1,
-    "stem": 0.2,
-    "name": 0.5,
-    "workdir": 0.5,
-}
-# For amounts: a penalty for any difference, and one for each factor of e.
-_OTHER_AMOUNT = {REQUEST: (1.0, 1.5), "cpus": (0.7, 0.7)}
 _SAME_JOB = (REQUEST, "cpus", MEMORY, "queue", "solver", "stem")
-# Jobs that were in flight when a history stopped are soon no evidence any more.
-_FRESH_S = 24 * 3600
-
-
-@dataclass(frozen=True)
-class Quantity:
-    """A column to predict, and the column in which users ask for it."""
-
-    value: str
-    request: str
-
-
-RUNTIME = Quantity("runtime_s", REQUEST)
-USED_MEMORY = Quantity("used_memory_bytes", MEMORY)
 
 
 @dataclass
@@ -54,9 +30,10 @@ class Recent:
     past: Past
     quantity: Quantity
     fields: Collection[str]
+    tuning: Tuning
     sizes: tuple[Floats, Floats] | None
     context: dict[str, Floats] = field(default_factory=dict)
-    marks: dict[str, Floats] = field(default_factory=dict)
+    references: dict[str, Floats] = field(default_factory=dict)
     neighbours: dict[str, Neighbours] = field(default_factory=dict)
 
     def collect(self) -> "Recent":
@@ -79,7 +56,7 @@ class Recent:
         return tuple(name for name in names if name in self.fields)
 
     def _finished(self, key: Key, latest: int) -> Found:
-        return self.past.before(self.jobs, key, "end_time", latest, self.quantity.value)
+        return self.past.before(self.jobs, key, "end_time", latest, self.quantity.outcome)
 
     def _age(self, event: str, rows: Integers) -> Floats:
         return log(self.jobs["submit_time"] - self.past.values(event, rows))
@@ -91,6 +68,10 @@ class Recent:
         growth = log(self.jobs[name]).astype(np.float32)[:, None] - self.past.logs(name, rows)
         return _zero_if_unknown(growth)
 
+    def _elastic(self, growth: Floats) -> tuple[Floats, Floats]:
+        """What the growth of a request adds to a past value, and to a past lower bound."""
+        return self.tuning.request_elasticity * growth, self.tuning.bound_elasticity * growth
+
     def _size_growth(self, rows: Integers) -> Floats | float:
         if self.sizes is None:
             return 0.0
@@ -99,16 +80,20 @@ class Recent:
 
     def _values(self, rows: Integers) -> Floats:
         """Past values, scaled to the size of each job's own model."""
-        return self.past.logs(self.quantity.value, rows) + self._size_growth(rows)
+        return self.past.logs(self.quantity.outcome, rows) + self._size_growth(rows)
 
     def _likeness(self, rows: Integers) -> Floats:
+        """How much each past job is like the job asked about, from 0 to 1."""
         penalty = np.zeros(rows.shape, dtype=np.float32) + np.abs(self._size_growth(rows))
-        for name in self._key(*_OTHER_AMOUNT):
-            distance, (step, slope) = np.abs(self._growth(name, rows)), _OTHER_AMOUNT[name]
+        for name in self._key(*self.tuning.other_amount):
+            distance, (step, slope) = (
+                np.abs(self._growth(name, rows)),
+                self.tuning.other_amount[name],
+            )
             penalty += np.float32(step) * (distance > 0) + slope * distance
-        for name in self._key(*_OTHER_LABEL):
+        for name in self._key(*self.tuning.other_label):
             differs = np.abs(self.past.values(name, rows) - self.jobs[name][:, None]) > 0
-            penalty -= np.float32(np.log(_OTHER_LABEL[name])) * differs
+            penalty -= np.float32(np.log(self.tuning.other_label[name])) * differs
         likeness: Floats = np.exp(-penalty.clip(max=30))
         return likeness
 
@@ -125,31 +110,29 @@ class Recent:
             neighbours = Neighbours.of(
                 self._values(self._finished(key, 12).rows), 0.85 ** np.arange(12)
             )
-            self.marks[f"median of {name}"] = neighbours.quantiles([0.5])[:, 0]
+            self.references[f"median of {name}"] = neighbours.median()
         rows = self._finished(self._key("account", "group")[:1], 16).rows
         scaled = self._values(rows) + self._growth(self.quantity.request, rows)
-        self.marks["group's share"] = Neighbours.of(scaled, 0.9 ** np.arange(16)).quantiles([0.5])[
-            :, 0
-        ]
+        self.references["group's share"] = Neighbours.of(scaled, 0.9 ** np.arange(16)).median()
 
     def _own_finished(self) -> None:
         found = self._finished(self.owner, 64)
         rows, back = found.rows, np.arange(64)
         values, growth = self._values(rows), self._growth(self.quantity.request, rows)
         likeness = self._likeness(rows)
-        # A job that asks for more than its predecessor did tends to use most of the difference.
-        similar = Neighbours.of(values + 0.7 * growth, likeness / (1 + back))
+        value_growth, bound_growth = self._elastic(growth)
+        similar = Neighbours.of(values + value_growth, likeness / (1 + back))
         self.neighbours["similar"] = similar
         self.neighbours["share of request"] = Neighbours.of(
             values + growth, np.sqrt(likeness) / (6 + back)
         )
         self.neighbours["needed"] = Neighbours.of(
-            np.where(self.past.values("crashed", rows) > 0, np.nan, values + 0.3 * growth)[:, :32],
+            np.where(self.past.values("crashed", rows) > 0, np.nan, values + bound_growth)[:, :32],
             (likeness / (2 + back))[:, :32],
             self.past.values("killed", rows[:, :32]) > 0,
         )
-        self.marks["last share"] = (values + growth)[:, 0]
-        self.marks["similar mean"] = similar.mean()
+        self.references["last share"] = (values + growth)[:, 0]
+        self.references["similar mean"] = similar.mean()
         self.context["similar weight"] = log(similar.weights.sum(axis=1))
         self._describe("own", found, values[:, :24])
 
@@ -157,14 +140,14 @@ class Recent:
         found = self._finished((*self.owner, *self._key(*_SAME_JOB)), 32)
         values = self._values(found.rows)
         self.neighbours["same"] = Neighbours.of(values, 1 / (4 + np.arange(32)))
-        self.marks["same before last"] = values[:, 1]
+        self.references["same before last"] = values[:, 1]
         self._describe("same", found, values[:, :24])
 
     def _describe(self, name: str, found: Found, values: Floats) -> None:
         """How many there are, how steady they have been, and how they ended."""
         rows, weights = found.rows[:, : values.shape[1]], 0.85 ** np.arange(values.shape[1])
-        self.marks[f"{name} last"] = values[:, 0]
-        self.marks[f"{name} greatest"] = np.fmax.reduce(values, axis=1)
+        self.references[f"{name} last"] = values[:, 0]
+        self.references[f"{name} greatest"] = np.fmax.reduce(values, axis=1)
         # Capped, so that a bundle which keeps only recent jobs gives the same answer.
         self.context[f"{name} count"] = found.count.clip(max=500).astype(float)
         self.context[f"{name} age"] = self._age("end_time", rows[:, 0])
@@ -174,20 +157,21 @@ class Recent:
             self.context[f"{name} {ending}"] = Neighbours.of(ended_so, weights).mean()
 
     def _in_flight(self) -> None:
-        """In a burst the short jobs end first; those still running say how long the rest take."""
+        """The owner's latest submissions, ended or not, since in a burst the short end first."""
         rows = self.past.before(self.jobs, self.owner, "submit_time", 24).rows
         now = self.jobs["submit_time"][:, None]
-        fresh = now - self.past.known_until < _FRESH_S
+        fresh = now - self.past.known_until < self.tuning.fresh_s
         ended = self.past.values("end_time", rows) < now
         elapsed = now - self.past.values("start_time", rows)
         running = (elapsed > 0) & ~ended & fresh
         so_far = log(np.where(running, elapsed, np.nan))
         growth, weights = self._growth(REQUEST, rows), self._likeness(rows) / (1 + np.arange(24))
-        values = np.where(ended, self._values(rows) + 0.7 * growth, so_far + 0.3 * growth)
+        value_growth, bound_growth = self._elastic(growth)
+        values = np.where(ended, self._values(rows) + value_growth, so_far + bound_growth)
         self.neighbours["latest submitted"] = Neighbours.of(values, weights, running)
-        self.marks["longest running"] = np.fmax.reduce(so_far + growth, axis=1)
-        self.marks["shortest running"] = np.fmin.reduce(so_far, axis=1)
-        self.marks["last submitted"] = np.where(ended[:, 0], values[:, 0], np.nan)
+        self.references["longest running"] = np.fmax.reduce(so_far + growth, axis=1)
+        self.references["shortest running"] = np.fmin.reduce(so_far, axis=1)
+        self.references["last submitted"] = np.where(ended[:, 0], values[:, 0], np.nan)
         self.context["running weight"] = (weights * running).sum(axis=1)
         self.context["in flight"] = ((rows >= 0) & ~ended & fresh).sum(axis=1).astype(float)
         self.context["gap"] = self._age("submit_time", rows[:, 0])

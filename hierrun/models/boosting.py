@@ -5,11 +5,9 @@ One thread keeps results the same on any number of cores; parallel work is sprea
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import xgboost
-from pydantic_core import core_schema
 
 from hierrun.models.arrays import Floats
 
@@ -42,19 +40,11 @@ class Booster:
     model: xgboost.Booster
 
     @classmethod
-    def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:
-        """In a manifest a booster is the name of its file. The context maps names to content."""
+    def from_bytes(cls, content: bytes) -> "Booster":
+        return cls(xgboost.Booster({"nthread": 1}, model_file=bytearray(content)))
 
-        def save(booster: Booster, info: Any) -> str:
-            name = f"boosters/{len(info.context)}.ubj"
-            info.context[name] = bytes(booster.model.save_raw("ubj"))
-            return name
-
-        def load(name: str, info: Any) -> Booster:
-            return cls(xgboost.Booster({"nthread": 1}, model_file=bytearray(info.context[name])))
-
-        saving = core_schema.plain_serializer_function_ser_schema(save, info_arg=True)
-        return core_schema.with_info_plain_validator_function(load, serialization=saving)
+    def to_bytes(self) -> bytes:
+        return bytes(self.model.save_raw("ubj"))
 
     def predict(self, X: Floats) -> Floats:
         return np.asarray(self.model.inplace_predict(_as_float32(X)), dtype=float)

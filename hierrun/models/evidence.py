@@ -1,13 +1,14 @@
-"""What is known about each row, in a form that can be asked "is the value above this threshold?".
+"""Named features, in a form that can be asked "is the value above this threshold?".
 
 Values and thresholds are natural logarithms throughout.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from hierrun.errors import InputError
 from hierrun.models.arrays import Floats, Integers, Mask
 
 _SMALLEST = 1e-3
@@ -16,7 +17,7 @@ _GUESS_SLOPE, _GUESS_TAILS = 1.5, 3.0
 
 
 def log(values: Floats) -> Floats:
-    """Zero is a legal time, so it gets a floor. NaN stays NaN."""
+    """The logarithm, with a floor, since zero is a legal time. NaN stays NaN."""
     logs: Floats = np.log(np.maximum(values, _SMALLEST))
     return logs
 
@@ -49,16 +50,20 @@ class Neighbours:
         return Neighbours(self.values[rows], self.weights[rows], at_least)
 
     def share_above(self, thresholds: Floats) -> Floats:
-        """A lower bound that has not yet passed a threshold abstains."""
+        """The weighted share above each threshold. A lower bound below it does not count."""
         above = self.values[:, None, :] > thresholds.astype(np.float32)[:, :, None]
-        ayes = np.einsum("ntk,nk->nt", above, self.weights)
+        weight_above = np.einsum("ntk,nk->nt", above, self.weights)
         if self.at_least is None:
-            return _ratio(ayes, self.weights.sum(axis=1, keepdims=True))
-        return _ratio(ayes, ayes + np.einsum("ntk,nk->nt", ~above, self.weights * ~self.at_least))
+            return _ratio(weight_above, self.weights.sum(axis=1, keepdims=True))
+        weight_below = np.einsum("ntk,nk->nt", ~above, self.weights * ~self.at_least)
+        return _ratio(weight_above, weight_above + weight_below)
 
     def mean(self) -> Floats:
         total = np.where(self.weights > 0, self.values * self.weights, 0).sum(axis=1)
         return _ratio(total, self.weights.sum(axis=1))
+
+    def median(self) -> Floats:
+        return self.quantiles([0.5])[:, 0]
 
     def quantiles(self, levels: Sequence[float]) -> Floats:
         """A column for each level; NaN for a row without neighbours."""
@@ -96,16 +101,26 @@ class Guess:
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """`context` goes to the models as it is; the rest is compared with the threshold.
+class FeatureNames:
+    """Which features of the evidence a model takes, in the order of its columns."""
 
-    `probes` are each row's thresholds worth asking about, where its distribution is likely to
-    bend. `rising` names the context and marks that can only raise the value.
+    context: Sequence[str]
+    references: Sequence[str]
+    neighbours: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The features of some rows, by kind and name.
+
+    `context` goes to the models as it is. Of a reference they get its distance from the threshold,
+    and of neighbours their share above it. `knots` are each row's own thresholds, where its
+    distribution is likely to bend. `rising` names the features that can only raise the value.
     """
 
-    probes: Floats
+    knots: Floats
     context: Mapping[str, Floats] = field(default_factory=dict)
-    marks: Mapping[str, Floats] = field(default_factory=dict)
+    references: Mapping[str, Floats] = field(default_factory=dict)
     neighbours: Mapping[str, Neighbours] = field(default_factory=dict)
     rising: frozenset[str] = frozenset()
     guess: Guess | None = None
@@ -114,9 +129,12 @@ class Evidence:
     def joined(cls, parts: Sequence["Evidence"]) -> "Evidence":
         first = parts[0]
         return cls(
-            np.concatenate([part.probes for part in parts]),
+            np.concatenate([part.knots for part in parts]),
             {name: np.concatenate([p.context[name] for p in parts]) for name in first.context},
-            {name: np.concatenate([p.marks[name] for p in parts]) for name in first.marks},
+            {
+                name: np.concatenate([p.references[name] for p in parts])
+                for name in first.references
+            },
             {
                 name: Neighbours.joined([p.neighbours[name] for p in parts])
                 for name in first.neighbours
@@ -126,29 +144,47 @@ class Evidence:
         )
 
     def __len__(self) -> int:
-        return len(self.probes)
+        return len(self.knots)
 
     def take(self, rows: Integers | slice) -> "Evidence":
         return Evidence(
-            self.probes[rows],
+            self.knots[rows],
             {name: values[rows] for name, values in self.context.items()},
-            {name: values[rows] for name, values in self.marks.items()},
+            {name: values[rows] for name, values in self.references.items()},
             {name: neighbours.take(rows) for name, neighbours in self.neighbours.items()},
             self.rising,
             self.guess and self.guess.take(rows),
         )
+
+    @property
+    def names(self) -> FeatureNames:
+        return FeatureNames(list(self.context), list(self.references), list(self.neighbours))
+
+    def only(self, names: FeatureNames) -> "Evidence":
+        """The features that a model was trained on, whatever has been added since."""
+        try:
+            return replace(
+                self,
+                context={name: self.context[name] for name in names.context},
+                references={name: self.references[name] for name in names.references},
+                neighbours={name: self.neighbours[name] for name in names.neighbours},
+            )
+        except KeyError as error:
+            raise InputError(
+                f"The model needs the feature {error}, which this hierrun lacks. Upgrade hierrun."
+            ) from None
 
     def starting_odds(self, thresholds: Floats) -> Floats:
         return self.guess.odds_above(thresholds) if self.guess else np.zeros(thresholds.shape)
 
     def directions(self) -> tuple[int, ...]:
         """XGBoost's monotone constraint for each column of `questions`."""
-        named = [int(name in self.rising) for name in (*self.context, *self.marks)]
+        named = [int(name in self.rising) for name in (*self.context, *self.references)]
         return (*named, *[0] * len(self.neighbours), 0)
 
     def questions(self, thresholds: Floats) -> Floats:
         """A row of features for each row and each of its thresholds, row by row."""
-        plain = np.array([*self.context.values(), *self.marks.values()], dtype=np.float32)
+        plain = np.array([*self.context.values(), *self.references.values()], dtype=np.float32)
         X = np.empty((*thresholds.shape, len(plain) + len(self.neighbours) + 1), dtype=np.float32)
         X[:, :, : len(plain)] = plain.reshape(len(plain), len(self)).T[:, None, :]
         X[:, :, len(self.context) : len(plain)] -= thresholds.astype(np.float32)[:, :, None]

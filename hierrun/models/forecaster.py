@@ -15,7 +15,7 @@ from hierrun.models.arrays import Floats, Integers, Mask
 from hierrun.models.boosting import Booster, Boosting
 from hierrun.models.calibration import Calibration
 from hierrun.models.distribution import Distribution
-from hierrun.models.evidence import Evidence, log
+from hierrun.models.evidence import Evidence, FeatureNames, log
 from hierrun.models.hierarchy import Hierarchy, Split
 
 _SHARED = {
@@ -31,7 +31,7 @@ _LONG_EMPHASIS = 0.2
 
 @dataclass(frozen=True)
 class Examples:
-    """`held_out` marks the latest rows, which calibrate a trial fit to the others."""
+    """Rows to learn from. The `held_out` ones calibrate a trial fit to the others."""
 
     evidence: Evidence
     y: Floats
@@ -61,15 +61,19 @@ class Effort:
 
 @dataclass(frozen=True)
 class Forecaster:
+    """Gives each row a calibrated distribution, from the features that it names."""
+
+    features: FeatureNames
     hierarchy: Hierarchy
     # Thresholds asked about for every row: the class edges, and the span of the training values.
-    landmarks: Sequence[float]
+    shared_knots: Sequence[float]
     curve: Booster
     nodes: Sequence[Booster] = ()
     calibration: Calibration = field(default_factory=Calibration)
 
     def predict(self, evidence: Evidence) -> Distribution:
-        knots = _knots(evidence, self.landmarks)
+        evidence = evidence.only(self.features)
+        knots = _knots(evidence, self.shared_knots)
         shape = Distribution.through(knots, 1 - expit(_margins(self.curve, evidence, knots)))
         if self.nodes:
             probabilities = self.hierarchy.probabilities(self._p_longer(evidence, shape))
@@ -106,7 +110,7 @@ def _fit(examples: Examples, hierarchy: Hierarchy, effort: Effort, seed: int) ->
     spread = np.quantile(examples.y, [0.01, 0.99, 1] if hierarchy.edges else [0.01, 0.5, 0.9, 1])
     # Just below, or a mass of equal values at the bottom would be smeared over the lower tail.
     spread[0] *= 0.97
-    landmarks = sorted(log(np.array([*hierarchy.edges, *spread])).tolist())
+    shared_knots = sorted(log(np.array([*hierarchy.edges, *spread])).tolist())
     # Little data gets shallow trees, and less learning in all.
     total_step = float(np.clip(len(examples.y) / 2600, 7, 11))
     depth = int(np.clip(np.log2(len(examples.y)) / 2 - 0.5, 2, 6))
@@ -114,22 +118,22 @@ def _fit(examples: Examples, hierarchy: Hierarchy, effort: Effort, seed: int) ->
     settings["subsample"] = effort.subsample
     settings["monotone_constraints"] = examples.evidence.directions()
     boosting = Boosting(effort.rounds, {"learning_rate": total_step / effort.rounds, **settings})
-    curve = _fit_curve(examples, landmarks, boosting, effort.questions, seed)
+    curve = _fit_curve(examples, shared_knots, boosting, effort.questions, seed)
     node_boosting = Boosting(round(0.8 * effort.rounds), boosting.parameters)
     nodes = [_fit_node(examples, hierarchy, split, node_boosting) for split in hierarchy.splits]
-    return Forecaster(hierarchy, landmarks, curve, nodes)
+    return Forecaster(examples.evidence.names, hierarchy, shared_knots, curve, nodes)
 
 
 def _fit_curve(
-    examples: Examples, landmarks: list[float], boosting: Boosting, questions: int, seed: int
+    examples: Examples, shared_knots: list[float], boosting: Boosting, questions: int, seed: int
 ) -> Booster:
     """Each row is asked about a few of its knots, evenly spaced from a random start."""
-    knots = _knots(examples.evidence, landmarks)
+    knots = _knots(examples.evidence, shared_knots)
     count = int(np.clip(round(questions / len(knots)), 1, knots.shape[1]))
     offsets = np.random.default_rng(seed).random((len(knots), 1))
     picks = ((np.arange(count) + offsets) * knots.shape[1] / count).astype(int)
     thresholds = np.take_along_axis(knots, picks, axis=1)
-    emphasis = np.exp(_LONG_EMPHASIS * (thresholds.clip(landmarks[0], landmarks[-1])))
+    emphasis = np.exp(_LONG_EMPHASIS * (thresholds.clip(shared_knots[0], shared_knots[-1])))
     weight = (examples.weight[:, None] * emphasis).ravel()
     above = (log(examples.y)[:, None] > thresholds).ravel().astype(float)
     X, start = examples.evidence.questions(thresholds), examples.evidence.starting_odds(thresholds)
@@ -145,11 +149,11 @@ def _fit_node(
     return boosting.fit(X, (own.y > edge).astype(float), own.weight)
 
 
-def _knots(evidence: Evidence, landmarks: Sequence[float]) -> Floats:
-    """A row's probes and the landmarks. Probes that a row lacks are spread over the whole span."""
-    spread = np.linspace(landmarks[0], landmarks[-1], evidence.probes.shape[1] + 2)[1:-1]
-    probes = np.where(np.isnan(evidence.probes), spread, evidence.probes)
-    return np.sort(np.hstack([probes, np.tile(landmarks, (len(evidence), 1))]), axis=1)
+def _knots(evidence: Evidence, shared_knots: Sequence[float]) -> Floats:
+    """Each row's own knots and the shared ones. Those that a row lacks are spread evenly."""
+    spread = np.linspace(shared_knots[0], shared_knots[-1], evidence.knots.shape[1] + 2)[1:-1]
+    knots = np.where(np.isnan(evidence.knots), spread, evidence.knots)
+    return np.sort(np.hstack([knots, np.tile(shared_knots, (len(evidence), 1))]), axis=1)
 
 
 def _margins(curve: Booster, evidence: Evidence, knots: Floats) -> Floats:

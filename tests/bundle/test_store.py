@@ -1,4 +1,5 @@
 import contextlib
+import dataclasses
 import functools
 import json
 import operator
@@ -13,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hierrun
+from hierrun.bundle import manifest as schema
 from hierrun.bundle import store
 from hierrun.files import archive
 from tests.histories import site_history
@@ -55,7 +57,7 @@ def test_a_bundle_holds_no_pickle_and_no_readable_name(site_bundle):
         lambda name, content: content[:-50] if name == "boosters/1.ubj" else content,
         lambda name, content: b"" if name == "boosters/1.ubj" else content,
         lambda name, content: content[:100] if name == "history.parquet" else content,
-        lambda name, content: content.replace(b'"views"', b'"viws"'),
+        lambda name, content: content.replace(b'"encoder"', b'"encodr"'),
     ],
 )
 def test_a_damaged_member_is_refused(site_bundle, tmp_path, damage):
@@ -119,3 +121,11 @@ def test_an_oversized_bundle_is_refused(site_bundle, monkeypatch):
     monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(hierrun.InputError, match="the limit for a model"):
         hierrun.load(site_bundle)
+
+
+def test_the_schema_stores_every_field_of_the_live_classes():
+    """A field with a default would otherwise be lost in silence."""
+    sections = [each for each in vars(schema).values() if getattr(each, "live", None)]
+    assert len(sections) > 10
+    for section in sections:
+        assert {each.name for each in dataclasses.fields(section.live)} == {*section.model_fields}

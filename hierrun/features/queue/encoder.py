@@ -23,6 +23,7 @@ from hierrun.features.queue.others import (
     Others,
     traits,
 )
+from hierrun.features.tuning import WaitTuning
 from hierrun.models.arrays import Floats, Integers
 from hierrun.models.evidence import Evidence, Neighbours, log
 
@@ -32,8 +33,6 @@ HISTORY_ENDS = "history_ends"
 QUEUED_SINCE = "queued_since"
 
 _DAY = 86_400
-_FIXED_PROBES = np.log([0.3, 1, 5, 20, 180, 600, 5400, 36_000, _DAY, 3 * _DAY])
-_PROBED_LEVELS, _PROBE_OFFSETS = (0.1, 0.5, 0.5, 0.9), np.array([-0.5, -0.3, 0.3, 0.7])
 _LOADS_SHOWN = {
     "": ("jobs", "cores", "memory", "work"),
     "queue": ("jobs", "cores", "requested"),
@@ -43,7 +42,7 @@ _LOADS_SHOWN = {
 
 @dataclass(frozen=True)
 class Sources:
-    """`cluster` is None when nothing is known of the queue."""
+    """The finished jobs, and the live ones. `cluster` is None when there is no listing."""
 
     past: Past
     cluster: Cluster | None
@@ -60,14 +59,18 @@ class Sources:
 
 @dataclass(frozen=True)
 class WaitEncoder:
-    """`owner` is the column nearest to a user, and `capacity` the most cores seen in use."""
+    """Computes a wait's features.
+
+    `owner` is the column nearest to a user, and `capacity` the most cores seen in use.
+    """
 
     owner: str
     capacity: float
     already_queued: bool = False
+    tuning: WaitTuning = field(default_factory=WaitTuning)
 
     def evidence(self, jobs: Facts, sources: Sources) -> Evidence:
-        found = _Collector(self, jobs, sources)
+        found = _Collector(self, self.tuning, jobs, sources)
         found.request()
         found.recent_waits()
         if sources.cluster:
@@ -76,18 +79,20 @@ class WaitEncoder:
             found.free_cores(sources.cluster)
             if self.already_queued:
                 found.place_in_queue(sources.cluster)
-        similar = found.neighbours["own started"].quantiles(_PROBED_LEVELS) + _PROBE_OFFSETS
-        probes = np.hstack([np.tile(_FIXED_PROBES, (len(jobs), 1)), similar])
-        return Evidence(probes, found.context, found.marks, found.neighbours)
+        similar = found.neighbours["own started"].quantiles(self.tuning.similar_levels)
+        fixed = np.tile(np.log(self.tuning.fixed_knots_s), (len(jobs), 1))
+        knots = np.hstack([fixed, similar + self.tuning.similar_offsets])
+        return Evidence(knots, found.context, found.references, found.neighbours)
 
 
 @dataclass
 class _Collector:
     encoder: WaitEncoder
+    tuning: WaitTuning
     jobs: Facts
     sources: Sources
     context: dict[str, Floats] = field(default_factory=dict)
-    marks: dict[str, Floats] = field(default_factory=dict)
+    references: dict[str, Floats] = field(default_factory=dict)
     neighbours: dict[str, Neighbours] = field(default_factory=dict)
 
     def request(self) -> None:
@@ -102,17 +107,19 @@ class _Collector:
         shape = self._finished(("cpus", REQUEST), 12)
         self.neighbours["same shape"] = Neighbours.of(shape[WAIT], _fading(shape, 3))
         for name, started, patience in (("own", self._own, 1), ("any", self._anyones, 4)):
-            likeness = started.likeness()
+            likeness = started.likeness(self.tuning)
             neighbours = Neighbours.of(started[WAIT], likeness * _fading(started, patience))
             self.neighbours[f"{name} started"] = neighbours
-            self.marks[f"{name} mean"] = neighbours.mean()
-            self.marks[f"{name} last"] = started[WAIT][:, 0]
-            self.marks[f"{name} last start"] = started.age(START)[:, 0]
+            self.references[f"{name} mean"] = neighbours.mean()
+            self.references[f"{name} last"] = started[WAIT][:, 0]
+            self.references[f"{name} last start"] = started.age(START)[:, 0]
             self.context[f"{name} weight"] = neighbours.weights.sum(axis=1)
-        self.neighbours["own usual"] = Neighbours.of(self._own[WAIT], self._own.likeness() ** 2)
+        self.neighbours["own usual"] = Neighbours.of(
+            self._own[WAIT], self._own.likeness(self.tuning) ** 2
+        )
         # Many sites start long or large jobs at set hours.
         until_same_hour = log(self._own[START] % _DAY)
-        slow = self._own.likeness() * (self._own[WAIT] > np.log(600))
+        slow = self._own.likeness(self.tuning) * (self._own[WAIT] > np.log(600))
         self.neighbours["same hour"] = Neighbours.of(until_same_hour, slow)
         # A job that asked for no less than this one, and started at once, shows that there is room.
         larger = ~(self._anyones[CORES] < 0) & ~(self._anyones[ASKED] < 0)
@@ -123,21 +130,26 @@ class _Collector:
     def still_waiting(self) -> None:
         own, anyones = self._live(QUEUED, 24, self.encoder.owner), self._live(QUEUED, 48)
         for name, waiting, started in (("own", own, self._own), ("any", anyones, self._anyones)):
-            ages, likeness = waiting.age(READY), waiting.likeness()
+            ages, likeness = waiting.age(READY), waiting.likeness(self.tuning)
             self.neighbours[f"{name} waiting"] = Neighbours.of(ages, likeness)
             self.context[f"{name} waiting weight"] = likeness.sum(axis=1)
-            self.marks[f"{name} longest waiting"] = np.fmax.reduce(ages, axis=1)
+            self.references[f"{name} longest waiting"] = np.fmax.reduce(ages, axis=1)
             smaller = waiting.present & ~(waiting[CORES] > 0) & ~(waiting[ASKED] > 0)
             self.context[f"{name} smaller waiting"] = smaller.sum(axis=1)
-            self.marks[f"{name} smaller age"] = np.fmax.reduce(np.where(smaller, ages, np.nan), 1)
+            self.references[f"{name} smaller age"] = np.fmax.reduce(
+                np.where(smaller, ages, np.nan), 1
+            )
             both = (waiting + started).latest(READY, 32)
-            unstarted, weights = np.isnan(both[START]), both.likeness() * _fading(both, 1)
+            unstarted, weights = (
+                np.isnan(both[START]),
+                both.likeness(self.tuning) * _fading(both, 1),
+            )
             values = np.where(unstarted, both.age(READY), both[WAIT])
             self.neighbours[f"{name} submitted"] = Neighbours.of(values, weights, unstarted)
             self.context[f"{name} share waiting"] = Neighbours.of(unstarted * 1.0, weights).mean()
             self.context[f"{name} gap"] = both.age(READY)[:, 0]
             self.context[f"{name} last likeness"] = weights[:, 0]
-            self.marks[f"{name} last submitted"] = np.where(unstarted, np.nan, values)[:, 0]
+            self.references[f"{name} last submitted"] = np.where(unstarted, np.nan, values)[:, 0]
         self.context["narrowest waiting"] = np.fmin.reduce(anyones[CORES], axis=1)
         self.context["widest waiting"] = np.fmax.reduce(anyones[CORES], axis=1)
 
@@ -147,17 +159,17 @@ class _Collector:
             for phase in PHASES:
                 load = cluster.load(phase, self.jobs, key)
                 self.context |= {f"{scope} {phase} {name}".strip(): load[name] for name in names}
-        self.marks["backlog"] = log(self.context["queued work"] / self.encoder.capacity)
+        self.references["backlog"] = log(self.context["queued work"] / self.encoder.capacity)
         # How long the owner's own queue lasts, by its jobs' runtimes and by their rate of starts.
         ahead, slots = self.context["owner queued jobs"], self.context["owner running jobs"]
         done, running = self._own_finished, self._own_running
-        usual = Neighbours.of(done[RUNTIME], done.likeness() * _fading(done, 2)).mean()
-        self.marks["own runtime"] = usual
-        self.marks["own backlog"] = usual + np.log((ahead + 1) / np.maximum(slots, 1))
-        self.marks["own pace"] = self._time_to_start(ahead)
-        self.marks["own longest running"] = np.fmax.reduce(running.age(START), axis=1)
+        usual = Neighbours.of(done[RUNTIME], done.likeness(self.tuning) * _fading(done, 2)).mean()
+        self.references["own runtime"] = usual
+        self.references["own backlog"] = usual + np.log((ahead + 1) / np.maximum(slots, 1))
+        self.references["own pace"] = self._time_to_start(ahead)
+        self.references["own longest running"] = np.fmax.reduce(running.age(START), axis=1)
         left = self.jobs[REQUEST][:, None] * np.exp(running[ASKED]) + running[START]
-        self.marks["own first to end"] = log(np.fmin.reduce(left, axis=1))
+        self.references["own first to end"] = log(np.fmin.reduce(left, axis=1))
         self.context["own last end"] = done.age(END)[:, 0]
 
     def free_cores(self, cluster: Cluster) -> None:
@@ -179,19 +191,19 @@ class _Collector:
         }
         for name, need in needs.items():
             when = np.fmin.reduce(np.where(released > need[:, None] - 0.5, left, np.nan), axis=1)
-            self.marks[name] = np.where(need > 0, when, 0)
-        self.context["fills a gap"] = self.marks["fits behind all"] - log(self.jobs[REQUEST])
+            self.references[name] = np.where(need > 0, when, 0)
+        self.context["fills a gap"] = self.references["fits behind all"] - log(self.jobs[REQUEST])
 
     def place_in_queue(self, cluster: Cluster) -> None:
         since = self.jobs[QUEUED_SINCE]
-        self.marks["waited"] = log(self.jobs["submit_time"] - since)
-        usual, waited = np.exp(self.marks["own mean"]), np.exp(self.marks["waited"])
-        self.marks["usual minus waited"] = log(usual - waited)
+        self.references["waited"] = log(self.jobs["submit_time"] - since)
+        usual, waited = np.exp(self.references["own mean"]), np.exp(self.references["waited"])
+        self.references["usual minus waited"] = log(usual - waited)
         for name, key in (("own", self.encoder.owner), ("any", "")):
             ahead = self._others(self.sources.live, cluster.ahead(self.jobs, since, 64, key))
             self.context[f"{name} ahead"] = ahead.present.sum(axis=1)
-            self.context[f"{name} similar ahead"] = ahead.likeness().sum(axis=1)
-        self.marks["own turn"] = self._time_to_start(self.context["own ahead"])
+            self.context[f"{name} similar ahead"] = ahead.likeness(self.tuning).sum(axis=1)
+        self.references["own turn"] = self._time_to_start(self.context["own ahead"])
 
     def _time_to_start(self, ahead: Floats) -> Floats:
         """Behind so many of the owner's jobs, at the pace of the owner's last eight starts."""

@@ -6,15 +6,12 @@ import numpy as np
 
 from hierrun.features.facts import REQUEST, Facts
 from hierrun.features.queue.cluster import cores_of, ready_times, waits
+from hierrun.features.tuning import WaitTuning
 from hierrun.models.arrays import Floats, Integers, Mask
 from hierrun.models.evidence import log
 
 # The planes of `Others.table`. Amounts and durations are logarithms.
 READY, START, END, WAIT, RUNTIME, CORES, ASKED, QUEUE = range(8)
-
-_OTHER_QUEUE = 1.2
-# A penalty for any difference in an amount, and one for each factor of e.
-_OTHER_AMOUNT = {CORES: (0.4, 0.9), ASKED: (0.3, 0.5)}
 
 
 def traits(jobs: Facts) -> Floats:
@@ -61,13 +58,13 @@ class Others:
         return ~np.isnan(self[READY])
 
     def age(self, event: int) -> Floats:
-        """As a logarithm."""
+        """The logarithm of the time since an event."""
         return np.log(np.maximum(-self[event], 1))
 
-    def likeness(self) -> Floats:
-        """From 0 to 1. What is unknown counts as equal."""
-        penalty = np.float32(_OTHER_QUEUE) * (np.abs(self[QUEUE]) > 0)
-        for trait, (step, slope) in _OTHER_AMOUNT.items():
+    def likeness(self, tuning: WaitTuning) -> Floats:
+        """How like the job each other one is, from 0 to 1. What is unknown counts as equal."""
+        penalty = np.float32(tuning.other_queue) * (np.abs(self[QUEUE]) > 0)
+        for trait, (step, slope) in ((CORES, tuning.other_cores), (ASKED, tuning.other_request)):
             distance = np.fmax(np.abs(self[trait]), 0)
             penalty += np.float32(step) * (distance > 0) + slope * distance
         likeness: Floats = np.exp(-penalty) * self.present

@@ -1,4 +1,4 @@
-"""From a distribution of need to a request, at a risk that the user sets."""
+"""From a distribution of demand to a request, at a risk that the user sets."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -47,32 +47,32 @@ class RiskTable:
         return float(np.clip(tail, risk / 5, min(risk * _MOST_FOR_ONE_JOB, _TAILS[-1])))
 
 
-def chance_of_limit(need: Distribution, request: Floats) -> Floats:
-    chance: Floats = 1 - need.at_most(request)
+def chance_of_limit(demand: Distribution, request: Floats) -> Floats:
+    chance: Floats = 1 - demand.at_most(request)
     return chance
 
 
-def enough(need: Distribution, tail: float | Floats) -> Floats:
+def enough(demand: Distribution, tail: float | Floats) -> Floats:
     """The walltime, in round minutes, that only this share of such jobs would exceed."""
-    return _round_minutes(need.quantile(1 - tail))
+    return _round_minutes(demand.quantile(1 - tail))
 
 
-def walltime(need: Distribution, request: Floats, tail: float) -> Floats:
+def walltime(demand: Distribution, request: Floats, tail: float) -> Floats:
     """What to ask for where a request is absent or clearly too long; else the request."""
-    wanted = _enough_within(need, request, tail)
-    cut = is_worthwhile_cut(request, wanted) & (chance_of_limit(need, request) <= _RARELY_HIT)
+    wanted = _enough_within(demand, request, tail)
+    cut = is_worthwhile_cut(request, wanted) & (chance_of_limit(demand, request) <= _RARELY_HIT)
     return np.where(np.isnan(request) | cut, wanted, request)
 
 
-def raised(need: Distribution, request: Floats, tail: float) -> Floats:
+def raised(demand: Distribution, request: Floats, tail: float) -> Floats:
     """What to ask for in place of a request that is more likely hit than not; else the request.
 
     Many jobs run to their limit on purpose, so a raise is modest unless past jobs show what is
     needed: more than the kills alone would suggest.
     """
-    hit, wanted = chance_of_limit(need, request), enough(need, tail)
+    hit, wanted = chance_of_limit(demand, request), enough(demand, tail)
     modest = np.minimum(_round_minutes(request * (0.5 + hit)), wanted)
-    longer = np.where(need.quantile(0.5) > KILLED_NEEDED[1] * request, wanted, modest)
+    longer = np.where(demand.quantile(0.5) > KILLED_NEEDED[1] * request, wanted, modest)
     return np.where(hit > 0.5, np.maximum(longer, request), request)
 
 
@@ -81,22 +81,22 @@ def is_worthwhile_cut(request: Floats, wanted: Floats) -> Mask:
     return worthwhile
 
 
-def would_shrink(need: Distribution, request: Floats, tail: float) -> Mask:
-    """Whether the need is well below the request, even if the minutes saved are few."""
-    return _enough_within(need, request, tail) <= (1 - _WORTHWHILE_SHARE) * request
+def would_shrink(demand: Distribution, request: Floats, tail: float) -> Mask:
+    """Whether the demand is well below the request, even if the minutes saved are few."""
+    return _enough_within(demand, request, tail) <= (1 - _WORTHWHILE_SHARE) * request
 
 
-def memory(need: Distribution, request: Floats, tail: float) -> Floats:
-    wanted = need.quantile(1 - tail)
+def resource(demand: Distribution, request: Floats, tail: float) -> Floats:
+    wanted = demand.quantile(1 - tail)
     near = (wanted >= _NEAR_REQUEST[0] * request) & (wanted <= _NEAR_REQUEST[1] * request)
     rounded = _MEGABYTE * _rounded_up(wanted / _MEGABYTE, np.array([1, 10, 64, 512, 1024]))
     return np.where(near, request, rounded)
 
 
-def _enough_within(need: Distribution, request: Floats, tail: float) -> Floats:
+def _enough_within(demand: Distribution, request: Floats, tail: float) -> Floats:
     """`enough`, where `tail` counts only jobs that the request would have let finish."""
-    hit = np.where(np.isnan(request), 0, chance_of_limit(need, request))
-    return enough(need, hit + tail * (1 - hit))
+    hit = np.where(np.isnan(request), 0, chance_of_limit(demand, request))
+    return enough(demand, hit + tail * (1 - hit))
 
 
 def _round_minutes(seconds: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hierrun.features.encoder import Encoder
-from hierrun.features.facts import MEMORY, REQUEST, Facts
+from hierrun.features.facts import REQUEST, Facts
 from hierrun.features.past import Past
 from hierrun.models.arrays import Floats
 from hierrun.models.distribution import Distribution
@@ -17,32 +17,34 @@ from hierrun.predictor.runtime.advice import RiskTable
 @dataclass(frozen=True)
 class _Adviser:
     encoder: Encoder
-    need: Forecaster
+    forecaster: Forecaster
     risks: RiskTable
 
     def predict(self, jobs: Facts, past: Past) -> Distribution:
-        return self.need.predict(self.encoder.evidence(jobs, past))
+        return self.forecaster.predict(self.encoder.evidence(jobs, past))
 
 
 @dataclass(frozen=True)
-class MemoryAdviser(_Adviser):
+class ResourceAdviser(_Adviser):
     def advise(self, jobs: Facts, past: Past, risk: float) -> Floats:
-        return advice.memory(self.predict(jobs, past), jobs[MEMORY], self.risks.tail_for(risk))
+        return advice.resource(
+            self.predict(jobs, past), jobs[self.encoder.quantity.request], self.risks.tail_for(risk)
+        )
 
 
 @dataclass(frozen=True)
 class WalltimeAdviser(_Adviser):
     limits_are_enforced: bool
 
-    def advise(self, need: Distribution, jobs: Facts, past: Past, risk: float) -> Floats:
-        """`need` is this adviser's own prediction, which the caller has use for too."""
+    def advise(self, demand: Distribution, jobs: Facts, past: Past, risk: float) -> Floats:
+        """`demand` is this adviser's own prediction, which the caller has use for too."""
         request, tail = jobs[REQUEST], self.risks.tail_for(risk)
-        walltime = advice.walltime(need, request, tail)
+        walltime = advice.walltime(demand, request, tail)
         if REQUEST in self.encoder.fields:
             walltime = self._settled(walltime, jobs, past, risk)
         if not self.limits_are_enforced or not jobs.known(REQUEST).any():
             return walltime
-        longer = advice.raised(need, request, tail)
+        longer = advice.raised(demand, request, tail)
         return np.where(longer > request, longer, walltime)
 
     def _settled(self, walltime: Floats, jobs: Facts, past: Past, risk: float) -> Floats:
@@ -59,8 +61,8 @@ class WalltimeAdviser(_Adviser):
             aside[cut] = advice.would_shrink(again, walltime[cut], tail)
         if aside.any():
             # The calibrated tail counts on most requests staying, which those of sized jobs do not.
-            need = self.predict(jobs.take(aside).without([REQUEST]), past)
-            wanted = advice.enough(need, np.where(sized[aside], risk, tail))
+            demand = self.predict(jobs.take(aside).without([REQUEST]), past)
+            wanted = advice.enough(demand, np.where(sized[aside], risk, tail))
             request = jobs[REQUEST][aside]
             settled[aside] = np.where(advice.is_worthwhile_cut(request, wanted), wanted, request)
         return settled

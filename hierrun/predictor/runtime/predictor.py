@@ -9,9 +9,11 @@ import numpy as np
 from hierrun.features.facts import REQUEST, Facts, label_code
 from hierrun.features.past import Past
 from hierrun.jobs.config import GENERIC
+from hierrun.jobs.quantities import RESOURCES
 from hierrun.models.arrays import Floats, Integers, Mask
 from hierrun.models.calibration import HIGH, LOW
 from hierrun.models.distribution import Distribution
+from hierrun.models.hierarchy import Hierarchy
 from hierrun.predictor.runtime import DEFAULT_RISK, advice
 from hierrun.predictor.runtime.submodel import Submodel
 
@@ -23,42 +25,46 @@ Route = tuple[str, tuple[str, ...]]
 _JOBS_AT_ONCE = 5000
 
 
-def view_name(scope: str, unknown: tuple[str, ...]) -> str:
+def submodel_name(scope: str, unknown: tuple[str, ...]) -> str:
     return " without ".join((scope, *unknown))
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """The answer for some `rows` of the jobs asked about, all from one view."""
+    """The answer for some `rows` of the jobs asked about, all from one submodel."""
 
     rows: Integers
     scope: str
-    view: Submodel
-    hold: Distribution
-    need: Distribution | None
+    submodel: Submodel
+    runtime: Distribution
+    demand: Distribution | None
     advice: Mapping[str, Floats]
 
     def fields(self) -> dict[str, Floats]:
         """Under the names that predictions have everywhere."""
-        probabilities = self.hold.class_probabilities(self.view.hold.hierarchy.edges)
+        probabilities = self.runtime.class_probabilities(self.submodel.forecaster.hierarchy.edges)
         return {
             "predicted_class": probabilities.argmax(axis=1).astype(float),
-            "predicted_runtime_s": self.hold.quantile(0.5),
+            "predicted_runtime_s": self.runtime.quantile(0.5),
             **{f"p_class_{k}": column for k, column in enumerate(probabilities.T)},
-            "runtime_low_s": self.hold.quantile(LOW),
-            "runtime_high_s": _rounded_up(self.hold.quantile(HIGH)),
+            "runtime_low_s": self.runtime.quantile(LOW),
+            "runtime_high_s": _rounded_up(self.runtime.quantile(HIGH)),
             **self.advice,
         }
 
 
 @dataclass(frozen=True)
 class RuntimePredictor:
-    """A job that lacks an `optional` field, or every parameter, gets a view trained without it."""
+    """Sends each job to the submodel that was trained on just the fields that it has."""
 
-    views: dict[str, Submodel]
+    submodels: dict[str, Submodel]
     own_solvers: Sequence[str]
     users: Sequence[float]
     optional: Sequence[str]
+
+    def hierarchy_of(self, scope: str) -> Hierarchy:
+        """The classes of a solver that has a model of its own, or of the pool."""
+        return self.submodels[scope].forecaster.hierarchy
 
     def every_route(self) -> list[Route]:
         routes = []
@@ -72,7 +78,7 @@ class RuntimePredictor:
         return jobs.known("user") & ~np.isin(jobs["user"], self.users)
 
     def routes(self, jobs: Facts) -> dict[Route, Integers]:
-        """Which view answers for which rows."""
+        """Which submodel answers for which rows."""
         routes = {}
         for scope, rows in self._scopes(jobs).items():
             gaps, codes = self._gaps(scope), np.zeros(len(jobs), dtype=int)
@@ -93,7 +99,7 @@ class RuntimePredictor:
 
     def _gaps(self, scope: str) -> dict[str, list[str]]:
         """What a job may lack, with the columns that are then all unknown."""
-        size = self.views[scope].encoder.size
+        size = self.submodels[scope].encoder.size
         return {name: [name] for name in self.optional} | ({PARAMETERS: size.names} if size else {})
 
     def forecast(self, jobs: Facts, past: Past, risk: float = DEFAULT_RISK) -> list[Forecast]:
@@ -106,27 +112,27 @@ class RuntimePredictor:
     def _forecast(
         self, route: Route, rows: Integers, jobs: Facts, past: Past, risk: float
     ) -> Forecast:
-        view, jobs = self.views[view_name(*route)], jobs.take(rows)
-        evidence = view.encoder.evidence(jobs, past)
-        hold, given, need = view.hold.predict(evidence), {}, None
-        if view.overrun:
-            hold = hold.capped(view.overrun * jobs[REQUEST])
-        if view.walltime:
-            need = view.walltime.need.predict(evidence)
-            walltime = view.walltime.advise(need, jobs, past, risk)
+        submodel, jobs = self.submodels[submodel_name(*route)], jobs.take(rows)
+        evidence = submodel.encoder.evidence(jobs, past)
+        runtime, given, demand = submodel.forecaster.predict(evidence), {}, None
+        if submodel.overrun:
+            runtime = runtime.capped(submodel.overrun * jobs[REQUEST])
+        if submodel.walltime:
+            demand = submodel.walltime.forecaster.predict(evidence)
+            walltime = submodel.walltime.advise(demand, jobs, past, risk)
             # Two models are at work, and the advice should not undercut the range beside it.
-            floor = np.where(jobs.known(REQUEST), 0, advice.enough(hold, min(2 * risk, 0.5)))
+            floor = np.where(jobs.known(REQUEST), 0, advice.enough(runtime, min(2 * risk, 0.5)))
             given["recommended_walltime_s"] = walltime = np.maximum(walltime, floor)
-            given["p_hit_limit"] = advice.chance_of_limit(need, jobs[REQUEST])
-            given["p_hit_advised_limit"] = advice.chance_of_limit(need, walltime)
-        if view.memory:
-            given["recommended_memory_bytes"] = view.memory.advise(jobs, past, risk)
-        return Forecast(rows, route[0], view, hold, need, given)
+            given["p_hit_limit"] = advice.chance_of_limit(demand, jobs[REQUEST])
+            given["p_hit_advised_limit"] = advice.chance_of_limit(demand, walltime)
+        for adviser in submodel.resources:
+            given[adviser.encoder.quantity.recommended] = adviser.advise(jobs, past, risk)
+        return Forecast(rows, route[0], submodel, runtime, demand, given)
 
 
 def gathered(forecasts: Sequence[Forecast], count: int) -> dict[str, Floats]:
-    """The forecasts' fields, in the order of the jobs. NaN where a view has no such field."""
-    classes = max((each.view.hold.hierarchy.class_count for each in forecasts), default=0)
+    """The forecasts' fields, in the order of the jobs. NaN where a submodel has no such field."""
+    classes = max((each.submodel.forecaster.hierarchy.class_count for each in forecasts), default=0)
     names = (
         "predicted_class",
         "predicted_runtime_s",
@@ -134,7 +140,7 @@ def gathered(forecasts: Sequence[Forecast], count: int) -> dict[str, Floats]:
         "runtime_low_s",
         "runtime_high_s",
         "recommended_walltime_s",
-        "recommended_memory_bytes",
+        *(each.recommended for each in RESOURCES),
         "p_hit_limit",
         "p_hit_advised_limit",
     )

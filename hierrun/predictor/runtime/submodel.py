@@ -7,12 +7,12 @@ import numpy as np
 
 from hierrun.features import endings
 from hierrun.features.encoder import Encoder
-from hierrun.features.facts import MEMORY, REQUEST, Facts
+from hierrun.features.facts import REQUEST, Facts
 from hierrun.features.past import Past
-from hierrun.features.recent import RUNTIME, USED_MEMORY
 from hierrun.features.sampling import Sample, draw, with_gaps
 from hierrun.features.size import ModelSize
 from hierrun.jobs.config import Parameter
+from hierrun.jobs.quantities import RESOURCES, RUNTIME, Quantity
 from hierrun.models.arrays import Floats, Mask
 from hierrun.models.distribution import Distribution
 from hierrun.models.evidence import log
@@ -20,7 +20,7 @@ from hierrun.models.forecaster import Effort, Examples, Forecaster, fit_forecast
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.predictor.runtime import advice
 from hierrun.predictor.runtime.advice import RiskTable
-from hierrun.predictor.runtime.advisers import MemoryAdviser, WalltimeAdviser
+from hierrun.predictor.runtime.advisers import ResourceAdviser, WalltimeAdviser
 
 LEAST_JOBS = 10
 
@@ -32,21 +32,21 @@ _SCORED_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 @dataclass(frozen=True)
 class Submodel:
-    """`hold` is how long a job holds the machine, crashes and kills included.
+    """Predicts how long a job holds the machine, crashes and kills included, and gives advice.
 
     No job is expected to run longer than `overrun` times its request. None where none made one.
     """
 
     encoder: Encoder
-    hold: Forecaster
+    forecaster: Forecaster
     walltime: WalltimeAdviser | None
-    memory: MemoryAdviser | None
+    resources: list[ResourceAdviser]
     overrun: float | None
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """What a view learns from: the `usable` jobs of a history, through these fields."""
+    """What a submodel learns from: the `usable` jobs of a history, through these fields."""
 
     history: Facts
     past: Past
@@ -57,8 +57,8 @@ class TrainingSet:
     seed: int
 
 
-def fit_view(training: TrainingSet) -> tuple[Submodel, dict[int, float]]:
-    """The view, and its loss on each held-out job, by the job's row in the history."""
+def fit_submodel(training: TrainingSet) -> tuple[Submodel, dict[int, float]]:
+    """The submodel, and its loss on each held-out job, by the job's row in the history."""
     sample = _drawn(training, training.usable)
     sound = ~endings.crashed(sample.jobs)
     size = ModelSize.fit(
@@ -67,13 +67,16 @@ def fit_view(training: TrainingSet) -> tuple[Submodel, dict[int, float]]:
     encoder = Encoder(RUNTIME, training.fields, size)
     sample, examples = _examples(training, encoder, sample)
     effort = Effort(140_000, int(np.clip(len(examples.y) // 100, 60, 160)), subsample=0.7)
-    hold, trial = fit_forecaster(examples, training.hierarchy, effort, training.seed)
-    advisers = _fit_walltime(training, encoder, sample.jobs, examples), _fit_memory(training)
+    forecaster, trial = fit_forecaster(examples, training.hierarchy, effort, training.seed)
+    walltime = _fit_walltime(training, encoder, sample.jobs, examples)
+    resources = [adviser for each in RESOURCES if (adviser := _fit_resource(training, each))]
     overrun = endings.greatest_overrun(training.history, training.usable)
-    view = Submodel(encoder, hold, *advisers, overrun if REQUEST in training.fields else None)
+    submodel = Submodel(
+        encoder, forecaster, walltime, resources, overrun if REQUEST in training.fields else None
+    )
     losses = _pinball_losses(trial, examples.y[sample.held_out])
     origins = sample.origin[sample.held_out]
-    return view, {int(row): loss for row, loss in zip(origins, losses, strict=True) if row >= 0}
+    return submodel, {int(row): loss for row, loss in zip(origins, losses, strict=True) if row >= 0}
 
 
 def _drawn(training: TrainingSet, usable: Mask) -> Sample:
@@ -85,15 +88,15 @@ def _drawn(training: TrainingSet, usable: Mask) -> Sample:
 def _examples(training: TrainingSet, encoder: Encoder, sample: Sample) -> tuple[Sample, Examples]:
     sample = with_gaps(sample, encoder.size.names if encoder.size else (), training.seed)
     evidence = encoder.evidence(sample.jobs, training.past)
-    y = sample.jobs[encoder.quantity.value]
+    y = sample.jobs[encoder.quantity.outcome]
     return sample, Examples(evidence, y, sample.weight, sample.held_out)
 
 
 def _fit_walltime(
     training: TrainingSet, encoder: Encoder, jobs: Facts, examples: Examples
 ) -> WalltimeAdviser | None:
-    telling = np.flatnonzero(~endings.crashed(jobs))
-    jobs, examples = jobs.take(telling), examples.take(telling)
+    sound = np.flatnonzero(~endings.crashed(jobs))
+    jobs, examples = jobs.take(sound), examples.take(sound)
     if examples.held_out.all() or not examples.held_out.any():
         return None
     reached = np.where(endings.hit_limit(jobs), np.fmax(examples.y, jobs[REQUEST]), examples.y)
@@ -103,11 +106,11 @@ def _fit_walltime(
         examples = Examples.joined(examples, _without_requests(training, encoder, jobs, examples))
     else:
         request = np.full(len(needed), np.nan)
-    need, trial = fit_forecaster(examples, _NO_CLASSES, _ADVICE_EFFORT, training.seed)
+    forecaster, trial = fit_forecaster(examples, _NO_CLASSES, _ADVICE_EFFORT, training.seed)
     # The risk is that of the advice, so a job that outran its own request does not count.
     fair = ~(needed > request) | (needed > request).all()
     risks = RiskTable.measure(lambda tail: (advice.walltime(trial, request, tail) < needed)[fair])
-    return WalltimeAdviser(encoder, need, risks, endings.limits_are_enforced(jobs))
+    return WalltimeAdviser(encoder, forecaster, risks, endings.limits_are_enforced(jobs))
 
 
 def _without_requests(
@@ -120,25 +123,25 @@ def _without_requests(
     return replace(examples.take(rows), evidence=evidence)
 
 
-def _fit_memory(training: TrainingSet) -> MemoryAdviser | None:
+def _fit_resource(training: TrainingSet, quantity: Quantity) -> ResourceAdviser | None:
     out_of_memory = training.history.in_state("out_of_memory")
-    telling = out_of_memory | ~endings.crashed(training.history)
-    usable = training.usable & training.history.known(USED_MEMORY.value) & telling
+    sound = out_of_memory | ~endings.crashed(training.history)
+    usable = training.usable & training.history.known(quantity.outcome) & sound
     if usable.sum() < LEAST_JOBS:
         return None
     sample = _drawn(training, usable)
-    size = ModelSize.fit(sample.jobs, training.parameters, sample.jobs[USED_MEMORY.value])
-    encoder = Encoder(USED_MEMORY, training.fields, size)
+    size = ModelSize.fit(sample.jobs, training.parameters, sample.jobs[quantity.outcome])
+    encoder = Encoder(quantity, training.fields, size)
     sample, examples = _examples(training, encoder, sample)
     killed = sample.jobs.in_state("out_of_memory")
-    reached = np.where(killed, np.fmax(examples.y, sample.jobs[MEMORY]), examples.y)
+    reached = np.where(killed, np.fmax(examples.y, sample.jobs[quantity.request]), examples.y)
     needed = _stretched(reached, killed, training.seed)
-    need, trial = fit_forecaster(
+    forecaster, trial = fit_forecaster(
         replace(examples, y=needed), _NO_CLASSES, _ADVICE_EFFORT, training.seed
     )
-    request, needed = sample.jobs[MEMORY][sample.held_out], needed[sample.held_out]
-    risks = RiskTable.measure(lambda tail: advice.memory(trial, request, tail) < needed)
-    return MemoryAdviser(encoder, need, risks)
+    request, needed = sample.jobs[quantity.request][sample.held_out], needed[sample.held_out]
+    risks = RiskTable.measure(lambda tail: advice.resource(trial, request, tail) < needed)
+    return ResourceAdviser(encoder, forecaster, risks)
 
 
 def _stretched(values: Floats, lower_bound: Mask, seed: int) -> Floats:

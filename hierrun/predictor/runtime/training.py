@@ -15,8 +15,8 @@ from hierrun.models.arrays import Floats, Mask
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.tree import make_hierarchy
 from hierrun.models.workers import Workers
-from hierrun.predictor.runtime.predictor import PARAMETERS, POOLED, RuntimePredictor, view_name
-from hierrun.predictor.runtime.submodel import LEAST_JOBS, TrainingSet, fit_view
+from hierrun.predictor.runtime.predictor import PARAMETERS, POOLED, RuntimePredictor, submodel_name
+from hierrun.predictor.runtime.submodel import LEAST_JOBS, TrainingSet, fit_submodel
 
 QUARTILES = "quartiles"
 
@@ -61,7 +61,7 @@ def fit_runtime(
     workers: Workers,
     only_for: Facts | None = None,
 ) -> RuntimePredictor:
-    """Learn from the `usable` jobs. With `only_for`, skip the views that those jobs do not need."""
+    """Learn from the `usable` jobs. With `only_for`, fit just the submodels that those need."""
     usable = usable & (history["runtime_s"] > 0)
     if usable.sum() < LEAST_JOBS:
         raise InputError(
@@ -87,16 +87,20 @@ def fit_runtime(
         )
 
     fits = dict(
-        zip(scopes, workers.map(fit_view, [(training(s, ()),) for s in scopes]), strict=True)
+        zip(scopes, workers.map(fit_submodel, [(training(s, ()),) for s in scopes]), strict=True)
     )
     own = [scope for scope in scopes if _beats(fits[scope][1], fits[POOLED][1]) and scope != POOLED]
-    views = {view_name(scope, ()): fits[scope][0] for scope in (POOLED, *own)}
+    submodels = {submodel_name(scope, ()): fits[scope][0] for scope in (POOLED, *own)}
     users = np.unique(history["user"][usable & history.known("user")]).tolist()
-    predictor = RuntimePredictor(views, own, users, [n for n in (REQUEST, "user") if n in fields])
+    predictor = RuntimePredictor(
+        submodels, own, users, [n for n in (REQUEST, "user") if n in fields]
+    )
     wanted = predictor.every_route() if only_for is None else list(predictor.routes(only_for))
     partial = [(scope, unknown) for scope, unknown in wanted if unknown]
-    more = workers.map(fit_view, [(training(*route),) for route in partial])
-    views |= {view_name(*route): view for route, (view, _) in zip(partial, more, strict=True)}
+    more = workers.map(fit_submodel, [(training(*route),) for route in partial])
+    submodels |= {
+        submodel_name(*route): submodel for route, (submodel, _) in zip(partial, more, strict=True)
+    }
     return predictor
 
 

@@ -1,6 +1,6 @@
 """Add to a model's answers when each job starts, and when its results arrive."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,11 +30,12 @@ Columns = dict[str, Floats]
 Remark = tuple[str, Mask]
 
 # Up to this age a listing still gives the expected wait. After that it only stretches the range.
-_TELLING_S = 3 * 3600
+_RECENT_S = 3 * 3600
 _WIDER = "so the range of the wait is wider."
 _MISSING = f"There is no queue listing, {_WIDER}"
 _STALE = f"The queue listing is stale (over {display.duration(FRESH_LISTING_S)} old), {_WIDER}"
 _LATER = f"The queue listing is from a later time, or another time zone, {_WIDER}"
+LISTING_NOTES = (_MISSING, _STALE, _LATER)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Outlook:
         for forecast in forecasts:
             if (wanted := pending[forecast.rows]).any():
                 rows = forecast.rows[wanted]
-                _fill(columns, rows, self._fields(jobs.take(rows), forecast.hold.take(wanted)))
+                _fill(columns, rows, self._fields(jobs.take(rows), forecast.runtime.take(wanted)))
         return columns, [(sentence, rows & pending) for sentence, rows in self._remarks(jobs)]
 
     def _fields(self, jobs: Facts, runtime: Distribution) -> Columns:
@@ -72,16 +73,16 @@ class Outlook:
         then = jobs.having(submit_time=np.where(doubtful, self.listing.time, jobs["submit_time"]))
         queued = (jobs[QUEUED_SINCE] < then["submit_time"]) & (self.predictor.queued is not None)
         informed, blind = _blank(len(jobs)), _blank(len(jobs))
-        for view, sources, asked, rows, columns in (
+        for submodel, sources, asked, rows, columns in (
             (self.predictor.informed, self._with_queue, then, listed & ~queued, informed),
             (self.predictor.queued, self._with_queue, then, listed & queued, informed),
             (self.predictor.blind, self._without_queue, jobs, doubtful, blind),
         ):
-            if view and rows.any():
-                _fill(columns, rows, _ask(view, sources, asked.take(rows), runtime.take(rows)))
-        telling = listed & (age <= _TELLING_S)
+            if submodel and rows.any():
+                _fill(columns, rows, _ask(submodel, sources, asked.take(rows), runtime.take(rows)))
+        is_recent = listed & (age <= _RECENT_S)
         return (
-            {name: np.where(telling, informed[name], blind[name]) for name in TYPICAL_FIELDS}
+            {name: np.where(is_recent, informed[name], blind[name]) for name in TYPICAL_FIELDS}
             | {name: np.fmin(informed[name], blind[name]) for name in LOW_FIELDS}
             | {name: np.fmax(informed[name], blind[name]) for name in HIGH_FIELDS}
         )
@@ -111,14 +112,8 @@ class Outlook:
         return Sources(self.past, None)
 
 
-def listing_remarks(notes: Iterable[object]) -> list[str]:
-    """What any of these `notes` say about the listing, once."""
-    text = " ".join(map(str, set(notes)))
-    return [sentence for sentence in (_MISSING, _STALE, _LATER) if sentence in text]
-
-
-def _ask(view: WaitSubmodel, sources: Sources, jobs: Facts, runtime: Distribution) -> Columns:
-    return view.fields(view.distribution(jobs, sources), runtime)
+def _ask(submodel: WaitSubmodel, sources: Sources, jobs: Facts, runtime: Distribution) -> Columns:
+    return submodel.fields(submodel.distribution(jobs, sources), runtime)
 
 
 def _blank(count: int) -> Columns:

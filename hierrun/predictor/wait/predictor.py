@@ -17,9 +17,6 @@ TYPICAL_FIELDS = ("predicted_wait_s", "predicted_total_s")
 LOW_FIELDS, HIGH_FIELDS = ("wait_low_s", "total_low_s"), ("wait_high_s", "total_high_s")
 FIELDS = tuple(chain(*zip(TYPICAL_FIELDS, LOW_FIELDS, HIGH_FIELDS, strict=True)))
 
-# Each class's chance is divided by its share of all jobs, to this power.
-_RARITY = 0.4
-
 
 @dataclass(frozen=True)
 class WaitSubmodel:
@@ -39,13 +36,13 @@ class WaitSubmodel:
         A plain median would all but never foresee a long wait on a machine that is often idle.
         """
         chances = wait.class_probabilities(self.wait.hierarchy.edges)
-        tilted = chances / np.array(self.class_shares) ** _RARITY
+        tilted = chances / np.array(self.class_shares) ** self.encoder.tuning.rarity
         still_needed = tilted.sum(axis=1, keepdims=True) / 2 - (tilted.cumsum(axis=1) - tilted)
         below = (still_needed / np.maximum(tilted, 1e-12)).clip(0, 1)
         return _whole_seconds(wait.quantile((below * chances).sum(axis=1)))
 
     def fields(self, wait: Distribution, runtime: Distribution) -> dict[str, Floats]:
-        """Under the names that predictions have everywhere."""
+        """The wait and the total, under the names that answers have everywhere."""
         low, high = _wait_range(wait)
         typical, total = self.typical(wait).clip(low, high), self.total.apply(added(wait, runtime))
         earliest = np.floor(total.quantile(LOW))
@@ -66,11 +63,11 @@ class WaitPredictor:
 
 
 def _wait_range(wait: Distribution) -> tuple[Floats, Floats]:
-    """No wait falls below a range that starts at 0, so the upper end takes half of that risk."""
+    """The 90% range. No wait falls below 0, so there the upper end takes half of that risk."""
     low = _whole_seconds(wait.quantile(LOW))
     return low, np.ceil(wait.quantile(np.where(low > 0, HIGH, HIGH - LOW / 2)))
 
 
 def _whole_seconds(seconds: Floats) -> Floats:
-    """The model does not tell a wait of a second from none."""
+    """Round up, and to 0 below a second, which the model does not tell from no wait."""
     return np.where(seconds > 1, np.ceil(seconds), 0)

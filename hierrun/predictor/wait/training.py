@@ -35,12 +35,12 @@ class _Questions:
 
 
 def fit_waits(training: WaitTrainingSet, hierarchy: Hierarchy) -> WaitPredictor:
-    views = (
+    submodels = (
         fit_informed(training, hierarchy),
         _fit_blind(training, hierarchy),
         _fit_queued(training),
     )
-    return WaitPredictor(*views)
+    return WaitPredictor(*submodels)
 
 
 def fit_informed(training: WaitTrainingSet, hierarchy: Hierarchy) -> WaitSubmodel:

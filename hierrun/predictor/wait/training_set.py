@@ -11,10 +11,10 @@ from hierrun.features.facts import SCHEDULER_LABELS, SCHEDULER_NUMBERS, Facts
 from hierrun.features.past import Past
 from hierrun.features.queue.cluster import RUNNING, Cluster, cores_of, waits
 from hierrun.features.queue.encoder import WaitEncoder
-from hierrun.features.recent import RUNTIME
 from hierrun.features.sampling import Sample, draw
 from hierrun.features.size import ModelSize
 from hierrun.jobs.config import Parameter
+from hierrun.jobs.quantities import RUNTIME
 from hierrun.models.arrays import Integers
 from hierrun.models.distribution import Distribution
 from hierrun.models.forecaster import Effort, Examples, Forecaster, fit_forecaster
@@ -34,12 +34,12 @@ class RoughRuntime:
     """
 
     encoder: Encoder
-    hold: Forecaster
+    forecaster: Forecaster
     trial: Distribution
     places: Integers
 
     def distribution(self, jobs: Facts, past: Past) -> Distribution:
-        return self.hold.predict(self.encoder.evidence(jobs, past))
+        return self.forecaster.predict(self.encoder.evidence(jobs, past))
 
 
 @dataclass(frozen=True)
@@ -94,5 +94,7 @@ class WaitTrainingSet:
         fields = tuple(name for name in _RUNTIME_FIELDS if part.jobs.known(name).any())
         encoder = Encoder(RUNTIME, fields, ModelSize.fit(part.jobs, parameters, y))
         examples = Examples(encoder.evidence(part.jobs, self.past), y, part.weight, part.held_out)
-        hold, trial = fit_forecaster(examples, Hierarchy.from_edges([]), _RUNTIME_EFFORT, self.seed)
-        return RoughRuntime(encoder, hold, trial, np.where(latest, latest.cumsum() - 1, -1))
+        forecaster, trial = fit_forecaster(
+            examples, Hierarchy.from_edges([]), _RUNTIME_EFFORT, self.seed
+        )
+        return RoughRuntime(encoder, forecaster, trial, np.where(latest, latest.cumsum() - 1, -1))

@@ -1,1 +1,0 @@
-"""The runtime predictor, replayed on a history beside simpler methods."""

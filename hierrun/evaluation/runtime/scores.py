@@ -1,3 +1,0 @@
-from hierrun.evaluation.scores import StoredScores as RuntimeScores
-
-__all__ = ["RuntimeScores"]

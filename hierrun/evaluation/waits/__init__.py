@@ -1,1 +1,0 @@
-"""The wait predictor, replayed on a history, and beside the published methods."""

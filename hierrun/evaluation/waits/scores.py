@@ -1,3 +1,0 @@
-from hierrun.evaluation.scores import StoredScores as WaitScores
-
-__all__ = ["WaitScores"]
