@@ -20,14 +20,12 @@ if TYPE_CHECKING:
 
 
 @click.command("backtest")
-@click.argument("files", nargs=-1, required=True, type=options.EXISTING_PATH)
+@options.files
 @options.only_solver
-@click.option(
+@options.choice(
     "--target",
-    type=click.Choice(["runtime", "wait"]),
-    default="runtime",
-    show_default=True,
-    help="What to predict. The default class edges for waits are 60,1800,14400.",
+    ["runtime", "wait"],
+    "What to predict. The default class edges for waits are 60,1800,14400.",
 )
 @options.thresholds
 @options.risk

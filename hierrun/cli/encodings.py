@@ -17,7 +17,7 @@ _REGRESSORS = ("forest", "xgboost", "adaboost", "mlp")
 
 
 @click.command("encodings")
-@click.argument("files", nargs=-1, required=True, type=options.EXISTING_PATH)
+@options.files
 @options.only_solver
 @click.option(
     "--encoding",
@@ -49,13 +49,7 @@ _REGRESSORS = ("forest", "xgboost", "adaboost", "mlp")
     help="Random folds or time order.  [default: both]",
 )
 @click.option("--paper", is_flag=True, help="Fit seconds, and keep embeddings whole.")
-@click.option(
-    "--latest",
-    type=click.IntRange(1, MAX_ENCODED_JOBS),
-    default=5000,
-    show_default=True,
-    help="How many of the latest jobs to use.",
-)
+@options.count("--latest", 5000, MAX_ENCODED_JOBS, "How many of the latest jobs to use.")
 @options.workers
 @options.seed
 @options.as_json
@@ -75,9 +69,9 @@ def command(
     read_options: "ReadOptions",
 ) -> None:
     """Compare ways to use job names, folders and other text in predicting runtime."""
-    from hierrun.baselines.encodings import wording as text
-    from hierrun.baselines.encodings.choice import encoding_name, prepare_encodings
+    from hierrun.baselines.encodings import wording
     from hierrun.baselines.encodings.comparison import History, Plan, compare_encodings
+    from hierrun.baselines.encodings.encoders import encoding_name, prepare_encodings
     from hierrun.jobs.selection import jobs_of
     from hierrun.jobs.solvers import find_solver
 
@@ -88,7 +82,7 @@ def command(
     history = History.of(jobs, read_options.solvers, latest, output.warn)
     fields = history.fields
     ready, selecting = prepare_encodings(
-        wanted, selector, fields, full_width=paper, warn=output.warn
+        wanted, selector, fields.texts, full_width=paper, warn=output.warn
     )
     schemes: list[Scheme] = [cv] if cv else ["kfold", "time"]
     plan = Plan(ready, list(dict.fromkeys(regressors)), selecting, schemes, paper, seed)
@@ -101,12 +95,12 @@ def command(
             "text_fields": list(fields.texts),
             "number_fields": list(fields.numbers),
         }
-        output.print_json(about | text.trials_json(trials))
+        output.print_json(about | wording.trials_json(trials))
         return
     output.show(
         f"{len(history.finished):,} jobs, with text in: {', '.join(fields.texts.columns)}.",
         "",
-        text.methods_table(trials),
+        wording.methods_table(trials),
         "",
-        *text.sentences(trials, selecting=selector is not None),
+        *wording.sentences(trials, selecting=selector is not None),
     )

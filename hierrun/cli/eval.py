@@ -1,8 +1,8 @@
 """`hierrun eval`: score the method of Bethaz et al. (2022) on a history."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,20 +19,11 @@ if TYPE_CHECKING:
     from hierrun.history import ReadOptions
     from hierrun.jobs.solvers import Solvers
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
-
-
-def _choice(name: str, choices: str, description: str) -> Callable[[_Command], _Command]:
-    """The first choice is the default."""
-    names = choices.split()
-    kind = click.Choice(names, case_sensitive=False)
-    return click.option(name, type=kind, default=names[0], show_default=True, help=description)
-
 
 @click.command("eval", cls=options.ManyHistories)
 @click.option("--solver", required=True, help="A solver's name, 'all', or 'generic' for every job.")
 @options.history
-@_choice("--cleaning", "p99 p95 iqr none", "Which runtimes are outliers.")
+@options.choice("--cleaning", ["p99", "p95", "iqr", "none"], "Which runtimes are outliers.")
 @click.option("--thresholds", type=options.Thresholds(), default="kmeans", help="Class edges.")
 @click.option(
     "--min-share",
@@ -41,12 +32,12 @@ def _choice(name: str, choices: str, description: str) -> Callable[[_Command], _
     show_default=True,
     help="Least share of a node's jobs on each side.",
 )
-@click.option(
-    "--depth", type=click.IntRange(1, MAX_DEPTH), default=2, show_default=True, help="Levels."
+@options.count("--depth", 2, MAX_DEPTH, "Levels.")
+@options.choice(
+    "--leaves", ["classes", "regress", "mixed"], "Classes, or regressors below the classifiers."
 )
-@_choice("--leaves", "classes regress mixed", "Classes, or regressors below the classifiers.")
-@_choice("--regressor", "xgboost forest lasso", "For --leaves regress and mixed.")
-@_choice("--cv", "loo kfold time", "Leave-one-out, 10 folds, or time order.")
+@options.choice("--regressor", ["xgboost", "forest", "lasso"], "For --leaves regress and mixed.")
+@options.choice("--cv", ["loo", "kfold", "time"], "Leave-one-out, 10 folds, or time order.")
 @click.option("--paper", is_flag=True, help="XGBoost's default settings and hard routing.")
 @click.option("--grid", is_flag=True, help="Add the paper's Tables 2 to 5.")
 @click.option("--no-baselines", is_flag=True, help="Score the tree alone, under the one --cv.")
@@ -74,7 +65,7 @@ def command(
 
     from hierrun.cli.eval_printing import show_evaluation
     from hierrun.evaluation.tree.grid import paper_tables
-    from hierrun.evaluation.tree.result import Chapter, evaluate
+    from hierrun.evaluation.tree.result import evaluate
     from hierrun.evaluation.tree.study import Recipe
     from hierrun.files.atomic import write_text
     from hierrun.files.export import write_table
@@ -86,23 +77,23 @@ def command(
     every_solver = solver.lower() == "all"
     config = None if every_solver else find_solver(read_options.solvers, solver)
     jobs = read_some_jobs(history or [samples.HISTORY], read_options)
-    recipe, chapters = Recipe(**settings), []
+    recipe, evaluations = Recipe(**settings), []
     for study in _studies(jobs, config.name if config else None, read_options.solvers):
         with output.working(f"Evaluating {study.config.label}", workers) as pool:
             evaluation = evaluate(study, recipe, pool, baselines=not no_baselines)
             tables = paper_tables(study, recipe, pool) if grid else None
         notice = None if history else samples.notice(study.config.name)
-        chapters.append(Chapter(evaluation, tables, notice))
+        evaluations.append(replace(evaluation, grid=tables, notice=notice))
         if not as_json:
-            show_evaluation(chapters[-1])
+            show_evaluation(evaluations[-1])
     if predictions:
-        frames = [chapter.evaluation.predictions_table() for chapter in chapters]
+        frames = [each.predictions_table() for each in evaluations]
         write_table(pd.concat(frames, ignore_index=True), predictions)
     if report:
-        write_text(report, evaluation_report(chapters))
+        write_text(report, evaluation_report(evaluations))
         output.warn(f"Wrote {report}.")
     if as_json:
-        documents = [chapter.to_json() for chapter in chapters]
+        documents = [each.to_json() for each in evaluations]
         output.print_json({"solvers": documents} if every_solver else documents[0])
 
 

@@ -5,16 +5,16 @@ from rich.tree import Tree
 
 from hierrun import display
 from hierrun.cli import output
-from hierrun.evaluation.tree.result import Chapter, Evaluation
+from hierrun.evaluation.tree.result import Evaluation
 from hierrun.evaluation.tree.wording import end_to_end_table, grid_tables, later_sentence
 
 
-def show_evaluation(chapter: Chapter) -> None:
-    evaluation, experiment = chapter.evaluation, chapter.evaluation.experiment
+def show_evaluation(evaluation: Evaluation) -> None:
+    experiment = evaluation.experiment
     title = f"{experiment.study.config.label}: {experiment.validation.description}"
     output.show(
         Text(title, style="bold"),
-        *([chapter.notice] if chapter.notice else []),
+        *([evaluation.notice] if evaluation.notice else []),
         evaluation.cleaning_sentence(),
         "",
         _tree(evaluation),
@@ -24,7 +24,7 @@ def show_evaluation(chapter: Chapter) -> None:
         *([later_sentence(evaluation.later)] if evaluation.later else []),
         *evaluation.notes(),
     )
-    for heading, table in grid_tables(chapter.grid) if chapter.grid else ():
+    for heading, table in grid_tables(evaluation.grid) if evaluation.grid else ():
         output.show("", Text(heading, style="bold"), table)
     output.show("")
 

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,8 @@ def refuse_to_overwrite(out: Path | None, inputs: Iterable[Path]) -> None:
 
 
 class OutputTable(OutputFile):
+    """A table to write, whose suffix names a format that hierrun knows."""
+
     def convert(
         self, value: object, param: click.Parameter | None, ctx: click.Context | None
     ) -> Path:
@@ -48,7 +50,7 @@ class OutputTable(OutputFile):
 
 
 class Finite(click.FloatRange):
-    """No comparison with NaN is true, so Click's own check lets it through."""
+    """A finite number in a range. Click's own check lets NaN through."""
 
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
@@ -100,6 +102,18 @@ class ManyHistories(click.Command):
         return super().parse_args(ctx, spread)
 
 
+def choice(flag: str, names: Sequence[str], text: str) -> Callable[[Any], Any]:
+    """An option that takes one of the names. The first is the default."""
+    kind = click.Choice(names, case_sensitive=False)
+    return click.option(flag, type=kind, default=names[0], show_default=True, help=text)
+
+
+def count(flag: str, default: int, most: int | None, text: str) -> Callable[[Any], Any]:
+    """An option that takes a whole number, from 1 to `most`."""
+    kind = click.IntRange(1, most)
+    return click.option(flag, type=kind, default=default, show_default=True, help=text)
+
+
 def cluster(command: Callable[..., None]) -> Callable[..., None]:
     """Adds `--cluster`, and runs the whole command inside the connection."""
 
@@ -114,6 +128,7 @@ def cluster(command: Callable[..., None]) -> Callable[..., None]:
     return connected
 
 
+files = click.argument("files", nargs=-1, required=True, type=EXISTING_PATH)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 seed = click.option(
     "--seed", type=click.IntRange(0, MAX_SEED), default=0, help="Seed for all randomness."

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def console(*, stderr: bool = False) -> "Console":
-    """Markup is off, so that users' text stays text."""
+    """A console to print on. Markup is off, so that users' text stays text."""
     from rich.console import Console
 
     terminal = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
@@ -89,7 +89,7 @@ def working(description: str, worker_count: int | None) -> Iterator["Workers"]:
 
 
 def _plain(value: object) -> object:
-    """JSON has no NaN, and no NumPy types."""
+    """The value in JSON's own types: NaN becomes null, and NumPy's types become Python's."""
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

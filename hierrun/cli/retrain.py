@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command("retrain")
-@click.argument("files", nargs=-1, required=True, type=options.EXISTING_PATH)
+@options.files
 @options.model
 @options.workers
 @options.as_json

@@ -15,10 +15,8 @@ if TYPE_CHECKING:
 
 
 @click.command("scorecard")
-@click.argument("files", nargs=-1, required=True, type=options.EXISTING_PATH)
-@click.option(
-    "--weeks", type=click.IntRange(1), default=8, show_default=True, help="How many to show."
-)
+@options.files
+@options.count("--weeks", 8, None, "How many to show.")
 @options.as_json
 @reading_options
 def command(

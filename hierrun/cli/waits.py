@@ -26,33 +26,19 @@ def _several(flag: str, name: str, choices: Sequence[Any], default: str) -> Call
 
 
 @click.command("waits")
-@click.argument("files", nargs=-1, required=True, type=options.EXISTING_PATH)
+@options.files
 @_several("--split", "splits", paper.SPLITS, "all")
 @_several("--binning", "binnings", paper.BINNINGS, "log-kmeans")
 @_several("--classes", "class_counts", paper.CLASS_COUNTS, "4")
 @_several("--method", "methods", paper.METHODS, "all")
-@click.option(
+@options.choice(
     "--reduction",
-    type=click.Choice(paper.REDUCTIONS),
-    default="both",
-    show_default=True,
-    help="Aggregate the features by PCA, select them by Lasso, both or neither.",
+    paper.REDUCTIONS,
+    "Aggregate the features by PCA, select them by Lasso, both or neither.",
 )
-@click.option(
-    "--days",
-    type=click.IntRange(1, 36_500),
-    default=34,
-    show_default=True,
-    help="How much of the history's end to use.",
-)
+@options.count("--days", 34, 36_500, "How much of the history's end to use.")
 @click.option("--only-queue", metavar="NAME", help="Learn and test on one queue's jobs.")
-@click.option(
-    "--epochs",
-    type=click.IntRange(1, 10_000),
-    default=100,
-    show_default=True,
-    help="How long the networks train.",
-)
+@options.count("--epochs", 100, 10_000, "How long the networks train.")
 @options.workers
 @options.seed
 @options.as_json
@@ -85,22 +71,23 @@ def command(
     history, queues = Facts.of(jobs, {}), jobs["queue"].dropna().unique()
     if only_queue is not None and only_queue not in queues:
         raise unknown_name("queue", only_queue, queues)
+    rows = studied_rows(history, days, only_queue)
     with output.working("Comparing", workers) as pool:
-        found = compare(history, studied_rows(history, days, only_queue), plan, pool)
+        results = compare(history, rows, plan, pool)
     if as_json:
-        output.print_json({"jobs": found.jobs, "reduction": reduction, "results": found.results})
+        output.print_json({"jobs": len(rows), "reduction": reduction, "results": results})
         return
-    output.show(f"Compared on the {found.jobs:,} jobs of the last {days} days.", "")
-    output.show(wording.comparison_table(found.results))
+    output.show(f"Compared on the {len(rows):,} jobs of the last {days} days.", "")
+    output.show(wording.comparison_table(results))
     if "random" in plan.splits:
         output.show("", "A random split flatters: a tested job's neighbours in time are learnt.")
-    if (uncertainties := wording.uncertainty_table(found.results)).rows:
+    if (uncertainties := wording.uncertainty_table(results)).rows:
         explained = "variance of the class's chance, and standard deviation of the wait"
         output.show("", f"The dropout network's uncertainty ({explained}):", uncertainties)
 
 
 def _available(chosen: list[str]) -> Sequence[str]:
-    """Networks need PyTorch. They are left out without it, unless they were asked for."""
+    """The methods to try. Without PyTorch the networks are left out, unless they were chosen."""
     if set(chosen) & set(paper.NETWORKS):
         import_extra("torch", "neural")
     if chosen or importlib.util.find_spec("torch"):

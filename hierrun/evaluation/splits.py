@@ -24,7 +24,7 @@ _FAMILY_COLUMN = "model_family"
 
 @dataclass(frozen=True)
 class Validation:
-    """`basis` marks the jobs that give cleaning bounds and edges. No folds means leave-one-out."""
+    """Folds of training and test jobs; none means leave-one-out. `basis` gives the class edges."""
 
     kind: str
     description: str

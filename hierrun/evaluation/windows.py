@@ -44,7 +44,7 @@ class Replay:
 
     @property
     def earlier(self) -> Integers:
-        """The first 70%, which give the class edges."""
+        """The first 70% of the rows, which give the class edges."""
         return self.rows[: len(self.rows) * 7 // 10]
 
     @property

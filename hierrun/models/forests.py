@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, RegressorMixin
 
 _LEAF = -1
 
@@ -51,13 +52,6 @@ class PackedForest:
             renumbered(joined("children_right")),
         )
 
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        return cls(*(arrays[field.name] for field in fields(cls)))
-
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
     def leaves(self, X: NDArray[np.float64]) -> NDArray[np.int32]:
         """The leaf that each row reaches in each tree, shaped (trees, rows)."""
         single = X.astype(np.float32)  # The precision at which scikit-learn chose the thresholds.
@@ -69,6 +63,21 @@ class PackedForest:
             nodes[moving] = np.where(goes_left, self.left[at], self.right[at])
             moving = moving[self.left[nodes[moving]] != _LEAF]
         return nodes.reshape(len(self.roots), len(X))
+
+
+class PackedRegressor(RegressorMixin, BaseEstimator):
+    """A regressor that has learnt a `forest_`, and the arrays that `_learnt` names."""
+
+    _learnt: ClassVar[tuple[str, ...]]
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return vars(self.forest_) | {name: getattr(self, f"{name}_") for name in self._learnt}
+
+    def restore(self, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        self.forest_ = PackedForest(*(arrays[field.name] for field in fields(PackedForest)))
+        for name in self._learnt:
+            setattr(self, f"{name}_", arrays[name])
+        return self
 
 
 def bag_counts(forest: Any, rows: int) -> NDArray[np.int16]:

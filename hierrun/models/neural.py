@@ -7,6 +7,7 @@ stored, without PyTorch. Scaling the inputs and the target is left to the caller
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass
 from types import ModuleType
 from typing import Any, Literal, Self
 
@@ -21,27 +22,17 @@ from hierrun.errors import import_extra
 Floats = NDArray[np.float64]
 
 
+@dataclass(eq=False, repr=False)
 class _DropoutNetwork(BaseEstimator):
-    def __init__(
-        self,
-        hidden_layers: Sequence[int] = (128, 128, 128),
-        *,
-        dropout: float = 0.1,
-        epochs: int = 200,
-        batch_size: int = 32,
-        passes: int | None = 10,
-        learning_rate: float = 1e-3,
-        l2: float = 1e-5,
-        random_state: int = 0,
-    ) -> None:
-        self.hidden_layers = hidden_layers
-        self.dropout = dropout
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.passes = passes
-        self.learning_rate = learning_rate
-        self.l2 = l2
-        self.random_state = random_state
+    hidden_layers: Sequence[int] = (128, 128, 128)
+    _: KW_ONLY
+    dropout: float = 0.1
+    epochs: int = 200
+    batch_size: int = 32
+    passes: int | None = 10
+    learning_rate: float = 1e-3
+    l2: float = 1e-5
+    random_state: int = 0
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """What was learnt. `restore` on an estimator with the same settings takes it back."""
@@ -53,13 +44,7 @@ class _DropoutNetwork(BaseEstimator):
         self.n_features_in_ = len(self.layers_[0]) - 1
         return self
 
-    def _train(
-        self,
-        X: Floats,
-        y: NDArray[Any],
-        outputs: int,
-        loss: Callable[..., Any],
-    ) -> None:
+    def _train(self, X: Floats, y: NDArray[Any], outputs: int, loss: Callable[..., Any]) -> None:
         if not 0 <= self.dropout < 1:
             raise ValueError(f"dropout must be at least 0 and below 1, not {self.dropout}")
         torch = import_extra("torch", "neural")
@@ -88,8 +73,8 @@ class _DropoutNetwork(BaseEstimator):
         ]
 
     def _outputs(self, X: ArrayLike) -> Floats:
-        """Shaped (passes, rows, outputs). A pass drops the same units for every row, so a row's
-        answer does not depend on the rows that came with it."""
+        """The last layer's values, shaped (passes, rows, outputs). A pass drops the same units for
+        every row, so a row's answer does not depend on the rows that came with it."""
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, dtype=np.float64)
         random = np.random.default_rng(self.random_state)
@@ -105,33 +90,11 @@ class _DropoutNetwork(BaseEstimator):
         return np.stack(outputs)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class DropoutRegressor(RegressorMixin, _DropoutNetwork):
     """ReLU layers trained by Adam. `passes=None` turns dropout off when predicting."""
 
-    def __init__(
-        self,
-        hidden_layers: Sequence[int] = (128, 128, 128),
-        *,
-        loss: Literal["absolute", "squared"] = "absolute",
-        dropout: float = 0.1,
-        epochs: int = 200,
-        batch_size: int = 32,
-        passes: int | None = 10,
-        learning_rate: float = 1e-3,
-        l2: float = 1e-5,
-        random_state: int = 0,
-    ) -> None:
-        super().__init__(
-            hidden_layers,
-            dropout=dropout,
-            epochs=epochs,
-            batch_size=batch_size,
-            passes=passes,
-            learning_rate=learning_rate,
-            l2=l2,
-            random_state=random_state,
-        )
-        self.loss = loss
+    loss: Literal["absolute", "squared"] = "absolute"
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         inputs, targets = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
@@ -141,7 +104,7 @@ class DropoutRegressor(RegressorMixin, _DropoutNetwork):
         return self
 
     def predict_passes(self, X: ArrayLike) -> Floats:
-        """Shaped (passes, rows)."""
+        """Each pass's predictions, shaped (passes, rows)."""
         return self._outputs(X)[:, :, 0]
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -159,7 +122,7 @@ class DropoutClassifier(ClassifierMixin, _DropoutNetwork):
         return self
 
     def predict_proba_passes(self, X: ArrayLike) -> Floats:
-        """Shaped (passes, rows, classes)."""
+        """Each pass's class probabilities, shaped (passes, rows, classes)."""
         return np.asarray(softmax(self._outputs(X), axis=2))
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -180,7 +143,7 @@ class DropoutClassifier(ClassifierMixin, _DropoutNetwork):
 
 @contextmanager
 def _one_thread(torch: ModuleType) -> Iterator[None]:
-    """The result must not depend on the number of cores, and batches this small gain nothing."""
+    """Keep PyTorch to one thread, so that the result does not depend on the number of cores."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -6,16 +6,15 @@ calibration (Romano et al., 2019) then moves each bound until it holds as often 
 """
 
 import math
-from collections.abc import Mapping
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from hierrun.models.forests import PackedForest, bag_counts
+from hierrun.models.forests import PackedForest, PackedRegressor, bag_counts
 
 Floats = NDArray[np.float64]
 
@@ -30,16 +29,17 @@ _REWEIGHTINGS = 15
 _SLOPE_DOUBT = 0.25
 
 
-class QuantileForest(RegressorMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class QuantileForest(PackedRegressor):
     """Predicts the median, and an interval that misses equally often on each side."""
 
-    def __init__(
-        self, trees: int = 64, *, leaf_size: int = 3, coverage: float = 0.95, random_state: int = 0
-    ) -> None:
-        self.trees = trees
-        self.leaf_size = leaf_size
-        self.coverage = coverage
-        self.random_state = random_state
+    trees: int = 64
+    _: KW_ONLY
+    leaf_size: int = 3
+    coverage: float = 0.95
+    random_state: int = 0
+
+    _learnt = ("range", "line", "summaries", "margins")
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         inputs, targets = validate_data(
@@ -82,29 +82,15 @@ class QuantileForest(RegressorMixin, BaseEstimator):
             np.maximum(high + self.margins_[1], middle) + doubt,
         )
 
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return self.forest_.to_arrays() | {
-            "range": self.range_,
-            "line": self.line_,
-            "summaries": self.summaries_,
-            "margins": self.margins_,
-        }
-
-    def restore(self, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        self.forest_ = PackedForest.from_arrays(arrays)
-        self.range_, self.line_ = arrays["range"], arrays["line"]
-        self.summaries_, self.margins_ = arrays["summaries"], arrays["margins"]
-        return self
-
     def _on_line(self, inputs: Floats) -> Floats:
         return np.asarray(self.line_[0] + inputs @ self.line_[1:])
 
-    def _quantiles(self, leaves: NDArray[np.int32], voting: NDArray[np.bool_]) -> Floats:
-        last_vote, rows = voting.sum(axis=0) - 1, np.arange(leaves.shape[1])
+    def _quantiles(self, leaves: NDArray[np.int32], asked: NDArray[np.bool_]) -> Floats:
+        last, rows = asked.sum(axis=0) - 1, np.arange(leaves.shape[1])
         quantiles = []
         for summary, share in zip(self.summaries_, _OVER_TREES, strict=True):
-            votes = np.sort(np.where(voting, summary[leaves], np.inf), axis=0)
-            quantiles.append(votes[np.rint(share * last_vote).astype(int), rows])
+            cases = np.sort(np.where(asked, summary[leaves], np.inf), axis=0)
+            quantiles.append(cases[np.rint(share * last).astype(int), rows])
         return np.array(quantiles)
 
 

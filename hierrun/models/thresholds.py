@@ -1,7 +1,11 @@
-"""Where to cut a node's values in two. A value equal to the edge is on the lower side."""
+"""Where Bethaz et al. (2022) cut values: outliers off the ends, and each node's values in two.
+
+A value equal to a node's edge is on the lower side.
+"""
 
 import math
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
@@ -9,6 +13,21 @@ from hierrun.models.arrays import Floats, Integers
 
 # Takes sorted values with at least two distinct ones, and the least share for each side.
 EdgeFinder = Callable[[Floats, float], float]
+Cleaning = Literal["none", "iqr", "p95", "p99"]
+
+RULE_NAMES: dict[Cleaning, str] = {"none": "none", "iqr": "IQR", "p95": "5-95%", "p99": "1-99%"}
+_TAILS = {"p95": 0.05, "p99": 0.01}
+
+
+def outlier_bounds(y: Floats, rule: Cleaning) -> tuple[float, float]:
+    """The least and greatest value that the rule keeps."""
+    if rule == "none":
+        return -np.inf, np.inf
+    if rule == "iqr":
+        first, third = np.quantile(y, [0.25, 0.75])
+        return first - 1.5 * (third - first), third + 1.5 * (third - first)
+    low, high = np.quantile(y, [_TAILS[rule], 1 - _TAILS[rule]])
+    return low, high
 
 
 def least_side(count: int, min_share: float) -> int:

@@ -1,4 +1,14 @@
-"""The binary tree of Bethaz et al. (2022), as scikit-learn estimators."""
+"""The tree that hierrun is named for (Bethaz et al., 2022), as scikit-learn estimators.
+
+Runtimes span orders of magnitude, so the tree asks yes-or-no questions instead of fitting seconds:
+
+    longer than 16 min? -- no --- longer than 4 min?  -> up to 4 min | 4 to 16 min
+                        `- yes -- longer than 2 h?    -> 16 min to 2 h | over 2 h
+
+Each edge cuts its node's runtimes in two. Each question is one XGBoost classifier, which learns
+only from the jobs that belong to its node. A class's chance is the product of the answers on its
+path. `HierarchicalClassifier` stops there; `HierarchicalRegressor` adds a regressor to each leaf.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -40,6 +50,7 @@ class Part:
 
 
 def make_hierarchy(y: Floats, thresholds: Thresholds, depth: int, min_share: float) -> Hierarchy:
+    """The tree's shape: grown on `y` by the named method, or built on the given edges."""
     if isinstance(thresholds, Hierarchy):
         return thresholds
     if isinstance(thresholds, str):
@@ -73,27 +84,18 @@ def blend_leaves(probabilities: Floats, leaf_values: Floats) -> Floats:
 
 
 def side_by_side(columns: Sequence[Floats], row_count: int) -> Floats:
-    """Like `column_stack`, but a tree of one class has no columns."""
+    """Stack columns into a matrix, even none: a tree of one class asks no question."""
     return np.column_stack(columns) if columns else np.empty((row_count, 0))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _Tree(BaseEstimator):
-    def __init__(
-        self,
-        *,
-        depth: int = 2,
-        thresholds: Thresholds = "kmeans",
-        min_share: float = 0.4,
-        routing: Literal["soft", "hard"] = "soft",
-        xgboost_params: Mapping[str, Any] | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.depth = depth
-        self.thresholds = thresholds
-        self.min_share = min_share
-        self.routing = routing
-        self.xgboost_params = xgboost_params
-        self.random_state = random_state
+    depth: int = 2
+    thresholds: Thresholds = "kmeans"
+    min_share: float = 0.4
+    routing: Literal["soft", "hard"] = "soft"
+    xgboost_params: Mapping[str, Any] | None = None
+    random_state: int | None = 0
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -177,6 +179,7 @@ class HierarchicalClassifier(_Tree):
         return float(f1_score(truth, predicted, average="macro"))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class HierarchicalRegressor(RegressorMixin, _Tree):
     """The same tree with a regressor in each leaf. `depth=1` is the paper's mixed model.
 
@@ -184,26 +187,7 @@ class HierarchicalRegressor(RegressorMixin, _Tree):
     Soft routing weights the leaves' answers by their probabilities.
     """
 
-    def __init__(
-        self,
-        *,
-        depth: int = 2,
-        thresholds: Thresholds = "kmeans",
-        min_share: float = 0.4,
-        routing: Literal["soft", "hard"] = "soft",
-        regressor: RegressorName = "xgboost",
-        xgboost_params: Mapping[str, Any] | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        super().__init__(
-            depth=depth,
-            thresholds=thresholds,
-            min_share=min_share,
-            routing=routing,
-            xgboost_params=xgboost_params,
-            random_state=random_state,
-        )
-        self.regressor = regressor
+    regressor: RegressorName = "xgboost"
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         features, values = self._fit_nodes(X, y)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hierrun.display import score
-from hierrun.evaluation.tree.result import Chapter, Evaluation
+from hierrun.evaluation.tree.result import Evaluation
 from hierrun.evaluation.tree.wording import end_to_end_table, grid_tables, later_sentence
 from hierrun.plots import classes
 from hierrun.plots.page import Headlines, Section, render_page
@@ -14,12 +14,12 @@ from hierrun.plots.page import Headlines, Section, render_page
 _MOST_INPUTS = 10
 
 
-def evaluation_report(chapters: Sequence[Chapter]) -> str:
-    labels = [chapter.evaluation.experiment.study.config.label for chapter in chapters]
+def evaluation_report(evaluations: Sequence[Evaluation]) -> str:
+    labels = [evaluation.experiment.study.config.label for evaluation in evaluations]
     sections = [
-        replace(section, title=f"{label}: {section.title}") if len(chapters) > 1 else section
-        for label, chapter in zip(labels, chapters, strict=True)
-        for section in _sections(chapter)
+        replace(section, title=f"{label}: {section.title}") if len(evaluations) > 1 else section
+        for label, evaluation in zip(labels, evaluations, strict=True)
+        for section in _sections(evaluation)
     ]
     introduction = (
         "Before a job is submitted, hierrun places it in a class of runtime. This report tests "
@@ -28,9 +28,9 @@ def evaluation_report(chapters: Sequence[Chapter]) -> str:
     return render_page(f"Runtime prediction: {', '.join(labels)}", [introduction], sections)
 
 
-def _sections(chapter: Chapter) -> Iterator[Section]:
-    evaluation, experiment = chapter.evaluation, chapter.evaluation.experiment
-    summary = [f"Tested by {experiment.validation.description}.", chapter.notice or ""]
+def _sections(evaluation: Evaluation) -> Iterator[Section]:
+    experiment = evaluation.experiment
+    summary = [f"Tested by {experiment.validation.description}.", evaluation.notice or ""]
     yield Section("In short", " ".join(summary), _headlines(evaluation))
     yield Section(
         "How long jobs run",
@@ -45,7 +45,7 @@ def _sections(chapter: Chapter) -> Iterator[Section]:
     )
     if experiment.scored.any():
         yield from _figures(evaluation)
-    for title, table in grid_tables(chapter.grid) if chapter.grid else ():
+    for title, table in grid_tables(evaluation.grid) if evaluation.grid else ():
         yield Section(title, "As in Bethaz et al. (2022), on this history.", table)
     if notes := evaluation.notes():
         yield Section("Notes", " ".join(notes))

@@ -18,7 +18,7 @@ _QUANTILES = {"runtime_low_s": LOW, "predicted_runtime_s": 0.5, "runtime_high_s"
 
 @dataclass(frozen=True)
 class Verdict:
-    """`model` is the one to put live, or None to keep the old."""
+    """What the comparison decided. `model` is the one to put live, or None to keep the old."""
 
     model: SiteModel | None
     reason: str

@@ -21,7 +21,7 @@ _LEAST_DROP, _SIGNIFICANCE, _LEAST_JOBS = 0.1, 0.01, 20
 
 @dataclass(frozen=True)
 class Row:
-    """Shares are of `jobs`. `week` is the Monday of the week in which they ended.
+    """The scores of one solver's jobs that ended in one week, which is named by its Monday.
 
     The total has neither a week nor a solver.
     """
@@ -72,7 +72,7 @@ class Scorecard:
 
 
 def scorecard(jobs: pd.DataFrame, weeks: int) -> Scorecard:
-    """For the latest `weeks` in which predicted jobs ended."""
+    """Score the latest `weeks` in which predicted jobs ended."""
     jobs = _predicted(jobs)
     ended = has_finished(jobs) & (jobs["runtime_s"] > 0) & jobs["end_time"].notna()
     if not ended.any():
@@ -102,7 +102,7 @@ def _predicted(jobs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _outcomes(jobs: pd.DataFrame) -> pd.DataFrame:
-    """Grouped by their ends: by submission, the latest week would hold only its short jobs."""
+    """Judge each job, in the week of its end: by submission, the last has only short jobs."""
     runtime, end, advice = jobs["runtime_s"], jobs["end_time"], jobs["recommended_walltime_s"]
     monday = end - pd.to_timedelta(end.dt.day_of_week, unit="D")
     true_class = pd.Series(map(_class_of, runtime, jobs["edges_s"]), jobs.index, dtype=float)
@@ -125,7 +125,7 @@ def _outcomes(jobs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _class_of(runtime_s: float, edges: str) -> float:
-    """Each prediction has its own edges, since retraining moves them."""
+    """A runtime's class under its own prediction's edges, which retraining moves."""
     try:
         return sum(runtime_s > float(edge) for edge in edges.split(",") if edge)
     except ValueError:
@@ -142,7 +142,7 @@ def _known(flags: pd.Series, known: pd.Series) -> pd.Series:
 
 
 def _drifts(outcomes: pd.DataFrame) -> Iterator[str]:
-    """The last seven days, for each solver, and for all together if no single one stands out."""
+    """Warn of drift in the last seven days: for each solver, or else for all together."""
     age = outcomes["end"].max() - outcomes["end"]
     outcomes = outcomes.assign(recent=age < _RECENT)[age < _RECENT + _BASELINE]
     for check in (_accuracy_drift, _coverage_drift):

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 
 from hierrun.baselines.waits import BINNINGS, CLASS_COUNTS
-from hierrun.baselines.waits.binning import binned
+from hierrun.baselines.waits.features import Reduction
 from hierrun.baselines.waits.learners import by_vote
-from hierrun.baselines.waits.reduction import Reduction
-from hierrun.baselines.waits.splits import DAY_S, folds
+from hierrun.baselines.waits.splits import DAY_S, binned, folds
 from hierrun.baselines.waits.study import studied_rows
 from hierrun.features.facts import Facts
 from tests.histories import site_history

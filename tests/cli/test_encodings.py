@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from hierrun.baselines.encodings.comparison import History, Plan, Scores, compare_encodings
+from hierrun.baselines.encodings.comparison import History, Plan, compare_encodings, score_seconds
 from hierrun.baselines.encodings.encoders import PLAIN_ENCODINGS, SBERT_VARIANTS
 from hierrun.baselines.encodings.regressors import REGRESSORS, regress
 from hierrun.cli.encodings import command
@@ -102,23 +102,23 @@ def test_the_predictors_rows_are_the_scores_that_training_reports():
     for row, ignored in ("hashes", ()), ("no-names", ("name", "stem", "workdir")):
         settings = Settings.for_solvers(solvers, ignored=ignored)
         _, scores = held_out_scores(history.jobs, history.facts, settings)
-        assert trial.scores[row, "hierrun"].mae_s == pytest.approx(
+        assert trial.scores[row, "hierrun"]["mae_s"] == pytest.approx(
             scores.methods["hierrun"]["mae_s"]
         )
 
 
 def test_the_error_factor_is_not_swamped_by_an_outlier():
     truth = np.array([10.0] * 99 + [1e6])
-    scores = Scores.of(truth, np.array([20.0] * 50 + [5.0] * 49 + [5e5]))
-    assert scores.error_factor == pytest.approx(2)
-    assert scores.mae_s > 5000
+    scores = score_seconds(truth, np.array([20.0] * 50 + [5.0] * 49 + [5e5]))
+    assert scores["error_factor"] == pytest.approx(2)
+    assert scores["mae_s"] > 5000
 
 
 @pytest.mark.parametrize("name", REGRESSORS)
 def test_every_regressor_learns_seconds_from_unscaled_numbers(name):
     x, train = np.linspace(1e9, 2e9, 80), np.arange(80) % 4 != 1
     predicted = regress(name, x[:, None], x / 1e4, train, ~train, seed=0)
-    assert Scores.of(x[~train] / 1e4, predicted).r2 > 0.9
+    assert score_seconds(x[~train] / 1e4, predicted)["r2"] > 0.9
 
 
 def test_help_names_every_choice():

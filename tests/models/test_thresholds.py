@@ -4,9 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from k_means_constrained import KMeansConstrained
 
-from hierrun.models.cleaning import outlier_bounds
 from hierrun.models.hierarchy import Hierarchy
-from hierrun.models.thresholds import EDGE_FINDERS, least_side, two_means
+from hierrun.models.thresholds import EDGE_FINDERS, least_side, outlier_bounds, two_means
 
 distinct = st.lists(st.integers(1, 10**6), min_size=5, max_size=60, unique=True)
 tied = st.lists(st.integers(1, 7).map(lambda n: n**3), min_size=2, max_size=60).filter(

@@ -1,7 +1,7 @@
 """Compare text encodings on a history: under random folds, and as a site would meet its jobs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,23 +14,22 @@ from hierrun.baselines.encodings.fields import FREE_TEXT, Fields
 from hierrun.baselines.encodings.regressors import regress
 from hierrun.display import counted
 from hierrun.errors import InputError
-from hierrun.evaluation.metrics import time_figures
+from hierrun.evaluation.methods import Window, predict_runtimes
+from hierrun.evaluation.metrics import Figures, time_figures
+from hierrun.evaluation.scores import OWN
 from hierrun.evaluation.splits import Scheme, Validation, make_validation
 from hierrun.features.facts import Facts
-from hierrun.features.past import Past
 from hierrun.jobs.selection import admissible, in_submission_order
 from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.jobs.table import has_finished
 from hierrun.models.arrays import Floats, Integers, Mask
+from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.workers import Workers
-from hierrun.predictor.runtime import DEFAULT_RISK
-from hierrun.predictor.runtime.predictor import gathered
 from hierrun.predictor.runtime.submodel import LEAST_JOBS as LEAST_LEARNT
-from hierrun.predictor.runtime.training import Settings, fit_runtime
+from hierrun.predictor.runtime.training import Settings
 
 _FOLDS = 5
 _LEAST_JOBS = 30
-OWN_PREDICTOR = "hierrun"
 _NO_TEXT, NO_NAMES, HASHES = "no-text", "no-names", "hashes"
 
 _IGNORED_BY_PREDICTOR = {HASHES: (), NO_NAMES: ("name", "stem", "workdir")}
@@ -73,7 +72,7 @@ class History:
 
 @dataclass(frozen=True)
 class Plan:
-    """No `selector` keeps every field. The paper fits seconds, and hierrun their logarithm."""
+    """What to compare. No `selector` keeps every field. The paper fits seconds, not their log."""
 
     encodings: Mapping[str, Encoding]
     regressors: Sequence[str]
@@ -84,37 +83,17 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Scores:
-    """`error_factor` is the geometric mean of how many times too long or too short a guess is."""
-
-    r2: float
-    mae_s: float
-    median_error_s: float
-    error_factor: float
-
-    @classmethod
-    def of(cls, truth: Floats, predicted: Floats) -> Self:
-        factor = np.exp(np.abs(np.log(predicted / truth)).mean())
-        return cls(**time_figures(truth, predicted), error_factor=float(factor))
-
-    @classmethod
-    def mean(cls, folds: Sequence["Scores"]) -> Self:
-        """A fold whose runtimes are all equal has no R², and is skipped for that."""
-        return cls(*pd.DataFrame(map(astuple, folds)).mean())
-
-
-@dataclass(frozen=True)
 class Trial:
     """Every method's scores under one validation, and the fields that each fold used."""
 
     validation: Validation
     selected: list[list[str]]
-    scores: dict[Method, Scores]
+    scores: dict[Method, Figures]
 
     def best(self, *, own: bool = True) -> Method:
-        """By error factor; the earlier, simpler method wins a tie."""
-        methods = [method for method in self.scores if own or method[1] != OWN_PREDICTOR]
-        return min(methods, key=lambda method: self.scores[method].error_factor)
+        """The method with the least error factor. The earlier, simpler one wins a tie."""
+        methods = [method for method in self.scores if own or method[1] != OWN]
+        return min(methods, key=lambda method: self.scores[method]["error_factor"])
 
 
 def compare_encodings(history: History, plan: Plan, workers: Workers) -> dict[Scheme, Trial]:
@@ -127,7 +106,7 @@ def compare_encodings(history: History, plan: Plan, workers: Workers) -> dict[Sc
             (history, validations["time"], replace(settings, ignored=ignored))
             for ignored in _IGNORED_BY_PREDICTOR.values()
         ]
-        methods = [(name, OWN_PREDICTOR) for name in _IGNORED_BY_PREDICTOR]
+        methods = [(name, OWN) for name in _IGNORED_BY_PREDICTOR]
         trials["time"].scores.update(zip(methods, workers.map(_own_scores, calls), strict=True))
     return trials
 
@@ -179,10 +158,13 @@ def _trial(fields: Fields, validation: Validation, plan: Plan, workers: Workers)
         for names, (train, test) in zip(selected, validation.folds, strict=True)
     ]
     answers = iter(workers.map(_fold_scores, calls))
-    scores: dict[Method, Scores] = {}
+    scores: dict[Method, Figures] = {}
     for name in rows:
         folds = [next(answers) for _ in validation.folds]
-        scores |= {(name, r): Scores.mean([fold[r] for fold in folds]) for r in plan.regressors}
+        for regressor in plan.regressors:
+            # A fold whose runtimes are all equal has no R², and is skipped for that.
+            means = pd.DataFrame(fold[regressor] for fold in folds).mean()
+            scores[name, regressor] = {str(figure): mean for figure, mean in means.items()}
     return Trial(validation, selected, scores)
 
 
@@ -194,22 +176,26 @@ def _select(fields: Fields, selector: Encoding | None, train: Mask) -> list[str]
 
 def _fold_scores(
     fields: Fields, names: Sequence[str], encoding: Encoding, train: Mask, test: Mask, plan: Plan
-) -> dict[str, Scores]:
+) -> dict[str, Figures]:
     y = fields.runtimes if plan.fit_seconds else np.log(fields.runtimes)
     # One thread, so that sums come out the same however many processes there are.
     with threadpool_limits(1):
         X = np.hstack([np.empty((len(y), 0)), *fields.encoded(names, encoding, train).values()])
         guesses = {name: regress(name, X, y, train, test, plan.seed) for name in plan.regressors}
     return {
-        name: Scores.of(fields.runtimes[test], guess if plan.fit_seconds else np.exp(guess))
+        name: score_seconds(fields.runtimes[test], guess if plan.fit_seconds else np.exp(guess))
         for name, guess in guesses.items()
     }
 
 
-def _own_scores(history: History, validation: Validation, settings: Settings) -> Scores:
-    facts, past = history.facts, Past(history.facts)
-    usable = np.isin(np.arange(len(facts)), history.finished[validation.basis])
-    tested = facts.take(history.finished[validation.tested])
-    predictor = fit_runtime(past, facts, usable, settings, Workers(), only_for=tested)
-    forecast = gathered(predictor.forecast(tested, past, DEFAULT_RISK), len(tested))
-    return Scores.of(tested["runtime_s"], forecast["predicted_runtime_s"])
+def _own_scores(history: History, validation: Validation, settings: Settings) -> Figures:
+    facts, rows = history.facts, history.finished[validation.tested]
+    learnt = np.isin(np.arange(len(facts)), history.finished[validation.basis])
+    own = predict_runtimes(Window(facts, learnt, rows, settings, Hierarchy.from_edges([])))[OWN]
+    return score_seconds(facts["runtime_s"][rows], own["predicted_runtime_s"].to_numpy())
+
+
+def score_seconds(truth: Floats, predicted: Floats) -> Figures:
+    """The usual errors, and how many times too long or too short a guess is, in geometric mean."""
+    factor = np.exp(np.abs(np.log(predicted / truth)).mean())
+    return time_figures(truth, predicted) | {"error_factor": float(factor)}

@@ -3,7 +3,7 @@
 Whatever is fitted here is fitted on the training jobs alone.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, Self
@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import OrdinalEncoder
 
 from hierrun.display import printable
-from hierrun.errors import InputError, import_extra
+from hierrun.errors import InputError, import_extra, unknown_name
 from hierrun.models.arrays import Floats, Mask
 
 SBERT_VARIANTS = (
@@ -97,6 +97,49 @@ class SentenceBert:
 
 
 PLAIN_ENCODINGS: dict[str, Encoding] = {"label": Label(), "one-hot": OneHot(), "ngrams": Ngrams()}
+_DEFAULT_MODEL = SBERT_VARIANTS[0]
+_BY_FOLDED_NAME = {name.casefold(): name for name in (*PLAIN_ENCODINGS, *SBERT_VARIANTS)}
+
+
+def encoding_name(given: str) -> str:
+    """A known name in its own spelling, or a folder as an absolute path, unlike any name."""
+    if given.casefold() in _BY_FOLDED_NAME:
+        return _BY_FOLDED_NAME[given.casefold()]
+    if given and Path(given).is_dir():
+        return str(Path(given).absolute())
+    error = unknown_name("encoding", given, _BY_FOLDED_NAME.values())
+    raise InputError(f"{error} Or give a folder that holds a Sentence-BERT model.")
+
+
+def prepare_encodings(
+    wanted: Sequence[str],
+    selector: str | None,
+    texts: pd.DataFrame,
+    *,
+    full_width: bool,
+    warn: Callable[[str], None],
+) -> tuple[dict[str, Encoding], Encoding | None]:
+    """The encodings to compare, and the one to select with.
+
+    A model that was asked for must load. The default one is left out if it does not.
+    """
+
+    def embedded(name: str) -> SentenceBert:
+        components = None if full_width else COMPONENTS
+        return SentenceBert.of(load_sentence_bert(name), texts.to_numpy().ravel(), components)
+
+    def prepare(names: Iterable[str]) -> dict[str, Encoding]:
+        return {name: PLAIN_ENCODINGS.get(name) or embedded(name) for name in dict.fromkeys(names)}
+
+    compared = list(wanted or PLAIN_ENCODINGS)
+    ready = prepare([*compared, selector] if selector else compared)
+    if not wanted:
+        try:
+            ready |= prepare({_DEFAULT_MODEL} - set(ready))
+            compared.append(_DEFAULT_MODEL)
+        except InputError as error:
+            warn(f"Sentence-BERT is left out. {error}")
+    return {name: ready[name] for name in compared}, ready[selector] if selector else None
 
 
 def load_sentence_bert(name: str) -> Any:
@@ -121,7 +164,7 @@ def load_sentence_bert(name: str) -> Any:
 
 
 def as_texts(column: pd.Series) -> pd.Series:
-    """A missing value becomes the empty text, and a very long one is cut."""
+    """A column as text. A missing value becomes empty, and a very long one is cut."""
     return column.astype("str").fillna("").str[:_MOST_CHARACTERS]
 
 
@@ -146,7 +189,7 @@ def correlations(encoded: Mapping[str, Floats], runtimes: Floats, train: Mask) -
 
 
 def correlated_fields(encoded: Mapping[str, Floats], runtimes: Floats, train: Mask) -> list[str]:
-    """The sign of r does not count, since that of a label or a component is arbitrary."""
+    """The fields that correlate with runtime, either way: a label's sign is arbitrary."""
     found = correlations(encoded, runtimes, train)
     return [name for name, r in found.items() if abs(r) > _LEAST_CORRELATION]
 

@@ -2,18 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
-from hierrun.baselines.encodings.comparison import (
-    HASHES,
-    NO_NAMES,
-    OWN_PREDICTOR,
-    Method,
-    Scores,
-    Trial,
-)
+from hierrun.baselines.encodings.comparison import HASHES, NO_NAMES, Method, Trial
 from hierrun.display import Table, duration, printable, score
+from hierrun.evaluation.metrics import Figures
+from hierrun.evaluation.scores import OWN
 from hierrun.evaluation.splits import Scheme
 
 Trials = Mapping[Scheme, Trial]
@@ -58,7 +52,7 @@ def trials_json(trials: Trials) -> dict[str, Any]:
             "tested": trial.validation.tested.sum(),
             "selected": trial.selected,
             "best": _named(trial.best()),
-            "methods": [_named(method) | asdict(s) for method, s in trial.scores.items()],
+            "methods": [_named(method) | each for method, each in trial.scores.items()],
         }
         for scheme, trial in trials.items()
     }
@@ -72,12 +66,12 @@ def _named(method: Method) -> dict[str, str]:
     return {"encoding": method[0], "regressor": method[1]}
 
 
-def _cells(scores: Scores | None) -> list[str]:
-    return [score(scores.r2), _factor(scores)] if scores else ["-", "-"]
+def _cells(scores: Figures | None) -> list[str]:
+    return [score(scores["r2"]), _factor(scores)] if scores else ["-", "-"]
 
 
-def _factor(scores: Scores) -> str:
-    return f"{scores.error_factor:,.2f}x"
+def _factor(scores: Figures) -> str:
+    return f"{scores['error_factor']:,.2f}x"
 
 
 def _kept(trial: Trial) -> str:
@@ -89,13 +83,13 @@ def _kept(trial: Trial) -> str:
 def _findings(trial: Trial) -> list[str]:
     encoding, regressor = best = trial.best(own=False)
     lines = [f"Best regressor: {regressor} on {printable(encoding)}, {_error(trial.scores[best])}."]
-    if own := trial.scores.get((HASHES, OWN_PREDICTOR)):
-        without = trial.scores[NO_NAMES, OWN_PREDICTOR]
+    if own := trial.scores.get((HASHES, OWN)):
+        without = trial.scores[NO_NAMES, OWN]
         lines.append(f"hierrun's predictor: {_error(own)}; {_factor(without)} without names.")
     if (tested := trial.validation.tested.sum()) < _FEW_TESTED:
         lines.append(f"With only {tested} tested jobs, small differences are chance.")
     return lines
 
 
-def _error(scores: Scores) -> str:
-    return f"off by {_factor(scores)} (median error {duration(scores.median_error_s)})"
+def _error(scores: Figures) -> str:
+    return f"off by {_factor(scores)} (median error {duration(scores['median_error_s'])})"

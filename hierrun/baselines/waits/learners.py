@@ -90,7 +90,7 @@ class Learners:
 
 def by_vote(passes: Floats, classes: Integers) -> Guess:
     """The class that most passes choose, and the paper's equations 3 and 4 for its chance."""
-    neighbours = (passes.argmax(axis=2)[..., None] == np.arange(len(classes))).sum(axis=0)
-    chosen = neighbours.argmax(axis=1)
+    votes = (passes.argmax(axis=2)[..., None] == np.arange(len(classes))).sum(axis=0)
+    chosen = votes.argmax(axis=1)
     chances = passes[:, np.arange(len(chosen)), chosen]
     return Guess(classes[chosen], chances.var(axis=0), (chances * (1 - chances)).mean(axis=0))

@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hierrun.baselines.waits.binning import binned
-from hierrun.baselines.waits.features import busiest_queues, paper_features
+from hierrun.baselines.waits.features import Reduction, busiest_queues, paper_features
 from hierrun.baselines.waits.learners import Guess, Learners
-from hierrun.baselines.waits.reduction import Reduction
-from hierrun.baselines.waits.splits import DAY_S, Fold, folds
+from hierrun.baselines.waits.splits import DAY_S, Fold, binned, folds
 from hierrun.errors import InputError
 from hierrun.evaluation.limits import MAX_WAITS_COMPARED
 from hierrun.evaluation.metrics import ClassScores, distances_to_class
@@ -40,14 +38,6 @@ class Plan:
     seed: int
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """Each of the `results` is one method, on one split and binning."""
-
-    jobs: int
-    results: list[dict[str, object]]
-
-
 def studied_rows(history: Facts, days: int, queue: str | None) -> Integers:
     """The finished jobs of the last `days` whose wait is known."""
     usable = ~np.isnan(waits(history)) & history.known("end_time")
@@ -63,7 +53,8 @@ def studied_rows(history: Facts, days: int, queue: str | None) -> Integers:
     return rows
 
 
-def compare(history: Facts, rows: Integers, plan: Plan, workers: Workers) -> Comparison:
+def compare(history: Facts, rows: Integers, plan: Plan, workers: Workers) -> list[dict[str, Any]]:
+    """The scores of each method, on each split and binning."""
     calls = []
     for split in plan.splits:
         if not (found := folds(history, rows, split, plan.seed)):
@@ -73,8 +64,7 @@ def compare(history: Facts, rows: Integers, plan: Plan, workers: Workers) -> Com
         raise InputError("No split has enough jobs to learn from. Give a longer history.")
     outcomes = pd.concat(workers.map(_try_fold, calls))
     cases = outcomes.groupby(_CASE, sort=False)
-    results = [dict(zip(_CASE, case, strict=True)) | _scores(each) for case, each in cases]
-    return Comparison(len(rows), results)
+    return [dict(zip(_CASE, case, strict=True)) | _scores(each) for case, each in cases]
 
 
 def _try_fold(history: Facts, split: str, fold: Fold, plan: Plan) -> pd.DataFrame:
@@ -100,8 +90,8 @@ def _try_fold(history: Facts, split: str, fold: Fold, plan: Plan) -> pd.DataFram
 
 def _own_waits(history: Facts, fold: Fold, hierarchy: Hierarchy, seed: int) -> Floats:
     training = WaitTrainingSet.among(history, fold.known, seed)
-    view, sources = fit_informed(training, hierarchy), Sources(training.past, training.cluster)
-    return view.typical(view.distribution(history.take(fold.asked), sources))
+    model, sources = fit_informed(training, hierarchy), Sources(training.past, training.cluster)
+    return model.typical(model.distribution(history.take(fold.asked), sources))
 
 
 def _outcomes(truth: Floats, hierarchy: Hierarchy, classes: Guess, times: Guess) -> pd.DataFrame:
@@ -120,7 +110,7 @@ def _outcomes(truth: Floats, hierarchy: Hierarchy, classes: Guess, times: Guess)
 
 
 def _scores(outcomes: pd.DataFrame) -> dict[str, object]:
-    """Over all folds' jobs together. The regressor's uncertainties become standard deviations."""
+    """Score all folds' jobs together. The regressor's variances become standard deviations."""
     true, chosen = outcomes["true"].to_numpy(), outcomes["chosen"].to_numpy()
     macro_f1 = ClassScores.of(true, chosen, max(true.max(), chosen.max()) + 1).macro_f1
     means = outcomes.drop(columns=[*_CASE, "true", "chosen"]).mean()

@@ -8,11 +8,10 @@ import numpy as np
 from hierrun.evaluation.metrics import ClassScores, Figures, time_figures
 from hierrun.evaluation.splits import Validation, make_validation
 from hierrun.evaluation.tree.study import Recipe, Study
-from hierrun.features.declared import declared_features
 from hierrun.models.arrays import Floats, Integers, Mask
-from hierrun.models.cleaning import outlier_bounds
 from hierrun.models.hierarchy import Hierarchy, Split
 from hierrun.models.learners import FlatLearner, LeafLearner
+from hierrun.models.thresholds import outlier_bounds
 from hierrun.models.tree import (
     HierarchicalClassifier,
     Part,
@@ -33,7 +32,7 @@ class Scores:
 
 @dataclass(frozen=True)
 class Predictions:
-    """A value for every job of the study. Only those of tested jobs mean anything."""
+    """What a model predicted, in a row for each job of the study. Untested rows mean nothing."""
 
     classes: Integers
     seconds: Floats | None = None
@@ -42,7 +41,7 @@ class Predictions:
 
 @dataclass(frozen=True)
 class NodeScore:
-    """Counted only on jobs that truly belong to the node, so not comparable with a flat model."""
+    """One question's F1, on the jobs that truly belong to it: not comparable with a flat model."""
 
     split: Split
     edge_s: float
@@ -70,7 +69,7 @@ class Experiment:
             kept = np.ones_like(kept)
         basis = runtimes[validation.basis & kept]
         hierarchy = make_hierarchy(basis, recipe.thresholds, recipe.depth, recipe.min_share)
-        features = declared_features(study.jobs, study.parameters, validation.basis)
+        features = study.features(validation.basis)
         return cls(study, recipe, validation, features, runtimes, kept, hierarchy)
 
     @property

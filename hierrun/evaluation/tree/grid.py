@@ -7,8 +7,8 @@ import numpy as np
 
 from hierrun.evaluation.tree.experiment import Experiment
 from hierrun.evaluation.tree.study import Recipe, Study
-from hierrun.models.cleaning import Cleaning, outlier_bounds
 from hierrun.models.learners import RegressorName
+from hierrun.models.thresholds import Cleaning, outlier_bounds
 from hierrun.models.workers import Workers
 
 Rows = list[dict[str, Any]]

@@ -11,19 +11,23 @@ from hierrun import display
 from hierrun.evaluation.tree.experiment import Experiment, NodeScore, Predictions, Scores
 from hierrun.evaluation.tree.grid import Rows
 from hierrun.evaluation.tree.study import Recipe, Study
-from hierrun.models.cleaning import RULE_NAMES
-from hierrun.models.thresholds import least_side
+from hierrun.models.thresholds import RULE_NAMES, least_side
 from hierrun.models.workers import Workers
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The tree's predictions for one solver's jobs, beside a flat model's."""
+
     experiment: Experiment
     tree: Predictions
     nodes: list[NodeScore]
-    flat: Predictions | None
+    flat: Predictions | None = None
     # Leave-one-out and k-fold flatter, so the same recipe is also tried on later jobs.
-    later: "Evaluation | None"
+    later: "Evaluation | None" = None
+    # The paper's tables, if they were asked for, and the notice that marks the sample.
+    grid: dict[str, Rows] | None = None
+    notice: str | None = None
 
     @property
     def class_names(self) -> list[str]:
@@ -86,6 +90,9 @@ class Evaluation:
                 for node in self.nodes
             ],
             "time_ordered": self.later._scores_json() if self.later else None,
+            "sample": self.notice is not None,
+            "notes": [*([self.notice] if self.notice else []), *self.notes()],
+            "grid": self.grid,
         }
 
     def predictions_table(self) -> pd.DataFrame:
@@ -115,25 +122,11 @@ class Evaluation:
         }
 
 
-@dataclass(frozen=True)
-class Chapter:
-    """One solver's results. `notice` marks the sample."""
-
-    evaluation: Evaluation
-    grid: dict[str, Rows] | None
-    notice: str | None
-
-    def to_json(self) -> dict[str, Any]:
-        notes = [*([self.notice] if self.notice else []), *self.evaluation.notes()]
-        more = {"sample": self.notice is not None, "notes": notes, "grid": self.grid}
-        return self.evaluation.to_json() | more
-
-
 def evaluate(study: Study, recipe: Recipe, workers: Workers, *, baselines: bool) -> Evaluation:
     experiment = Experiment.prepare(study, recipe)
     tree, nodes = experiment.predict_tree(workers)
     if not baselines:
-        return Evaluation(experiment, tree, nodes, None, None)
+        return Evaluation(experiment, tree, nodes)
     later = None
     if recipe.cv != "time":
         later = evaluate(study, replace(recipe, cv="time"), workers, baselines=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Self
 
+import numpy as np
 import pandas as pd
 
 from hierrun.display import counted
@@ -11,9 +12,10 @@ from hierrun.evaluation.splits import Scheme
 from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
 from hierrun.jobs.selection import jobs_of, known_parameters, out_of_range
 from hierrun.jobs.table import has_finished
+from hierrun.models.arrays import Floats, Mask
 from hierrun.models.boosting import Boosting
-from hierrun.models.cleaning import Cleaning
 from hierrun.models.learners import DEFAULT_BOOSTING, PAPER_BOOSTING, RegressorName
+from hierrun.models.thresholds import Cleaning
 
 _LEAST_JOBS = 20
 
@@ -65,6 +67,17 @@ class Study:
     def total(self) -> int:
         return len(self.jobs) + self.unfinished + sum(self.out_of_range.values())
 
+    def features(self, seen: Mask) -> Floats:
+        """The paper's features: each parameter as it is. A category not `seen` is unknown."""
+        columns = [
+            _numbered(self.jobs[name].astype("str"), seen)
+            if parameter.type == "category"
+            else self.jobs[name].to_numpy(dtype=float, na_value=np.nan)
+            for name, parameter in self.parameters.items()
+        ]
+        # With no parameter at all the models still need a column, and learn the classes' shares.
+        return np.column_stack(columns or [np.zeros(len(self.jobs))])
+
 
 def _too_few(
     history: pd.DataFrame, config: SolverConfig, own: int, usable: int, culprits: dict[str, int]
@@ -82,3 +95,10 @@ def _too_few(
         f"Too few jobs for {config.name}: {usable} of {own} have a usable runtime_s, and at least "
         f"{_LEAST_JOBS} are needed.{ranges} Give a longer history of finished jobs."
     )
+
+
+def _numbered(labels: pd.Series, seen: Mask) -> Floats:
+    # Shorter first puts numeric ids in numeric order, which is often the order of arrival.
+    known = sorted(labels[seen].dropna().unique(), key=lambda label: (len(label), label))
+    codes = pd.Index(known, dtype="str").get_indexer(pd.Index(labels))
+    return np.where(codes < 0, np.nan, codes)

@@ -7,7 +7,7 @@ from hierrun import display
 from hierrun.display import Table, score
 from hierrun.evaluation.tree.grid import Rows
 from hierrun.evaluation.tree.result import Evaluation
-from hierrun.models.cleaning import RULE_NAMES
+from hierrun.models.thresholds import RULE_NAMES
 
 
 def end_to_end_table(evaluation: Evaluation) -> Table:
