@@ -5,9 +5,11 @@ import os
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hierrun.errors import InputError
-from hierrun.solvers import find_main_deck, limits, read_deck
+from hierrun.solvers import chunks, find_main_deck, limits, read_deck
 
 EXAMPLES = Path(__file__).parents[2] / "hierrun" / "samples" / "decks"
 # For each language: a main deck that includes {}, and a file that holds one node.
@@ -173,3 +175,27 @@ def test_too_many_listed_numbers_leave_a_generated_mesh_unknown(check, monkeypat
     check(text, mesh_nodes=9)
     monkeypatch.setattr(limits, "MAX_HELD_IDS", 2)
     assert "over 2 listed numbers" in check(text, mesh_nodes=None).warnings[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be"])
+@given(
+    lines=st.lists(st.text("GRID 1,ä月", max_size=4), max_size=20),
+    newline=st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_chunks_are_whole_lines_with_a_column_for_each_byte(
+    write, monkeypatch, encoding, lines, newline
+):
+    monkeypatch.setattr(chunks, "MAX_LINE_BYTES", 12)
+    lines = ["$ a heading", "BEGIN BULK", *lines]
+    path = write({"deck": "".join(line + newline for line in lines).encode(encoding)})
+    read = list(chunks.chunks(path))
+    assert all(chunk.startswith("\n") for chunk in read)
+    assert "".join(read).encode("latin-1").decode().split("\n")[1:] == lines
+
+
+@pytest.mark.parametrize("ending", [b"", b"\n", b"\nGRID,2\n"])
+def test_a_line_may_be_just_as_long_as_the_limit(check, ending):
+    deck = b"GRID,1\n" + b"$" * limits.MAX_LINE_BYTES
+    check({"deck": deck + ending}, mesh_nodes=1 + ending.count(b"GRID"))
+    with pytest.raises(InputError, match="line of over"):
+        check({"deck": deck + b"$" + ending})
