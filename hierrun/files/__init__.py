@@ -1,1 +1,1 @@
-"""Files that hierrun writes: whole or not at all, and never as pickles."""
+"""Read and write text, tables, numbers and dates, for jobs, workflows and traffic alike."""

@@ -24,7 +24,7 @@ from hierrun.files.limits import (
     MAX_FILE_BYTES,
     MAX_WORKBOOK_BYTES,
 )
-from hierrun.jobs.reading.source import NotAHistory
+from hierrun.files.source import Unreadable
 
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -70,7 +70,7 @@ def load(path: Path) -> bytes:
             else:
                 raise _too_large(str(path))
     except OSError as error:
-        raise NotAHistory(f"{path}: cannot read it: {error.strerror}.") from error
+        raise Unreadable(f"{path}: cannot read it: {error.strerror}.") from error
     return decompressed(data, str(path))
 
 
@@ -113,7 +113,7 @@ def _zip_members(data: bytes, name: str, most: int) -> list[tuple[str, bytes]] |
         sizes = [member.file_size for member in files]
         _check_archive(sizes, data, name, most)
         if "mimetype" in archive.namelist():
-            raise NotAHistory(f"{name}: OpenDocument is not read. Save it as .xlsx or .csv.")
+            raise Unreadable(f"{name}: OpenDocument is not read. Save it as .xlsx or .csv.")
         if "[Content_Types].xml" not in archive.namelist():
             return [(member.filename, archive.read(member)) for member in files]
     if sum(sizes) > MAX_WORKBOOK_BYTES:
@@ -164,7 +164,7 @@ def _too_large(name: str) -> InputError:
 
 
 def _damaged(name: str) -> InputError:
-    return NotAHistory(
+    return Unreadable(
         f"{name}: the compressed file is damaged or cut short, or has a password. Copy it again."
     )
 

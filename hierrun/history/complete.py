@@ -12,13 +12,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from hierrun.files.tables.cells import is_tidy, renamed
-from hierrun.files.tables.times import TIMES
-from hierrun.jobs.reading.records import LAST_TIME_S
-from hierrun.jobs.table import COLUMNS, LIVE_STATES, WAITING_STATES, conform
-from hierrun.schedulers.slurm.values import SENTINEL
+from hierrun.files.tables.dates import LAST_TIME_S
+from hierrun.jobs.table import COLUMNS, LIVE_STATES, TIMES, WAITING_STATES, conform
 
 _Floats = NDArray[np.float64]
 
+_UNSET_S = 2**31 - 1  # What many programs write for "unlimited" or "unknown".
 _LAST_TIME = LAST_TIME_S * 1e6
 _POSITIVE = ("requested_walltime_s", "nodes", "cpus", "requested_memory_bytes", "used_memory_bytes")
 # Only numbers that are written back as they were: not 007, 1.10 or a 20-digit id.
@@ -32,7 +31,7 @@ def impossible(jobs: pd.DataFrame) -> pd.Series:
         span = (jobs["end_time"] - jobs["start_time"]).dt.total_seconds()
         is_live = jobs["state"].isin(LIVE_STATES) if "state" in jobs else False
         runtime = runtime.where(runtime.notna() | is_live, span)
-    return (runtime < 0) | (runtime > SENTINEL)
+    return (runtime < 0) | (runtime > _UNSET_S)
 
 
 def complete(jobs: pd.DataFrame) -> pd.DataFrame:
@@ -45,7 +44,7 @@ def complete(jobs: pd.DataFrame) -> pd.DataFrame:
     for name in _POSITIVE:
         jobs[name] = jobs[name].where(jobs[name] > 0)
     for name in ("requested_walltime_s", "wait_s"):
-        jobs[name] = jobs[name].where(jobs[name].between(0, SENTINEL - 1))
+        jobs[name] = jobs[name].where(jobs[name].between(0, _UNSET_S - 1))
     return derive(jobs)
 
 
@@ -64,8 +63,8 @@ def derive(jobs: pd.DataFrame) -> pd.DataFrame:
     _fill(start, lambda at: end[at] - runtime[at] * 1e6, _LAST_TIME)
     _fill(start, lambda at: np.where(has_run[at], ready[at] + wait[at] * 1e6, np.nan), _LAST_TIME)
     _fill(end, lambda at: np.where(is_live[at], np.nan, start[at] + runtime[at] * 1e6), _LAST_TIME)
-    _fill(runtime, lambda at: (end[at] - start[at]) / 1e6, SENTINEL)
-    _fill(wait, lambda at: (start[at] - ready[at]) / 1e6, SENTINEL)
+    _fill(runtime, lambda at: (end[at] - start[at]) / 1e6, _UNSET_S)
+    _fill(wait, lambda at: (start[at] - ready[at]) / 1e6, _UNSET_S)
     start_time, end_time = (
         pd.DatetimeIndex(times.round().astype("datetime64[us]"), tz="UTC") for times in (start, end)
     )

@@ -1,33 +1,28 @@
-"""Tell a file's format from its content, and read it. A new scheduler needs one line here."""
+"""Tell a file's format from its content, and read it."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
+from hierrun import schedulers
+from hierrun.files.source import HEAD_BYTES, Unreadable
 from hierrun.files.tables import delimited, documents, excel, parquet
 from hierrun.files.tables.grid import Grid
-from hierrun.history import interpret, swf
-from hierrun.jobs.reading.source import HEAD_BYTES, NotAHistory, Source, as_utf8
+from hierrun.files.text import as_utf8
+from hierrun.history import swf
+from hierrun.jobs.reading import interpret
+from hierrun.jobs.reading.headings import Vocabulary
+from hierrun.jobs.reading.source import Source
 from hierrun.schedulers import scripts
-from hierrun.schedulers.gridengine import accounting as gridengine
-from hierrun.schedulers.lsf import accounting as lsf
-from hierrun.schedulers.pbs import accounting, qstat
-from hierrun.schedulers.slurm import aligned, fields, pairs
+from hierrun.schedulers.scheduler import Format
 
-_Reader = Callable[[Source], pd.DataFrame | Grid]
-
-_TEXT_FORMATS: list[tuple[str, Callable[[str], bool], _Reader]] = [
-    ("PBS accounting", accounting.fits, accounting.read),
-    ("qstat", qstat.fits_text, qstat.read_text),
-    ("LSF accounting", lsf.fits, lsf.read),
-    ("Grid Engine accounting", gridengine.fits, gridengine.read),
-    ("Slurm job records", pairs.fits, pairs.read),
-    ("SWF", swf.fits, swf.read),
-    ("fixed-width table", aligned.fits_sacct, aligned.read_sacct),
-    ("squeue", aligned.fits_squeue, aligned.read_squeue),
-]
+_SCRIPT = Format("job script", scripts.fits, scripts.read)
+_JSON = Format(
+    "JSON", documents.fits_json, lambda file: documents.read_json(file, _flatten), "json"
+)
+_SWF = Format("SWF", swf.fits, swf.read)
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _FENCE = re.compile(rb"\s*```\w*")
 # A table's cells may quote any other format, so a header this clear settles the matter.
@@ -47,54 +42,81 @@ def read(source: Source) -> tuple[str, pd.DataFrame]:
         # Decoding a solver's binary results would take minutes, so their start turns them away.
         _text_format(replace(source, data=_unfenced(as_utf8(source.data[:_LARGE_BYTES]))))
     source.data = _unfenced(as_utf8(source.data))
-    name, reader = _text_format(source)
-    if "JSON" not in name:
+    form = _text_format(source)
+    if form.layout != "json":
         source.check_line_lengths()
         source.check_size(rows=source.line_count())
-    found = reader(source)
+    name, found = form.name, form.read(source)
     source.data = b""
-    if isinstance(found, Grid) and fields.is_slurm(found.headings, found.delimiter):
-        name = {"JSON": "Slurm JSON", "table": "Slurm table"}.get(name, name)
+    if isinstance(found, Grid) and name in ("JSON", "table"):
+        dialect = schedulers.table_dialect(found.headings, found.delimiter)
+        name = f"{dialect.title} {name}" if dialect else name
     return name, _jobs(found, source)
 
 
-def _text_format(source: Source) -> tuple[str, _Reader]:
+def _text_format(source: Source) -> Format:
     head = source.head()
     if not head.strip():
         raise source.unreadable("the file is empty. Export it again.")
     if head.count("\0") * 20 > len(head):
         raise source.unreadable("it is not text, Excel or Parquet, so it is no job history.")
-    if scripts.fits(head):
-        return "job script", scripts.read
-    if qstat.fits_json(head):
-        return "qstat JSON", qstat.read_json
-    if documents.fits_json(head):
-        return "JSON", documents.read_json
-    header = delimited.find_header(source)
+    for form in (_SCRIPT, *schedulers.formats("json"), _JSON):
+        if form.fits(head):
+            return form
+    header = _find_header(head, source)
     if source.options.fields or not header or header.score < _CLEAR_HEADER or header.lines > 1:
-        for name, fits, reader in _TEXT_FORMATS:
-            if fits(head):
-                return name, reader
+        for form in (*schedulers.formats("records"), _SWF, *schedulers.formats("columns")):
+            if form.fits(head):
+                return form
     if header:
         delimited.note_rows_above(header, source)
-        return "table", lambda source: delimited.read(source, header)
+        return Format("table", bool, lambda source: _read_delimited(source, header))
     raise source.unreadable(
         "it is no job history, queue listing or job script that hierrun knows. If it is a table, "
         "name its columns with --map runtime_s=HEADING, or with --fields if it has no header."
     )
 
 
+def _find_header(head: str, source: Source) -> delimited.Header | None:
+    lines, words = head.split("\n"), Vocabulary(source.options)
+    unusual = (each for dialect in schedulers.table_dialects() for each in dialect.delimiters(head))
+    delimiters = [*delimited.DELIMITERS, *unusual]
+    if source.options.fields:
+        return delimited.given_header(lines, list(source.options.fields), delimiters)
+
+    def score(cells: list[str], delimiter: str) -> int:
+        return words.score(cells) + bool(schedulers.table_dialect(cells, delimiter))
+
+    header = delimited.find_header(lines, score, delimiters)
+    return header and delimited.with_row_of_units(header, lines)
+
+
+def _read_delimited(source: Source, header: delimited.Header) -> Grid:
+    if dialect := schedulers.table_dialect(header.headings, header.delimiter):
+        has_quotes = header.delimiter not in dialect.unquoted_delimiters
+        return delimited.read(source, header, has_quotes=has_quotes, mend=dialect.mend)
+    return delimited.read(source, header)
+
+
+def _flatten(record: dict[str, Any]) -> dict[str, Any] | None:
+    """The cells of a scheduler's own JSON object for a job."""
+    dialects = schedulers.table_dialects()
+    return next((each.fields(record) for each in dialects if each.is_job(record)), None)
+
+
 def _jobs(found: pd.DataFrame | Grid, source: Source) -> pd.DataFrame:
     if not isinstance(found, Grid):
         return found
-    if fields.is_slurm(found.headings, found.delimiter):
-        return fields.read(found, source)
+    if dialect := schedulers.table_dialect(found.headings, found.delimiter):
+        return dialect.read(found, source)
     # JSON without a record, as for an empty queue, has no headings that could prove anything.
-    return interpret.read(found, source, is_history=found.cells.empty and not found.headings)
+    is_history = found.cells.empty and not found.headings
+    states = [dialect.state for dialect in schedulers.table_dialects()]
+    return interpret.read(found, source, is_history=is_history, dialects=states)
 
 
 def _workbook(source: Source) -> pd.DataFrame:
-    grids = excel.read(source)
+    grids = excel.read(source, Vocabulary(source.options).score, source.options.fields)
     if len(grids) == 1:
         return _jobs(grids.popitem()[1], source)
     frames, refusals = [], []
@@ -102,7 +124,7 @@ def _workbook(source: Source) -> pd.DataFrame:
         grid.cells.index = f"{sheet}!" + grid.cells.index.astype("str")
         try:
             frames.append(_jobs(grid, source))
-        except NotAHistory as refusal:
+        except Unreadable as refusal:
             refusals.append(refusal)
             source.report.skipped.append(f"{source.name}: sheet {sheet!r} is not a table of jobs.")
     if not frames:

@@ -1,6 +1,8 @@
 """Read files and folders into one job table."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +13,8 @@ from hierrun.display import counted
 from hierrun.errors import InputError
 from hierrun.files import folders as files
 from hierrun.files.limits import MAX_CELLS
+from hierrun.files.report import Report, describe_faults, listed
+from hierrun.files.source import FAULT, Unreadable
 from hierrun.files.tables.times import UTC_ASSUMED
 from hierrun.files.values import find_zone
 from hierrun.history import formats, submissions
@@ -18,11 +22,44 @@ from hierrun.history.complete import complete, derive, impossible, with_numeric_
 from hierrun.history.limits import MAX_JOBS
 from hierrun.history.merge import merge
 from hierrun.history.runs import is_run_tree, join_runs, read_runs
-from hierrun.jobs.reading.options import ReadOptions
-from hierrun.jobs.reading.report import Reading, Report, describe_faults
-from hierrun.jobs.reading.source import FAULT, NotAHistory, Source
+from hierrun.jobs.reading.source import ReadOptions, Source
 from hierrun.jobs.recognise import recognise_solvers
 from hierrun.jobs.table import conform
+
+
+@dataclass(frozen=True)
+class Reading:
+    jobs: pd.DataFrame
+    report: Report
+
+    def summary(self) -> list[str]:
+        """What was read, by solver and state, then the warnings."""
+        return [*self.contents(), *self.warnings()]
+
+    def counts(self, column: str) -> dict[str, int]:
+        """Jobs for each value of a column, the most common first."""
+        counts: Counter[str] = Counter()
+        for name, count in self.jobs[column].value_counts(dropna=False).items():
+            counts[name if isinstance(name, str) else "unknown"] += int(count)
+        return dict(counts)
+
+    def contents(self) -> list[str]:
+        formats = self.report.formats
+        files = f"{counted(formats.total(), 'file')} ({', '.join(formats)})"
+        lines = [f"Read {counted(len(self.jobs), 'job')} from {files}."]
+        for column in ("solver", "state"):
+            if counts := self.counts(column):
+                shares = (f"{name} {count:,}" for name, count in counts.items())
+                lines.append(f"  By {column}: {listed(shares, 12)}")
+        if left_out := +self.report.left_out:
+            kinds = ", ".join(f"{kind} {count:,}" for kind, count in left_out.items())
+            lines.append(f"  Not counted as jobs: {kinds}")
+        return [_escaped(line) for line in lines]
+
+    def warnings(self) -> list[str]:
+        """What was skipped and why, and what was assumed."""
+        assumed = [f"{listed(files, 2)}: {what}" for what, files in self.report.assumed.items()]
+        return [_escaped(line) for line in (*self.report.skipped, *assumed)]
 
 
 def read_history(paths: Sequence[Path], options: ReadOptions | None = None) -> Reading:
@@ -102,11 +139,11 @@ class _Collection:
         for addition in additions:
             try:
                 addition()
-            except NotAHistory as refusal:
+            except Unreadable as refusal:
                 refusals.append(str(refusal))
         if len(refusals) == len(additions):
             reason = f"For one, {refusals[0]}" if refusals else "It is empty."
-            raise NotAHistory(f"{container} holds no job history. {reason}")
+            raise Unreadable(f"{container} holds no job history. {reason}")
         self.report.skip(container, [f"Skipped {refusal}" for refusal in refusals])
 
     def _add_file(self, path: Path) -> None:
@@ -170,3 +207,8 @@ def _without_damage(jobs: pd.DataFrame, source: Source) -> pd.DataFrame:
     )
     source.report.skipped += [f"  {each}" for each in described]
     return jobs[jobs[FAULT].isna().to_numpy()]
+
+
+def _escaped(line: str) -> str:
+    """The line with its control characters spelt out, so that a file cannot steer the terminal."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)

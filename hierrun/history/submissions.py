@@ -15,8 +15,9 @@ import pandas as pd
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 
 from hierrun.display import size
+from hierrun.files.source import Unreadable
+from hierrun.files.text import as_utf8
 from hierrun.history.limits import MAX_RECORD_BYTES
-from hierrun.jobs.reading.source import NotAHistory, as_utf8
 from hierrun.jobs.selection import submission_times
 from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.jobs.table import COLUMNS, epoch_seconds
@@ -84,25 +85,25 @@ def read_inbox(folder: Path) -> tuple[list[Record], list[str]]:
     for entry in _visible(folder):
         try:
             if not entry.is_file(follow_symlinks=False):
-                raise NotAHistory(f"{entry.path}: only plain files are read here.")
+                raise Unreadable(f"{entry.path}: only plain files are read here.")
             with Path(entry).open("rb") as file:
                 records.append(read(file.read(MAX_RECORD_BYTES + 1), entry.path))
         except OSError as error:
             notes.append(f"Skipped {entry.path}: cannot read it: {error.strerror}.")
-        except NotAHistory as refusal:
+        except Unreadable as refusal:
             notes.append(f"Skipped {refusal}")
     return records, notes
 
 
 def read(data: bytes, name: str) -> Record:
     if len(data) > MAX_RECORD_BYTES:
-        raise NotAHistory(f"{name}: a submission record is at most {size(MAX_RECORD_BYTES)}.")
+        raise Unreadable(f"{name}: a submission record is at most {size(MAX_RECORD_BYTES)}.")
     if not fits(data):
-        raise NotAHistory(f"{name}: it is no submission record. Name it on its own to read it.")
+        raise Unreadable(f"{name}: it is no submission record. Name it on its own to read it.")
     data = as_utf8(data)
     version = re.search(rb'"format_version"\s*:\s*(\d{1,9})', data)
     if version and int(version[1]) > FORMAT_VERSION:
-        raise NotAHistory(
+        raise Unreadable(
             f"{name}: it has format version {int(version[1])}, and this hierrun reads up to "
             f"{FORMAT_VERSION}. Upgrade hierrun."
         )
@@ -112,7 +113,7 @@ def read(data: bytes, name: str) -> Record:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"][:2]))
         reason = f"{place} is missing or wrong" if place else first["msg"]
-        raise NotAHistory(f"{name}: the record is damaged ({reason[:200]}). Delete it.") from None
+        raise Unreadable(f"{name}: the record is damaged ({reason[:200]}). Delete it.") from None
 
 
 def join(
@@ -143,7 +144,7 @@ def _visible(folder: Path) -> list[os.DirEntry[str]]:
         with os.scandir(folder) as entries:
             return sorted((e for e in entries if e.name[0] != "."), key=lambda entry: entry.name)
     except PermissionError:
-        raise NotAHistory(f"{folder}: only its owner may list it. Run this as that user.") from None
+        raise Unreadable(f"{folder}: only its owner may list it. Run this as that user.") from None
 
 
 def _pairs(jobs: pd.DataFrame, records: Sequence[Record]) -> pd.DataFrame:

@@ -11,10 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hierrun.errors import InputError
-from hierrun.files.tables.dates import parse_date
+from hierrun.files.source import FAULT
+from hierrun.files.tables.dates import LAST_TIME_S, parse_date
 from hierrun.files.values import find_zone
-from hierrun.jobs.reading.records import LAST_TIME_S, as_times
-from hierrun.jobs.reading.source import FAULT, Source
+from hierrun.jobs.reading.records import as_times
+from hierrun.jobs.reading.source import Source
 
 _FIELDS = [
     "job_id",
@@ -88,7 +89,7 @@ def read(source: Source) -> pd.DataFrame:
 
 
 def _numbers(data: bytes) -> Iterator[pd.DataFrame]:
-    """A damaged line's numbers are all missing."""
+    """The records' numbers, block by block. Those of a damaged line are all missing."""
     file, first = io.BytesIO(data), 1
     while block := file.readlines(_BLOCK_BYTES):
         lines = pc.ascii_trim_whitespace(pa.array(block, pa.large_string()))

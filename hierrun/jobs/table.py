@@ -39,6 +39,16 @@ COLUMNS = {
     "command": TEXT,
     "deck": TEXT,
 }
+TIMES = tuple(name for name, kind in COLUMNS.items() if kind == TIME)
+# Every release writes these, so they tell hierrun's own table. A new column never joins them.
+# fmt: off
+FIRST_COLUMNS = frozenset({
+    "job_id", "cluster", "user", "group", "account", "queue", "name", "solver", "application",
+    "state", "censored", "submit_time", "eligible_time", "start_time", "end_time", "runtime_s",
+    "wait_s", "requested_walltime_s", "nodes", "cpus", "requested_memory_bytes",
+    "used_memory_bytes", "workdir", "command", "deck",
+})
+# fmt: on
 # Known only after submission, so no config may declare them as parameters.
 OUTCOMES = (
     "state",

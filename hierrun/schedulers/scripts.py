@@ -12,9 +12,8 @@ import pandas as pd
 from hierrun.display import size
 from hierrun.errors import InputError
 from hierrun.files.text import as_utf8
-from hierrun.jobs.reading.options import ReadOptions
 from hierrun.jobs.reading.records import Job, collect
-from hierrun.jobs.reading.source import Source
+from hierrun.jobs.reading.source import ReadOptions, Source
 from hierrun.jobs.recognise import solver_in, solver_of_deck
 from hierrun.jobs.solvers import Solvers
 from hierrun.schedulers import by_precedence, registered, shell

@@ -1,14 +1,13 @@
 """Find the table in a file of traffic. Its headings are nodes' names, so only shape can tell."""
 
-import csv
 import re
 from io import BytesIO
 
 from hierrun.files.limits import MAX_LINES_ABOVE_HEADER
+from hierrun.files.source import Source
 from hierrun.files.tables import delimited, documents, parquet
 from hierrun.files.tables.grid import Grid
-from hierrun.jobs.reading.headings import with_units
-from hierrun.jobs.reading.source import Source
+from hierrun.files.tables.headings import with_units
 from hierrun.traffic.limits import MAX_CELLS, MAX_SAMPLES
 from hierrun.traffic.series import TooShort
 from hierrun.traffic.times import TIME_HEADING
@@ -27,7 +26,7 @@ def is_parquet(source: Source) -> bool:
 
 
 def read_grid(source: Source) -> Grid:
-    """`source.data` is Parquet, or text in UTF-8."""
+    """The table in Parquet, or in text that is already UTF-8."""
     if is_parquet(source):
         grid = parquet.read(source)
         _check_size(len(grid.cells), len(grid.headings), source)
@@ -58,26 +57,31 @@ def _check_size(rows: int, columns: int, source: Source) -> None:
 
 
 def _find_header(lines: list[str], delimiter: str) -> delimited.Header | None:
-    """The last line above the numbers that names a time, or else the fullest."""
-    header: delimited.Header | None = None
-    for number, line in enumerate(lines, start=1):
-        is_comment = line.startswith("#")
-        cells = _cells(line.lstrip("#\t ") if is_comment else line, delimiter)
-        filled = [cell for cell in cells if cell]
-        headings = header.headings if header else []
-        named = sum(map(bool, headings))
+    """The line above the numbers that names a time, or else the fullest. Columns may have none."""
+    above: list[str] = []
+    unnamed, widest = None, 0
+    for line in lines:
+        text = line.lstrip("#\t ") if line.startswith("#") else line
+        cells = delimited.split(text, delimiter)
+        filled = [cell.strip() for cell in cells if cell.strip()]
         figures = sum(bool(_STARTS_WITH_DIGIT.match(cell)) for cell in filled)
-        if _names_a_time(filled):
-            header = delimited.Header(cells, delimiter, number, 0)
-        elif is_comment or not any(map(str.isalnum, line)):
-            continue
-        elif 2 * figures >= len(filled) or (figures and len(filled) >= named > 1):
-            return header or delimited.Header(_numbered(len(cells)), delimiter, number - 1, 0)
-        elif header and (joined := with_units(headings, cells)):
-            header = delimited.Header(joined, delimiter, number, 0)
-        elif len(filled) >= named:
-            header = delimited.Header(cells, delimiter, number, 0)
-    return header
+        if not _names_a_time(filled):
+            if line.startswith("#") or not any(map(str.isalnum, line)):
+                text, filled = "", []
+            elif 2 * figures >= len(filled) or (figures and len(filled) >= widest > 1):
+                unnamed = delimited.Header(
+                    [f"column_{n + 1}" for n in range(len(cells))], delimiter, len(above)
+                )
+                break
+        above.append(text)
+        widest = max(widest, len(filled))
+    header = delimited.find_header(above, _score, [delimiter], last=True)
+    return delimited.with_row_of_units(header, above) if header else unnamed
+
+
+def _score(cells: list[str], _: str) -> int:
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    return 2 if _names_a_time(filled) else int(bool(filled) and not with_units(cells, cells))
 
 
 def _names_a_time(cells: list[str]) -> bool:
@@ -89,12 +93,3 @@ def _delimiter(lines: list[str]) -> str | None:
     return next(
         (each for each in _DELIMITERS if 2 * sum(each in r for r in rows) > len(rows)), None
     )
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    reader = csv.reader([line.replace("\r", " ")], delimiter=delimiter, skipinitialspace=True)
-    return [cell.strip() for cell in next(reader)]
-
-
-def _numbered(columns: int) -> list[str]:
-    return [f"column_{number}" for number in range(1, columns + 1)]

@@ -9,9 +9,8 @@ from hierrun.errors import InputError
 from hierrun.traffic import scores
 from hierrun.traffic.limits import MAX_PERIOD_SAMPLES
 from hierrun.traffic.period import MIN_CYCLES
-from hierrun.traffic.quiet import quiet_windows
 from hierrun.traffic.replay import Forecast, Progress, Replay
-from hierrun.traffic.series import Series, TooShort
+from hierrun.traffic.series import Series, TooShort, quiet_windows
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ import pandas as pd
 from hierrun.display import counted, printable
 from hierrun.errors import InputError, unknown_name
 from hierrun.files import folders as files
+from hierrun.files.report import describe_faults, listed
+from hierrun.files.source import FAULT, Source
 from hierrun.files.tables.grid import unique_headings
 from hierrun.files.tables.numbers import Numbers
-from hierrun.jobs.reading.options import ReadOptions
-from hierrun.jobs.reading.report import describe_faults, listed
-from hierrun.jobs.reading.source import FAULT, Source, as_utf8
+from hierrun.files.text import as_utf8
 from hierrun.traffic.layout import is_parquet, read_grid
 from hierrun.traffic.recording import read_banner
 from hierrun.traffic.resampling import check_length, even_series
@@ -75,10 +75,10 @@ class TrafficTable:
 
 
 def read_table(path: Path, *, name: str | None = None, growing: bool = False) -> TrafficTable:
-    """`name` is what messages call the file. The last line of a growing one may be half written."""
+    """Read a file that messages call `name`. A growing one's last line may be half written."""
     name = name or str(path)
     try:
-        return _read(Source(name, files.load(path), ReadOptions(solvers={})), growing)
+        return _read(Source(name, files.load(path)), growing)
     except InputError as error:
         # The shared readers may suggest options that only histories have.
         reason, has_option, _ = str(error).replace(str(path), name).partition(" Give --d")

@@ -13,8 +13,7 @@ from hierrun.traffic.blend import MEMBERS, Blend
 from hierrun.traffic.limits import MAX_REPLAYED_PERIODS, MAX_REPLAYED_SAMPLES
 from hierrun.traffic.methods import PAPER_HISTORY_PERIODS
 from hierrun.traffic.period import Period, current_period
-from hierrun.traffic.quiet import quiet_level
-from hierrun.traffic.series import Values
+from hierrun.traffic.series import Values, quiet_level
 
 _HISTORY_PERIODS = 40
 # Until a period has been seen, a forecast reaches a tenth of the past, within these bounds.

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hierrun.traffic.quiet import quiet_windows
 from hierrun.traffic.replay import Forecast
-from hierrun.traffic.series import Values
+from hierrun.traffic.series import Values, quiet_windows
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Traffic on an even grid of times."""
+"""Traffic on an even grid of times, and the quiet windows in it."""
 
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from hierrun.errors import InputError
 
 Values = NDArray[np.float64]
+
+_SHARE_OF_BUSY_LEVEL = 0.5
 
 
 class TooShort(InputError):
@@ -41,3 +43,16 @@ def stretched(values: Values, length: int) -> Values:
     running = np.concatenate([[0], np.cumsum(values)])
     edges = np.interp(np.linspace(0, len(values), length + 1), np.arange(len(running)), running)
     return np.asarray(np.diff(edges) * length / len(values))
+
+
+def quiet_level(recent: Values) -> float:
+    """Half of what is sent in a typical busy sample, however rare such samples are."""
+    busy = recent[recent >= min(recent.mean(), recent.max())]
+    return _SHARE_OF_BUSY_LEVEL * float(np.median(busy))
+
+
+def quiet_windows(values: Values, level: float) -> list[slice]:
+    """The stretches in which a checkpoint or a copy would have the network to itself."""
+    is_quiet = np.concatenate([[False], values <= level, [False]])
+    edges = np.flatnonzero(np.diff(is_quiet)).tolist()
+    return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
+from hierrun.files.source import Source
 from hierrun.files.tables.dates import SERIAL_DAYS
 from hierrun.files.tables.numbers import Numbers
 from hierrun.files.tables.times import read_times
 from hierrun.files.values import SECONDS_IN
-from hierrun.jobs.reading.source import Source
 from hierrun.traffic.limits import MAX_VALUE
 from hierrun.traffic.series import Values
 
@@ -62,7 +62,7 @@ def _seconds(cells: pd.Series, numbers: Numbers, source: Source, notes: list[str
         check_magnitude(clock_s, source)
         return _past_midnight(clock_s.to_numpy(float, copy=True))
     if cells.dtype.kind == "M" or sample.str.contains(r"\d:\d|\d[-/.]\d+[-/.]\d").mean() > 0.5:
-        instants = read_times({"start_time": cells}, None, source)[0]["start_time"]
+        instants = read_times({"time": cells}, None, source)[0]["time"]
         if instants.notna().any():
             notes.append(f"Times are seconds from the earliest, {instants.min():%Y-%m-%d %X}.")
         return np.asarray((instants - instants.min()).dt.total_seconds(), float)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from hierrun.display import counted, printable
 from hierrun.errors import unknown_name
-from hierrun.jobs.reading.report import listed
+from hierrun.files.report import listed
 from hierrun.workflow.resources import RESOURCES, Resource
 
 NODE_TYPE, INPUT_BYTES = "node_type", "input_bytes"

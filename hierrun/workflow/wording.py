@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from hierrun.display import Table, counted, printable
-from hierrun.jobs.reading.report import listed
+from hierrun.files.report import listed
 from hierrun.workflow.evaluation import Evaluation
 from hierrun.workflow.methods import METHODS
 from hierrun.workflow.resources import RESOURCES

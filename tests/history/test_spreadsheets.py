@@ -7,6 +7,8 @@ import pytest
 from openpyxl import Workbook
 
 from hierrun.errors import InputError
+from hierrun.files.export import table_bytes
+from hierrun.jobs.table import COLUMNS, NUMBER
 from tests.history.helpers import GB, read, utc, values, warned
 
 
@@ -40,6 +42,10 @@ def test_durations(heading, cells, seconds):
         ("March 5, 2025 12:30 AM", "2025-03-04 23:30"),
         ("2025-03-05T14:30:00+0530", "2025-03-05 09:00"),
         ("2025-03-05 14:30:00.5Z", "2025-03-05 14:30:00.5"),
+        ("Wed Mar  5 14:30:00 EST 2025", "2025-03-05 19:30"),
+        ("5. März 2025 14:30 GMT+02", "2025-03-05 12:30"),
+        ("5 Mar 2025 24:00", "2025-03-05 23:00"),
+        ("20250305143000", "2025-03-05 13:30"),
         ("45721,5", "2025-03-05 11:00"),
         ("1741185000000", "2025-03-05 14:30"),
     ],
@@ -172,7 +178,7 @@ FRAME = pd.DataFrame({"Job": [1, 2], "runtime_s": [1.234, None], "End": [utc("20
     [
         *(FRAME.to_json(orient=way, date_format="iso") for way in ("records", "columns", "split")),
         FRAME.to_json(orient="records", lines=True, date_format="iso"),
-        "// runs\n" + FRAME.to_json(orient="records", indent=1, date_format="iso")[:-2] + ",]",
+        "// runs\n" + FRAME.to_json(orient="records", indent=1, date_format="iso"),
         json.dumps({"jobs": FRAME.astype(str).to_dict("records")}, indent=1),
         FRAME.to_parquet(),
     ],
@@ -186,6 +192,29 @@ def test_json_and_parquet(saved):
 
 
 def test_a_damaged_json_line():
-    reading = read('{"runtime_s": 1\n{"runtime_s": 2}\n{"runtime_s": 3,}\n')
+    reading = read('{"runtime_s": 1\n{"runtime_s": 2}\n{"runtime_s": 3}\n')
     assert values(reading, "runtime_s") == [2, 3]
     assert "line 1: not a JSON object" in warned(reading)
+
+
+def test_json_that_is_not_qstats_is_not_repaired():
+    with pytest.raises(InputError, match=r"JSON is damaged .*line 2"):
+        read('[\n{"runtime_s": 1,}\n]')
+
+
+@pytest.mark.parametrize("cell", ["March 2025", "5 March", "14:30", "5 Mar 2025 14:30 IST"])
+def test_no_part_of_a_time_is_made_up(cell):
+    reading = read(f"Start,runtime_s\n2025-03-05,1\n{cell},2\n")
+    assert values(reading, "runtime_s") == [1]
+    assert "line 3: Start is not a time" in warned(reading)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_job_table_is_still_hierruns_own_once_there_are_more_columns(monkeypatch, suffix):
+    # In an analyst's sheet, this row would be one of totals.
+    jobs = read("name,runtime_s\nhood,60\n").jobs.assign(name="Total", job_id="12.0")
+    stored = table_bytes(jobs, suffix)
+    monkeypatch.setitem(COLUMNS, "added_later", NUMBER)
+    reading = read(stored)
+    assert values(reading, "job_id", "name", "added_later") == [("12.0", "Total", None)]
+    assert not reading.warnings()

@@ -8,9 +8,8 @@ from hierrun.traffic import methods, scores
 from hierrun.traffic.blend import MEMBERS, Blend
 from hierrun.traffic.limits import MAX_REPLAYED_PERIODS
 from hierrun.traffic.outlook import ForecastOptions, forecast_series
-from hierrun.traffic.quiet import quiet_level
 from hierrun.traffic.replay import Forecast, Replay
-from hierrun.traffic.series import Series, stretched
+from hierrun.traffic.series import Series, quiet_level, stretched
 
 
 def replayed(values, **options):

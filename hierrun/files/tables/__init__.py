@@ -1,1 +1,1 @@
-"""Anything with rows and columns. A file becomes a grid of text, and `interpret` reads that."""
+"""Anything with rows and columns. A file becomes a grid of text, and its columns become values."""

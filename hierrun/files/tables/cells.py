@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from hierrun.errors import InputError
 from hierrun.files.limits import MAX_VALUE_CHARACTERS
-from hierrun.jobs.reading.report import quoted
-from hierrun.jobs.reading.source import FAULT
+from hierrun.files.report import quoted
+from hierrun.files.source import FAULT
 
 Bulk = Callable[[pa.Array], NDArray[np.float64]]
 
@@ -48,7 +48,7 @@ def each_distinct(
 
 
 def plain_numbers(unit: float) -> Bulk:
-    """For `each_distinct`. `1.500` is left out, as it may be either of two numbers."""
+    """For `each_distinct`: bare numbers of `unit`, but for `1.500`, which may be either of two."""
     return lambda text: _parts(text, r"(?P<n>\d{1,18}(?:\.(?:\d\d?|\d{4,30}))?)")[0] * unit
 
 
@@ -113,6 +113,6 @@ def mark(frame: pd.DataFrame, faults: pd.Series) -> None:
 
 
 def as_text(cells: pd.Series) -> pd.Series:
-    """Parquet has types of its own. An id that was stored as 12.0 is `12`."""
+    """The cells as text, whatever type Parquet gave them. An id stored as 12.0 is `12`."""
     text = cells.astype("str")
     return text.str.removesuffix(".0") if cells.dtype.kind == "f" else text

@@ -1,102 +1,86 @@
-"""One date and time, in the spellings that are not plain ISO 8601."""
+"""Read one date and time, in the spellings that are not plain ISO 8601."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
-from hierrun.jobs.reading.records import LAST_TIME_S
+from dateutil import parser
 
-_EPOCH = datetime(1970, 1, 1)
+LAST_TIME_S = 7_258_118_400  # The year 2200.
 NUMERIC_DATE = re.compile(r"(?<![\d:.-])(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?![\d:])")
+_ANY_DATE = re.compile(r"(?<![\d:])(\d{4}|\d\d?)[-./] ?(\d\d?)[-./] ?(\d{4}|\d\d?)(?![\d:])")
 
-_CLOCK = re.compile(
-    r"(?:T|(?<![\d:+]))(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?:\s*([ap])\.?m\b\.?)?"
-    r"(?:\s*(?:UTC|GMT)?([-+])(\d\d):?(\d\d)?(?!\d))?",
-    re.IGNORECASE,
+# How each month's name begins, in English, German, French, Italian and Spanish.
+_MONTHS = (
+    "jan gen ene, feb fev fév, mar mär mrz, apr avr abr, may mai mag, jun giu, jul lug, "
+    "aug ago aoû, sep set, oct okt ott, nov, dec dez dic déc"
 )
-_MONTHS = {
-    name: number
-    for number, names in enumerate(
-        [
-            "jan gen ene",
-            "feb fev fév",
-            "mar mär mrz",
-            "apr avr abr",
-            "may mai mag",
-            "jun giu",
-            "jul lug",
-            "aug ago aoû",
-            "sep set",
-            "oct okt ott",
-            "nov",
-            "dec dez dic déc",
-        ],
-        start=1,
-    )
-    for name in names.split()
-}
-_FILLERS = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|at|of|t")
+_MONTH_CALLED = {name: n for n, each in enumerate(_MONTHS.split(","), 1) for name in each.split()}
 # Only abbreviations that mean one thing the world over.
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
 _ZONE_HOURS |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
-_EXCEL_EPOCH_DAYS = 25_569
 # Spreadsheets count days from 1900. These are 1970 and 2100.
 SERIAL_DAYS = (25_569, 73_051)
 _UNSET = (0, 2**31 - 1, 2**32 - 2, 2**32 - 1)
 
 
+class _Words(parser.parserinfo):
+    def month(self, name: str) -> int | None:
+        return _MONTH_CALLED.get(name[:3].lower())
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """Give a year of two digits its century, which dateutil would take from today's date."""
+        return year if year >= 100 or century_specified else 1970 + (year - 70) % 100
+
+
+_PARSER = parser.parser(_Words())
+
+
 def parse_date(text: str, order: str | None, *, serials: bool) -> tuple[float, bool]:
     """Seconds since 1970, and whether they are on the local clock rather than in UTC."""
-    if re.fullmatch(r"(19|20)\d{6}(T?\d{6})?", text):
-        digits = text.replace("T", "").ljust(14, "0")
-        return _seconds(datetime.strptime(digits, "%Y%m%d%H%M%S")), True
-    if re.fullmatch(r"\d+([.,]\d+)?([eE]\+?\d+)?", text):
+    is_compact = re.fullmatch(r"(19|20)\d{6}(\d{6})?", text)
+    if not is_compact and re.fullmatch(r"\d+([.,]\d+)?([eE]\+?\d+)?", text):
         return _from_number(float(text.replace(",", ".")), serials)
-    clock = _CLOCK.search(text)
-    rest = (text[: clock.start()] + " " + text[clock.end() :] if clock else text).lower()
-    words = [word for word in re.findall(r"[^\W\d]+", rest) if not _FILLERS.fullmatch(word)]
-    offsets = [_ZONE_HOURS[word] * 3600 for word in words if word in _ZONE_HOURS]
-    if clock and clock[5]:
-        offsets = [int(clock[5] + "1") * (int(clock[6]) * 3600 + int(clock[7] or 0) * 60)]
-    day = _day(re.findall(r"\d+", rest), [w for w in words if w not in _ZONE_HOURS], order)
-    seconds = _seconds(day + _time_of_day(clock) if clock else day)
-    return (seconds - offsets[0], False) if offsets else (seconds, True)
+    text = _ANY_DATE.sub(lambda date: _as_iso(date, order or "dmy"), text, count=1)
+    # dateutil knows no 24:00, and reads GMT+1 as POSIX does, an hour behind.
+    text, extra_days = re.subn(r"(?<=[ T])24(?=:\d\d)", "00", text)
+    time = _parsed(re.sub(r"(?i)(UTC|GMT)(?=[-+])", "", text)) + timedelta(days=extra_days)
+    return time.replace(tzinfo=time.tzinfo or UTC).timestamp(), time.tzinfo is None
+
+
+def _as_iso(date: re.Match[str], order: str) -> str:
+    """Put a date's numbers in order. dateutil would swap a day and a month that do not fit."""
+    parts = dict(zip("ymd" if len(date[1]) == 4 else order, date.group(1, 2, 3), strict=True))
+    if len(parts["y"]) not in (2, 4):
+        raise ValueError
+    return f"{_PARSER.info.convertyear(int(parts['y'])):04}-{parts['m']:0>2}-{parts['d']:0>2}"
+
+
+def _parsed(text: str) -> datetime:
+    if re.fullmatch(r"\d{4}-\d\d-\d\d( \d\d:\d\d(:\d\d)?)?", text):  # Fifty times quicker.
+        return datetime.fromisoformat(text)
+    # dateutil fills in what is missing, so only a whole date reads alike from two defaults.
+    first, second = (
+        _PARSER.parse(text, datetime(2000 + n, n, n), tzinfos=_offset_s) for n in (1, 3)
+    )
+    if first != second:
+        raise ValueError
+    return first
+
+
+def _offset_s(name: str | None, offset_s: int | None) -> int | None:
+    if offset_s is not None or name is None:
+        return offset_s
+    if name.lower() not in _ZONE_HOURS:
+        raise ValueError
+    return _ZONE_HOURS[name.lower()] * 3600
 
 
 def _from_number(number: float, serials: bool) -> tuple[float, bool]:
     if number in _UNSET:
         return float("nan"), False
     if serials and SERIAL_DAYS[0] <= number <= SERIAL_DAYS[1]:
-        return round((number - _EXCEL_EPOCH_DAYS) * 86_400), True
+        return round((number - SERIAL_DAYS[0]) * 86_400), True
     for per_second in (1, 1e3, 1e6, 1e9):
         if 1e8 <= number / per_second <= LAST_TIME_S:
             return number / per_second, False
     raise ValueError
-
-
-def _day(numbers: list[str], words: list[str], order: str | None) -> datetime:
-    if words:
-        if len(words) > 1 or words[0][:3] not in _MONTHS:
-            raise ValueError
-        day, year = numbers[::-1] if len(numbers[0] if numbers else "") == 4 else numbers
-        month = str(_MONTHS[words[0][:3]])
-    else:
-        order = "ymd" if numbers and len(numbers[0]) == 4 else order or "dmy"
-        parts = dict(zip(order, numbers, strict=True))
-        year, month, day = parts["y"], parts["m"], parts["d"]
-    if len(year) not in (2, 4):
-        raise ValueError
-    century = 0 if len(year) == 4 else 2000 if int(year) < 70 else 1900
-    return datetime(century + int(year), int(month), int(day))
-
-
-def _time_of_day(clock: re.Match[str]) -> timedelta:
-    hour, minute, second = int(clock[1]), int(clock[2]), float((clock[3] or "0").replace(",", "."))
-    if hour > (12 if clock[4] else 24) or minute > 59 or second >= 61:
-        raise ValueError
-    if clock[4]:
-        hour = hour % 12 + (12 if clock[4].lower() == "p" else 0)
-    return timedelta(hours=hour, minutes=minute, seconds=second)
-
-
-def _seconds(time: datetime) -> float:
-    return (time - _EPOCH).total_seconds()

@@ -2,8 +2,7 @@
 
 import csv
 import itertools
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,17 +12,13 @@ import pyarrow.csv
 
 from hierrun.files.export import unguarded
 from hierrun.files.limits import MAX_LINE_BYTES, MAX_LINES_ABOVE_HEADER, MAX_LINES_IN_CELL
+from hierrun.files.report import listed
+from hierrun.files.source import Source
 from hierrun.files.tables.grid import ROWS, Block, EvenBlock, Grid, from_blocks
-from hierrun.jobs.reading.headings import Vocabulary, with_units
-from hierrun.jobs.reading.report import listed
-from hierrun.jobs.reading.source import Source
-from hierrun.schedulers.slurm.delimiters import rejoin_free_text
-from hierrun.schedulers.slurm.fields import is_slurm
+from hierrun.files.tables.headings import with_units
 
-_DELIMITERS = ",;\t|"
+DELIMITERS = ",;\t|"
 _BLOCK_BYTES = 2**21
-# sacct --delimiter takes any text, so it is told by what follows the first heading.
-_SLURM_DELIMITER = re.compile(r"^JobID(?:Raw)?([^\w\s\"]{1,4})[A-Z]", re.M)
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 
@@ -34,16 +29,24 @@ class Header:
     delimiter: str
     # How many lines come before the first row.
     lines: int
-    score: int
+    score: int = 0
 
 
-def find_header(source: Source) -> Header | None:
-    words = Vocabulary(source.options)
-    head = source.head()
-    lines = head.split("\n")
-    delimiters = [*_DELIMITERS, *_SLURM_DELIMITER.findall(head)[:1]]
-    if source.options.fields:
-        return _named_header(lines, delimiters, list(source.options.fields))
+# Rejoins the cells that were split at a delimiter in their text.
+Mend = Callable[[Block, Sequence[str], str], Block]
+
+
+def find_header(
+    lines: list[str],
+    score: Callable[[list[str], str], int],
+    delimiters: Sequence[str],
+    *,
+    last: bool = False,
+) -> Header | None:
+    """The first or `last` line that scores best, split by the delimiter that gives most cells.
+
+    `score` is given a line's cells and their delimiter. It gives 0, or a point for each heading.
+    """
     filled = (number for number, line in enumerate(lines) if line.strip(" ,;\t"))
     best, best_key = None, (0, 0)
     for number in itertools.islice(filled, MAX_LINES_ABOVE_HEADER + 1):
@@ -53,22 +56,30 @@ def find_header(source: Source) -> Header | None:
             cells, used = _record(lines, number, delimiter)
             if best and best.lines < number + used and len(cells) < best.score:
                 continue  # It cannot win, and scoring is slow.
-            key = (words.score(cells) + is_slurm(cells, delimiter), sum(map(bool, cells)))
-            if key[0] > best_key[0] or (key > best_key and best and best.lines == number + used):
+            key = (score(cells, delimiter), sum(map(bool, cells)))
+            is_same_line = best and best.lines == number + used
+            wins_tie = key >= best_key if last else key > best_key and is_same_line
+            if key[0] > best_key[0] or (best and wins_tie):
                 best, best_key = Header(cells, delimiter, number + used, key[0]), key
-    if best and best.lines < len(lines):
-        below, used = _record(lines, best.lines, best.delimiter)
-        if joined := with_units(best.headings, below):
-            return Header(joined, best.delimiter, best.lines + used, best.score)
     return best
 
 
-def read(source: Source, header: Header) -> Grid:
+def with_row_of_units(header: Header, lines: list[str]) -> Header:
+    """The header, joined to the line below it if that holds units."""
+    if header.lines < len(lines):
+        below, used = _record(lines, header.lines, header.delimiter)
+        if joined := with_units(header.headings, below):
+            return Header(joined, header.delimiter, header.lines + used, header.score)
+    return header
+
+
+def read(
+    source: Source, header: Header, *, has_quotes: bool = True, mend: Mend | None = None
+) -> Grid:
+    """The rows below the header. Without `has_quotes`, a quote is text like any other."""
     source.check_size(rows=source.line_count() - header.lines, columns=len(header.headings))
-    from_slurm = is_slurm(header.headings, header.delimiter)
-    # sacct neither quotes nor escapes, so its quotes are text.
-    has_quotes = not (from_slurm and header.delimiter == "|") and len(header.delimiter) == 1
-    blocks = _blocks(source.data, header, has_quotes, from_slurm)
+    has_quotes = has_quotes and len(header.delimiter) == 1
+    blocks = _blocks(source.data, header, has_quotes, mend)
     cells = from_blocks(blocks, header.headings, source)
     if has_quotes and b"'" in source.data:
         cells = cells.apply(unguarded) if len(cells) else cells
@@ -76,8 +87,24 @@ def read(source: Source, header: Header) -> Grid:
     return Grid(cells, header.delimiter)
 
 
+def rows(lines: list[str], header: Header) -> Iterator[tuple[int, list[str]]]:
+    """The rows below the header one by one, with their line numbers. Quicker for small files."""
+    at, width = header.lines, len(header.headings)
+    while at < len(lines):
+        cells, used = _record(lines, at, header.delimiter, width)
+        # Two stray quotes must not swallow the rows between them.
+        if used > 1 and any("\n" in c and c.count(header.delimiter) >= width - 1 for c in cells):
+            cells, used = lines[at].split(header.delimiter), 1
+        yield at + 1, cells
+        at += used
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    return _record([line], 0, delimiter)[0]
+
+
 def note_rows_above(header: Header, source: Source) -> None:
-    """Titles are passed over in silence, but not what may be another table."""
+    """Report the lines above the header that may be another table. Titles need no mention."""
     above = source.head().split("\n")[: max(header.lines - 1, 0)]
     filled = [sum(map(bool, line.strip().split(header.delimiter))) for line in above]
     # One such line is the header itself, where a row of units follows it.
@@ -86,13 +113,15 @@ def note_rows_above(header: Header, source: Source) -> None:
         source.assume(f"lines {listed(rows, 4)} are above the header, and were passed over.")
 
 
-def _named_header(lines: list[str], delimiters: list[str], fields: list[str]) -> Header:
+def given_header(lines: list[str], fields: list[str], delimiters: Sequence[str]) -> Header:
+    """The header of a file that has none, with the delimiter that best gives it these fields."""
+
     def closeness(delimiter: str) -> int:
         return sum(line.count(delimiter) + 1 - len(fields) in (0, 1) for line in sample)
 
     sample = [line for line in lines[:MAX_LINES_ABOVE_HEADER] if line.strip()]
     delimiter = max(delimiters, key=lambda each: (closeness(each), "".join(sample).count(each)))
-    # sacct -p ends every line with a delimiter.
+    # Some programs end every line with a delimiter.
     closed = sum(
         line.endswith(delimiter) and line.count(delimiter) >= len(fields) for line in sample
     )
@@ -100,7 +129,7 @@ def _named_header(lines: list[str], delimiters: list[str], fields: list[str]) ->
 
 
 def _blocks(
-    data: bytes, header: Header, has_quotes: bool, from_slurm: bool
+    data: bytes, header: Header, has_quotes: bool, mend: Mend | None
 ) -> Iterator[Block | EvenBlock]:
     start, number = 0, header.lines + 1
     for _ in range(header.lines):
@@ -120,14 +149,12 @@ def _blocks(
             block = np.arange(number, number + count), pc.split_pattern(lines, header.delimiter)
             if is_quoted:
                 block = _with_quotes(block, text.decode().split("\n"), header)
-            yield (
-                rejoin_free_text(block, header.headings, header.delimiter) if from_slurm else block
-            )
+            yield mend(block, header.headings, header.delimiter) if mend else block
         start, number = end, number + count
 
 
 def _even_columns(text: memoryview, header: Header) -> list[pa.Array] | None:
-    """The quick way, which fails unless every line has as many cells as the header."""
+    """The columns as Arrow splits them, or None unless each line has the header's cells."""
     names = [str(position) for position in range(len(header.headings))]
     try:
         table = pyarrow.csv.read_csv(

@@ -1,51 +1,99 @@
 """Tables in JSON and JSON Lines."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from hierrun.files.tables.grid import Grid, from_records
-from hierrun.jobs.reading.report import quoted
-from hierrun.jobs.reading.source import FAULT, Source
-from hierrun.schedulers.pbs import lenient_json
-from hierrun.schedulers.slurm import documents as slurm
+from hierrun.display import size
+from hierrun.files.limits import MAX_JSON_BYTES, MAX_JSON_VALUES
+from hierrun.files.report import quoted
+from hierrun.files.source import FAULT, Source
+from hierrun.files.tables.grid import Grid, cell_text, from_records
+
+# The cells of an object whose layout the caller knows, and None for any other.
+Flatten = Callable[[dict[str, Any]], dict[str, Any] | None]
 
 _GAP = r"(?:\s|//.*+)*+"
 _OPENING = re.compile(rf'{_GAP}(?:\[{_GAP})?(?:\{{\s*(?:["}}]|//)|\])')
 _WHOLE_LINE = re.compile(r"^\{.*\}[ \t\r]*$", re.M)
+_FIRST_VALUE = re.compile(rb"^[ \t]*[\[{]", re.M)
+_BLANKS = re.compile(r"[\s,]*")
+# A program that rewrites JSON may turn 4 into 4.0.
+_DECODER = json.JSONDecoder(
+    parse_float=lambda text: int(text[:-2]) if text.endswith(".0") else float(text), strict=False
+)
 
 
 def fits_json(head: str) -> bool:
     return _OPENING.match(head) is not None or len(_WHOLE_LINE.findall(head)) > 1
 
 
-def read_json(source: Source) -> Grid:
+def read_json(source: Source, flatten: Flatten) -> Grid:
     head = source.head()
-    if _WHOLE_LINE.search(head) and not re.match(r"\s*(\[|\{\s*$)", head, re.M):
-        numbered = _json_lines(source)
-    else:
-        source.place = "record"
-        documents = lenient_json.documents(source)
-        numbered = enumerate((each for value in documents for each in _records(value)), start=1)
-    return from_records(((number, _fields(record)) for number, record in numbered), source)
+    by_line = _WHOLE_LINE.search(head) and not re.match(r"\s*(\[|\{\s*$)", head, re.M)
+
+    def numbered() -> Iterator[tuple[int, dict[str, Any]]]:
+        count = 0
+        for line, value in _lines(source) if by_line else _documents(source):
+            for record in _records(value, flatten):
+                # A line may hold a whole document, whose records still need a number each.
+                count = max(count + 1, line)
+                source.place = "record" if count > line else source.place
+                yield count, _fields(record, flatten)
+
+    return from_records(numbered(), source)
 
 
-def _json_lines(source: Source) -> Iterator[tuple[int, Any]]:
-    count = 0
-    for number, values in lenient_json.lines(source):
-        for record in (each for value in values for each in _records(value)):
-            # A line may hold a whole document, whose records still need a number each.
-            count = max(count + 1, number)
-            if count > number:
-                source.place = "record"
-            yield count, record
+def check_size(document: bytes, source: Source) -> None:
+    """Refuse JSON that would take too much memory as Python objects."""
+    if len(document) <= MAX_JSON_VALUES:
+        return
+    # A value follows a comma or an opening bracket.
+    if len(document) > MAX_JSON_BYTES or sum(map(document.count, b",[{")) > MAX_JSON_VALUES:
+        raise source.refusal(
+            f"the JSON is over the limit of {size(MAX_JSON_BYTES)} or {MAX_JSON_VALUES:,} values. "
+            "Export shorter periods, or use another format."
+        )
 
 
-def _records(value: Any) -> list[Any]:
-    """The jobs in a list, in an object that wraps one, or in pandas' layouts by column."""
+def _documents(source: Source) -> list[tuple[int, Any]]:
+    """Every value in the file, as on line 0, after any text that a command printed first."""
+    check_size(source.data, source)
+    start = first.start() if (first := _FIRST_VALUE.search(source.data)) else 0
+    lines_above = source.data.count(b"\n", 0, start)
+    text, source.data = source.data[start:].decode(), b""
+    try:
+        return [(0, value) for value in _values(text)]
+    except json.JSONDecodeError as error:
+        problem = f"line {lines_above + error.lineno}: {error.msg}"
+    except (ValueError, RecursionError):
+        problem = "it is nested too deeply, or holds an endless number"
+    raise source.unreadable(f"the JSON is damaged or cut short ({problem}). Export it again.")
+
+
+def _lines(source: Source) -> Iterator[tuple[int, Any]]:
+    """Each value with its line's number. A damaged line gives its text."""
+    for number, line in source.lines():
+        check_size(line.encode(), source)
+        try:
+            yield from [(number, value) for value in _values(line)]
+        except (ValueError, RecursionError):
+            yield number, line.strip()
+
+
+def _values(text: str) -> Iterator[Any]:
+    position = 0
+    while (blanks := _BLANKS.match(text, position)) and blanks.end() < len(text):
+        value, position = _DECODER.raw_decode(text, blanks.end())
+        yield value
+
+
+def _records(value: Any, flatten: Flatten) -> list[Any]:
+    """The rows in a list, in an object that wraps one, or in pandas' layouts by column."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
-    if slurm.is_job(value):
+    if flatten(value):
         return [value]
     for key in ("jobs", "Jobs", "records", "data", "rows", "runs", "history", "results", "items"):
         if isinstance(rows := value.get(key), list):
@@ -62,7 +110,7 @@ def _records(value: Any) -> list[Any]:
 
 
 def _by_row(columns: dict[str, dict[Any, Any]]) -> list[dict[str, Any]]:
-    """Empty unless each column's values are under row numbers."""
+    """The rows of columns whose values are under row numbers. Of other columns, none."""
     rows: dict[Any, dict[str, Any]] = {}
     for name, column in columns.items():
         for label, cell in column.items():
@@ -70,13 +118,13 @@ def _by_row(columns: dict[str, dict[Any, Any]]) -> list[dict[str, Any]]:
     return list(rows.values()) if all(str(label).isdigit() for label in rows) else []
 
 
-def _fields(record: Any) -> dict[str, Any]:
+def _fields(record: Any, flatten: Flatten) -> dict[str, Any]:
     if not isinstance(record, dict):
         return {FAULT: f"not a JSON object: {quoted(record)}"}
-    if slurm.is_job(record):
-        return slurm.fields(record)
+    if known := flatten(record):
+        return known
     flat = {key: value for key, value in record.items() if not isinstance(value, dict)}
     for key, inner in record.items():
         if isinstance(inner, dict):
             flat |= {f"{key}.{name}" if name in flat else name: v for name, v in inner.items()}
-    return flat
+    return {key if key.isascii() else cell_text(key) or "": cell for key, cell in flat.items()}

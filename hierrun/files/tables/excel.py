@@ -1,16 +1,17 @@
-"""Excel workbooks. Every sheet that holds a table of jobs is read."""
+"""Excel workbooks. Every sheet that holds a table of the kind wanted is read."""
 
 import datetime
 import io
 import re
 import warnings
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from hierrun.errors import InputError
 from hierrun.files.limits import MAX_LINES_ABOVE_HEADER, MAX_WORKBOOK_CELLS
+from hierrun.files.source import Source
 from hierrun.files.tables.grid import Grid, cell_text, from_blocks, in_blocks
-from hierrun.jobs.reading.headings import Vocabulary, with_units
-from hierrun.jobs.reading.source import Source
+from hierrun.files.tables.headings import with_units
 
 _Rows = list[tuple[int, list[str]]]
 
@@ -19,24 +20,25 @@ _ESCAPE = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
 _FIRST_REAL_YEAR = 1905
 
 
-def read(source: Source) -> dict[str, Grid]:
-    """The grids by their sheets' names."""
+def read(
+    source: Source, score: Callable[[list[str]], int], fields: Sequence[str]
+) -> dict[str, Grid]:
+    """The grids by their sheets' names, under `fields` or else the row that scores best."""
     source.place = "row"
-    words = Vocabulary(source.options)
     sheets = _sheets(source)
     scores = {
-        name: [words.score(cells) for _, cells in rows[: MAX_LINES_ABOVE_HEADER + 1]] or [0]
+        name: [score(cells) for _, cells in rows[: MAX_LINES_ABOVE_HEADER + 1]] or [0]
         for name, rows in sheets.items()
     }
     best = max((max(each) for each in scores.values()), default=0)
-    if not (best or source.options.fields):
+    if not (best or fields):
         raise source.unreadable(
             "no sheet has headings that hierrun knows. Name them with --map runtime_s=HEADING."
         )
     grids = {}
     for name, rows in sheets.items():
-        if source.options.fields and rows:
-            grids[name] = _grid(list(source.options.fields), rows, source)
+        if fields and rows:
+            grids[name] = _grid(list(fields), rows, source)
         elif max(scores[name]) * 2 > best:
             at = scores[name].index(max(scores[name]))
             header, rows = rows[at][1], rows[at + 1 :]

@@ -1,8 +1,10 @@
 """Rows of text under headings, whatever file they came from."""
 
+import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,9 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from hierrun.files.source import FAULT, Source
 from hierrun.files.tables.cells import is_tidy
-from hierrun.jobs.reading.records import batches
-from hierrun.jobs.reading.source import FAULT, Source
+
+_Item = TypeVar("_Item")
+_BATCH_ROWS = 10_000
 
 ROWS = pa.list_(pa.large_string())
 # Line numbers, and those lines' cells.
@@ -36,7 +40,7 @@ class Grid:
 def from_blocks(
     blocks: Iterable[Block | EvenBlock], header: Sequence[str], source: Source
 ) -> pd.DataFrame:
-    """A grid's cells. A row with too few or too many is damaged."""
+    """Join blocks of rows into a grid's cells. A row with too few or too many is damaged."""
     source.check_size(columns=len(header))
     header = [heading.strip() for heading in header]
     parts, rows = [], 0
@@ -57,6 +61,13 @@ def from_blocks(
     return pd.DataFrame(arrays, index=lines.to_numpy(), copy=False)
 
 
+def batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+    """The items in lists, so that a million records are never all Python objects at once."""
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, _BATCH_ROWS)):
+        yield batch
+
+
 def in_blocks(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Block]:
     for batch in batches(rows):
         lines, cells = zip(*batch, strict=True)
@@ -64,7 +75,7 @@ def in_blocks(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Block]:
 
 
 def from_records(records: Iterable[tuple[int, Mapping[str, object]]], source: Source) -> Grid:
-    """Records that name their own fields. One may hold a FAULT."""
+    """The grid of numbered records that name their own fields. One may hold a FAULT."""
     frames = []
     headings, rows = {FAULT: None}, 0
     for batch in batches(records):

@@ -4,16 +4,16 @@ import functools
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
+from hierrun.files.report import quoted
+from hierrun.files.source import Source
 from hierrun.files.tables.cells import as_text, each_distinct, faults_of, plain_numbers
+from hierrun.files.tables.headings import squeezed
 from hierrun.files.values import BYTES_IN, SECONDS_IN, parse_duration, parse_size
-from hierrun.jobs.reading.names import squeezed
-from hierrun.jobs.reading.report import quoted
-from hierrun.jobs.reading.source import Source
 
 _Parsed = tuple[pd.Series, pd.Series]
 
@@ -33,6 +33,7 @@ _FLAGS |= dict.fromkeys(
     ["0", "false", "f", "no", "n", "off", "nein", "non", "falsch", "falso", "faux"], 0.0
 )
 _NEEDS_UNIT = "[0-9.,' \xa0\u202f]*[1-9][0-9.,' \xa0\u202f]*([eE][-+]?[0-9]+)?"
+_TOTAL = re.compile(r"(?i)(grand |sub[- ]?)?(total[ei]?s?|summe|sum|gesamt|average|mean|media)\W*")
 _CLOCK_PAIR = r"\d+:\d\d?"
 
 
@@ -45,7 +46,7 @@ class Numbers:
         self._source = source
 
     def counts(self, cells: pd.Series, nouns: Sequence[str], *, whole: bool) -> _Parsed:
-        """`nouns` may follow the number, as in `8 cores`."""
+        """Read plain numbers. `nouns` may follow the number, as in `8 cores`."""
 
         def parse(text: str) -> float:
             for noun in nouns:
@@ -106,23 +107,11 @@ class Numbers:
         cells = as_text(cells)
 
         @functools.cache
-        def decimal_mark(seen: str) -> str:
+        def mark_given(seen: str) -> str:
             return self._decimal_mark(cells, seen, whole)
 
-        def plain(digits: re.Match[str]) -> str:
-            text = digits[0]
-            if re.fullmatch(_EITHER, text) and digits.string[digits.start() - 1] != ":":
-                is_decimal = decimal_mark(text[-4]) == text[-4]
-                return text.replace(text[-4], "." if is_decimal else "")
-            if re.fullmatch(r"[1-9]\d{0,2}((,\d{3})+\.\d+|(,\d{3}){2,})", text):
-                return text.replace(",", "")
-            if re.fullmatch(r"[1-9]\d{0,2}((\.\d{3})+,\d+|(\.\d{3}){2,})", text):
-                text = text.replace(".", "")
-            return text.replace(",", ".")
-
         def parse_plain(text: str) -> float:
-            text = _GROUP_GAP.sub("", unicodedata.normalize("NFKC", text))
-            return parse(_DIGITS.sub(plain, text))
+            return parse(in_plain_digits(text, mark_given))
 
         return each_distinct(cells, parse_plain, problem, plain_numbers(unit) if unit else None)
 
@@ -130,26 +119,61 @@ class Numbers:
         """Which mark is the decimal one, given a number like 1,500 that has the mark `seen`."""
         if given := self._source.options.decimal:
             return "," if given == "comma" else "."
-        if seen == "." and self._delimiter is None:
-            return "."
-        for columns in ([cells], self._columns):
-            comma, point = (
-                any(column.str.contains(shape.replace("(", "(?:")).any() for column in columns)
-                for shape in (_SHOWS_COMMA, _SHOWS_POINT)
-            )
-            if comma != point:
-                return "," if comma else "."
+        if mark := decimal_mark(seen, self._delimiter, ([cells], self._columns), whole=whole):
+            return mark
         unclear = cells[cells.str.contains(_EITHER.replace("[.,]", re.escape(seen)))]
         # Nobody has 1.234 elements.
         if whole and (not unclear.str.endswith("000").all() or seen + str(self._delimiter) == ",,"):
             return "." if seen == "," else ","
-        if seen == "." and self._delimiter != ";" and not whole:
-            return "."
         place = f"{self._source.place} {unclear.index[0]}: " if len(unclear) else ""
         raise self._source.refusal(
             f"{place}{cells.name} has {quoted(next(iter(unclear), seen))}, where {seen!r} may mark "
             "decimals or thousands. Give --decimal point or --decimal comma."
         )
+
+
+def in_plain_digits(text: str, mark_given: Callable[[str], str]) -> str:
+    """The text with decimal points, and no marks between thousands.
+
+    For a number like `1,500`, `mark_given` is shown its mark and says which is the decimal one.
+    """
+
+    def plain(digits: re.Match[str]) -> str:
+        number = digits[0]
+        if re.fullmatch(_EITHER, number) and digits.string[digits.start() - 1] != ":":
+            seen = number[-4]
+            return number.replace(seen, "." if mark_given(seen) == seen else "")
+        if re.fullmatch(r"[1-9]\d{0,2}((,\d{3})+\.\d+|(,\d{3}){2,})", number):
+            return number.replace(",", "")
+        if re.fullmatch(r"[1-9]\d{0,2}((\.\d{3})+,\d+|(\.\d{3}){2,})", number):
+            number = number.replace(".", "")
+        return number.replace(",", ".")
+
+    return _DIGITS.sub(plain, _GROUP_GAP.sub("", unicodedata.normalize("NFKC", text)))
+
+
+def decimal_mark(
+    seen: str, delimiter: str | None, samples: Iterable[Sequence[pd.Series]], *, whole: bool = False
+) -> str | None:
+    """The decimal mark of a table that has `seen` in a number like `1,500`, if anything tells.
+
+    The first sample of columns whose numbers show only one mark decides, or else the delimiter.
+    """
+    if seen == "." and delimiter is None:
+        return "."
+    for columns in samples:
+        comma, point = (
+            any(column.str.contains(shape.replace("(", "(?:")).any() for column in columns)
+            for shape in (_SHOWS_COMMA, _SHOWS_POINT)
+        )
+        if comma != point:
+            return "," if comma else "."
+    return "." if seen == "." and delimiter != ";" and not whole else None
+
+
+def is_total(label: str, *, of_group: bool = False) -> bool:
+    """Whether a row's label calls it a total or a mean. That of a group may name it first."""
+    return _TOTAL.fullmatch(re.sub(r"^.+ (?=\w)", "", label) if of_group else label) is not None
 
 
 def flags(cells: pd.Series) -> _Parsed:

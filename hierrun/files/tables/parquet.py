@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from hierrun.files.source import FAULT, Source
 from hierrun.files.tables.grid import Grid, unique_headings
-from hierrun.jobs.reading.source import FAULT, Source
 
 
 def read(source: Source) -> Grid:
@@ -27,7 +27,7 @@ def read(source: Source) -> Grid:
 
 
 def _stored_columns(source: Source) -> dict[str, pa.ChunkedArray]:
-    """Text that the file holds once for many rows stays so, until its size is known."""
+    """The columns as stored. Text held once for many rows stays so, until its size is known."""
     about = pq.read_metadata(pa.BufferReader(source.data))
     groups = [about.row_group(number) for number in range(about.num_row_groups)]
     chunks = [group.column(number) for group in groups for number in range(group.num_columns)]

@@ -12,14 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from hierrun.files.report import quoted
+from hierrun.files.source import Source
 from hierrun.files.tables.cells import as_text, each_distinct, faults_of
-from hierrun.files.tables.dates import NUMERIC_DATE, SERIAL_DAYS, parse_date
+from hierrun.files.tables.dates import LAST_TIME_S, NUMERIC_DATE, SERIAL_DAYS, parse_date
 from hierrun.files.values import find_zone
-from hierrun.jobs.reading.records import LAST_TIME_S
-from hierrun.jobs.reading.report import quoted
-from hierrun.jobs.reading.source import Source
 
-TIMES = ("submit_time", "eligible_time", "start_time", "end_time")
 UTC_ASSUMED = "times name no zone, and were read as UTC. If wrong, give --timezone."
 
 _Instants = NDArray[np.datetime64]
@@ -30,17 +28,20 @@ _UNIX = r"^1\d{9}$"
 _NEVER = np.datetime64("NaT", "us")
 _ZERO, _SECOND_DAY, _LAST = (np.datetime64(second, "s") for second in (0, 86_400, LAST_TIME_S))
 _QUARTER_HOUR_US = 900_000_000
-_OUT_OF_ORDER_S = 1e9  # Worse than any misfit of the runtime.
+_OUT_OF_ORDER_S = 1e9  # Worse than any misfit of the span.
 
 
 def read_times(
     columns: Mapping[str, pd.Series],
-    runtime_s: pd.Series | None,
+    last_span_s: pd.Series | None,
     source: Source,
     in_utc: Collection[str] = (),
 ) -> tuple[dict[str, pd.Series], list[pd.Series]]:
-    """The columns in UTC, and their faults."""
-    parts = {name: _Column(columns[name]) for name in TIMES if name in columns}
+    """The columns in UTC, and their faults.
+
+    They are given in the order of their events, and `last_span_s` lies between the last two.
+    """
+    parts = {name: _Column(cells) for name, cells in columns.items()}
     order = _date_order([part.others for part in parts.values()], source)
     faults = [part.read_others(order) for part in parts.values()]
     zone = find_zone(source.options.timezone)
@@ -53,7 +54,7 @@ def read_times(
             source.assume(UTC_ASSUMED)
         if zone is not UTC:
             early[name], late[name] = _in_utc(part.times, part.is_local, zone)
-    _settle_repeated_hour(early, late, runtime_s)
+    _settle_repeated_hour(early, late, last_span_s)
     times = {name: pd.Series(early[name], columns[name].index) for name in parts}
     return {name: column.dt.tz_localize("UTC") for name, column in times.items()}, faults
 
@@ -175,9 +176,9 @@ def _date_order(columns: list[pd.Series], source: Source) -> str | None:
 
 
 def _settle_repeated_hour(
-    early: dict[str, _Instants], late: dict[str, _Instants], runtime_s: pd.Series | None
+    early: dict[str, _Instants], late: dict[str, _Instants], last_span_s: pd.Series | None
 ) -> None:
-    """When clocks go back, pick in `early` the readings that keep a job's order and runtime."""
+    """When clocks go back, pick in `early` the readings that keep a row's order and span."""
     doubtful = np.flatnonzero(np.any([late[name] > early[name] for name in early], axis=0))
     if not len(doubtful):
         return
@@ -191,8 +192,8 @@ def _settle_repeated_hour(
         cost = np.zeros(len(doubtful))
         for earlier, later in itertools.combinations(seconds, 2):
             cost += _OUT_OF_ORDER_S * (later < earlier)
-        if runtime_s is not None and {"start_time", "end_time"} <= early.keys():
-            misfit = seconds[-1] - seconds[-2] - runtime_s.to_numpy()[doubtful]
+        if last_span_s is not None:
+            misfit = seconds[-1] - seconds[-2] - last_span_s.to_numpy()[doubtful]
             cost += np.nan_to_num(np.abs(misfit))
         costs.append(cost)
     best = np.array(choices)[np.argmin(costs, axis=0), :, np.arange(len(doubtful))]

@@ -1,16 +1,15 @@
-"""Find a table's header, and tell what each heading means."""
+"""Tell which column of the job table each heading means."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hierrun.errors import unknown_name
+from hierrun.files.report import listed
+from hierrun.files.tables.headings import LONGEST_HEADING, squeezed, without_unit
 from hierrun.files.values import BYTES_IN, SECONDS_IN
 from hierrun.jobs.config import Parameter
-from hierrun.jobs.reading.names import ALIASES, WALLTIME, column_called, squeezed
-from hierrun.jobs.reading.options import ReadOptions
-from hierrun.jobs.reading.report import listed
-from hierrun.jobs.reading.source import Source
+from hierrun.jobs.reading.names import ALIASES, WALLTIME, column_called
+from hierrun.jobs.reading.source import ReadOptions, Source
 from hierrun.jobs.table import COLUMNS
 
 DURATIONS = ("runtime_s", "wait_s", "requested_walltime_s")
@@ -18,9 +17,6 @@ SIZES = ("requested_memory_bytes", "used_memory_bytes")
 # `--map COLUMN=-` says that the table does not have it.
 _NOWHERE = "-"
 
-_CLOCKS = {"hmm": "h", "hhmm": "h", "hhmmss": "h", "hmmss": "h", "mss": "min", "mmss": "min"}
-_UNITS = {*SECONDS_IN, *BYTES_IN, *_CLOCKS, "utc"}
-_BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 # These are clear only with a unit, as in `max_minutes`.
 _WITH_UNIT = {
     "run": "runtime_s",
@@ -31,7 +27,6 @@ _WITH_UNIT = {
     "max": "requested_walltime_s",
     "requested": "requested_walltime_s",
 }
-_LONGEST_HEADING = 100
 _LAST = 100
 
 
@@ -62,9 +57,9 @@ class Vocabulary:
     def meaning(self, heading: str) -> Meaning | None:
         if heading in COLUMNS or heading in self.parameters:
             return Meaning(heading, _own_unit(heading), -1)
-        if len(heading) > _LONGEST_HEADING:
+        if len(heading) > LONGEST_HEADING:
             return None
-        stem, unit = _without_unit(heading)
+        stem, unit = without_unit(heading)
         for name in (squeezed(heading), stem):
             if name in WALLTIME:
                 return Meaning("runtime_s", unit, _LAST, is_walltime=True)
@@ -81,7 +76,7 @@ class Vocabulary:
     def score(self, cells: Sequence[str]) -> int:
         """How much a row looks like a header."""
         mapped = {squeezed(heading) for heading in self.mapped.values()} - {""}
-        named = {cell.strip() for cell in cells if 0 < len(cell) <= _LONGEST_HEADING}
+        named = {cell.strip() for cell in cells if 0 < len(cell) <= LONGEST_HEADING}
         return sum(squeezed(cell) in mapped or self.meaning(cell) is not None for cell in named)
 
     def _column(self, name: str) -> str:
@@ -110,25 +105,11 @@ def assign(headings: Sequence[str], words: Vocabulary, source: Source) -> dict[s
     return meanings
 
 
-def with_units(header: Sequence[str], below: Sequence[str]) -> list[str] | None:
-    """The header joined to the row below it, if that row holds units."""
-    units = [squeezed(cell) for cell in below]
-    if not any(unit in _UNITS for unit in units) or any(re.search(r"\d", u) for u in units):
-        return None
-    if sum(unit in _UNITS for unit in units) * 2 < sum(map(bool, units)):
-        return None
-    units += [""] * len(header)
-    return [
-        f"{heading} ({unit})" if unit in _UNITS and _without_unit(heading)[1] is None else heading
-        for heading, unit in zip(header, units, strict=False)
-    ]
-
-
 def _mapped(headings: Sequence[str], words: Vocabulary, source: Source) -> dict[str, Meaning]:
     meanings = {}
     for column, wanted in words.mapped.items():
         if heading := _find(wanted, headings):
-            meanings[heading] = Meaning(column, _without_unit(heading)[1])
+            meanings[heading] = Meaning(column, without_unit(heading)[1])
         elif wanted != _NOWHERE:
             # Not an error, since the option may be meant for another of the files.
             source.assume(f"--map names {wanted!r}, but the headings are {listed(headings, 30)}.")
@@ -144,19 +125,8 @@ def _find(wanted: str, headings: Sequence[str]) -> str | None:
     if wanted in headings:
         return wanted
     name = squeezed(wanted)
-    alike = (h for h in headings if name and name in (squeezed(h), _without_unit(h)[0]))
+    alike = (h for h in headings if name and name in (squeezed(h), without_unit(h)[0]))
     return next(alike, None)
-
-
-def _without_unit(heading: str) -> tuple[str, str | None]:
-    """`Runtime (min)`, `runtime_min` and `Runtime in minutes` give `runtime` and the unit."""
-    if brackets := _BRACKETS.findall(heading):
-        stem, unit = _BRACKETS.sub("", heading), squeezed(brackets[-1]).removeprefix("in")
-        return squeezed(stem), _CLOCKS.get(unit, unit) if unit in _UNITS else None
-    for cut in re.finditer(r"(?:[\W_]+in)?[\W_]+|(?<=[a-z])(?=[A-Z])", heading[:_LONGEST_HEADING]):
-        if cut.start() and (unit := squeezed(heading[cut.end() :])) in _UNITS:
-            return squeezed(heading[: cut.start()]), _CLOCKS.get(unit, unit)
-    return squeezed(heading), None
 
 
 def _own_unit(column: str) -> str | None:

@@ -1,8 +1,6 @@
 """What people and programs call the job table's columns and states."""
 
-import re
-import unicodedata
-
+from hierrun.files.tables.headings import squeezed
 from hierrun.jobs.table import COLUMNS, STATES
 
 # Without case, accents, blanks, punctuation or unit. Where a table has two, the earlier wins.
@@ -18,7 +16,6 @@ _NAMES = {
     "solver": "solvername solutore solveur",
     "application": "software app applicationname program",
     "state": "jobstate status jobstatus outcome result stato etat estado",
-    "censored": "",
     "submit_time": "submit submitted submittedat submittedon submitdate submissiontime "
     "submissiondate submission datesubmitted timesubmit ctime queuedat created createdat date "
     "datum data",
@@ -63,16 +60,11 @@ _STATE_WORDS = {
 }
 
 
-def squeezed(text: str) -> str:
-    """`Durée (min)` is `dureemin`."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", text).casefold())
-
-
 # Each name's column and rank.
 ALIASES = {
     name: (column, rank)
     for column in COLUMNS
-    for rank, name in enumerate([squeezed(column), *_NAMES[column].split()])
+    for rank, name in enumerate([squeezed(column), *_NAMES.get(column, "").split()])
 }
 STATE_CALLED = {
     word: state for state in STATES for word in (squeezed(state), *_STATE_WORDS[state].split())

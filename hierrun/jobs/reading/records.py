@@ -1,6 +1,5 @@
 """Shared by the readers that take one record at a time."""
 
-import itertools
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -8,18 +7,18 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from hierrun.jobs.reading.report import quoted
-from hierrun.jobs.reading.source import FAULT
+from hierrun.files.report import quoted
+from hierrun.files.source import FAULT
+from hierrun.files.tables.dates import LAST_TIME_S
+from hierrun.files.tables.grid import batches
 from hierrun.jobs.table import COLUMNS, TEXT, TIME
 
 _Record = TypeVar("_Record")
 # Job-table columns, with times as Unix seconds. None is unknown.
 Job = dict[str, Any]
 
-LAST_TIME_S = 7_258_118_400  # The year 2200.
 # A crash can cut a line short, and the next record then follows it without a break.
 RUN_TOGETHER = "two records have run together"
-_BATCH_ROWS = 10_000
 _COUNT = re.compile(r"\d{1,12}")
 
 
@@ -29,13 +28,6 @@ def collect(
     """Parse numbered records. `parse` returns None for no job, or raises ValueError for damage."""
     frames = [_frame(batch) for batch in batches(_parsed(records, parse))]
     return pd.concat(frames) if frames else pd.DataFrame({FAULT: pd.Series(dtype=TEXT)})
-
-
-def batches(items: Iterable[_Record]) -> Iterator[list[_Record]]:
-    """So that a million records are never all Python objects at once."""
-    remaining = iter(items)
-    while batch := list(itertools.islice(remaining, _BATCH_ROWS)):
-        yield batch
 
 
 def damage(what: str, text: object) -> ValueError:

@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from hierrun.files.source import FAULT
 from hierrun.files.tables.times import read_times
 from hierrun.jobs.reading.records import Job, collect, damage
-from hierrun.jobs.reading.source import FAULT, Source
+from hierrun.jobs.reading.source import Source
 from hierrun.schedulers.pbs import lenient_json
 from hierrun.schedulers.pbs.resources import final_state, request_and_use
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hierrun.files.tables.grid import ROWS, Block
-from hierrun.jobs.reading.names import squeezed
+from hierrun.files.tables.headings import squeezed
 
 _FREE_TEXT = ("jobname", "name", "submitline", "command", "workdir", "comment", "constraints")
 _SHAPES = {

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from hierrun.files.source import FAULT
 from hierrun.files.tables.cells import (
     Bulk,
     as_arrow,
@@ -19,10 +20,11 @@ from hierrun.files.tables.cells import (
     renamed,
 )
 from hierrun.files.tables.grid import Grid
-from hierrun.history import interpret
+from hierrun.files.tables.headings import squeezed
+from hierrun.jobs.reading import interpret
 from hierrun.jobs.reading.headings import Vocabulary
-from hierrun.jobs.reading.names import STATE_CALLED, squeezed
-from hierrun.jobs.reading.source import FAULT, Source
+from hierrun.jobs.reading.names import STATE_CALLED
+from hierrun.jobs.reading.source import Source
 from hierrun.schedulers.slurm import ids, values
 
 _IDS = ("jobid", "jobidraw")

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from hierrun.files.report import quoted
+from hierrun.files.source import FAULT
 from hierrun.files.tables.grid import Grid, from_records
 from hierrun.jobs.reading.records import RUN_TOGETHER
-from hierrun.jobs.reading.report import quoted
-from hierrun.jobs.reading.source import FAULT, Source
+from hierrun.jobs.reading.source import Source
 
 _START = re.compile(r"^ *JobId=\d+ ", re.M)
 _KEY = re.compile(r"\s([A-Z][\w/:]*)=")

@@ -8,13 +8,12 @@ from pathlib import Path
 
 from hierrun.errors import InputError
 from hierrun.files.folders import decompressed, load
-from hierrun.jobs.reading.report import listed
+from hierrun.files.report import listed
 from hierrun.workflow.limits import MAX_COLUMNS, MAX_FILES, MAX_INPUT_VALUES, MAX_TASKS
 from hierrun.workflow.reading import nextflow, snakemake, table
-from hierrun.workflow.reading.fields import as_inputs
 from hierrun.workflow.reading.joins import hardware_lookup, process_lookup
+from hierrun.workflow.reading.rows import as_inputs
 from hierrun.workflow.reading.sheet import NotTasks, Sheet
-from hierrun.workflow.reading.spelling import rows_with_plain_numbers
 from hierrun.workflow.reading.work_folders import WorkFolders
 from hierrun.workflow.tasks import NODE_TYPE, History, Inputs, Task, looked_up
 
@@ -64,7 +63,7 @@ def _benchmarks(path: Path, options: ReadOptions) -> list[Inputs]:
 
 
 class _InputBudget:
-    """Inputs take most of a history's memory, and logs and joins add to those in its files."""
+    """Counts the inputs against their limit. They take most of a history's memory."""
 
     def __init__(self) -> None:
         self._values = 0
@@ -153,7 +152,7 @@ class _Reader:
             self.history.formats["table"] += 1
             yield from table.read(sheet, self.history)
         elif NODE_TYPE in sheet.columns:
-            rows = (as_inputs(row.cells.items()) for row in rows_with_plain_numbers(sheet))
+            rows = (as_inputs(row.cells.items()) for row in sheet.rows_with_plain_numbers())
             self.benchmarks += map(self._budget.spent, rows)
         else:
             raise NotTasks(f"{sheet.file} has no process column. Add one that names each task's.")
@@ -171,7 +170,7 @@ class _Reader:
 
 
 def _is_measured(sheet: Sheet) -> bool:
-    """Predictions and lists of coming tasks often lie beside the traces."""
+    """Whether it holds measurements, unlike the predictions that often lie beside traces."""
     is_hardware = NODE_TYPE in sheet.columns and not table.recognises(sheet)
     engines = snakemake.recognises(sheet) or nextflow.recognises(sheet)
     return engines or is_hardware or table.is_measured(sheet)

@@ -13,7 +13,7 @@ _OWN = {"cpus", NODE_TYPE}
 
 
 def process_lookup(history: History, join: str) -> Lookup:
-    """`join` reads PROCESS:KEY."""
+    """The inputs of another process by a key, for a `join` that reads PROCESS:KEY."""
     process, _, key = join.rpartition(":")
     if not process or not key:
         raise InputError(f"Cannot join {join!r}. Write PROCESS:KEY, like import_mesh:model.")
@@ -32,7 +32,7 @@ def process_lookup(history: History, join: str) -> Lookup:
 
 
 def hardware_lookup(history: History, benchmarks: Sequence[Inputs]) -> Lookup:
-    """Repeated benchmarks of a node type are averaged."""
+    """Each node type's benchmarks, averaged where they were repeated."""
     rows: dict[str, Inputs] = {}
     for node_type, found in _gathered(benchmarks, NODE_TYPE).items():
         rows[node_type] = {}

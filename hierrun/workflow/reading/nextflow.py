@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from hierrun.errors import InputError
+from hierrun.files.report import quoted
 from hierrun.files.values import parse_duration, parse_size
-from hierrun.jobs.reading.report import quoted
-from hierrun.workflow.reading.fields import NEXTFLOW_LABELS, as_inputs
-from hierrun.workflow.reading.rows import Measures, Row
+from hierrun.workflow.reading.rows import NEXTFLOW_LABELS, Measures, Row, as_inputs
 from hierrun.workflow.reading.sheet import Sheet
 from hierrun.workflow.reading.work_folders import WorkFolders
 from hierrun.workflow.tasks import SUCCESSES, History, Task
@@ -43,14 +42,14 @@ def read(sheet: Sheet, history: History, folders: WorkFolders | None) -> Iterato
             pairs += folders.directives(cells.get("workdir", ""), cells.get("hash", ""))
         inputs = as_inputs(pairs)
         has_inputs = has_inputs or bool(inputs.keys() - {"cpus"})
-        marks = (cells.get(key) for key in ("hash", "workdir", "native_id", "submit"))
+        identifiers = (cells.get(key) for key in ("hash", "workdir", "native_id", "submit"))
         yield Task(
             process=row.process(cells.get("process") or name.partition(" (")[0]),
             name=name or cells.get("task_id", ""),
             status=_status(row),
             inputs=inputs,
             usage=row.amounts(measures),
-            execution=next(filter(None, marks), ""),
+            execution=next(filter(None, identifiers), ""),
         )
     if folders:
         folders.report(history, sheet.file, are_needed=not has_inputs)

@@ -12,8 +12,7 @@ from typing import Any
 from hierrun.errors import InputError
 from hierrun.files.values import parse_duration, parse_size
 from hierrun.workflow.limits import MAX_DICTIONARY_CHARACTERS
-from hierrun.workflow.reading.fields import as_inputs
-from hierrun.workflow.reading.rows import Measures, Row
+from hierrun.workflow.reading.rows import Measures, Row, as_inputs
 from hierrun.workflow.reading.sheet import Sheet
 from hierrun.workflow.resources import MB
 from hierrun.workflow.tasks import INPUT_BYTES, History, Inputs, Task
@@ -32,7 +31,7 @@ def recognises(sheet: Sheet) -> bool:
 
 
 def read(sheet: Sheet, history: History, path: Path) -> Iterator[Task]:
-    """Snakemake writes a benchmark only for a job that succeeded."""
+    """The tasks, all completed: Snakemake writes a benchmark only for a job that succeeded."""
     if "s" not in sheet.columns:
         raise InputError(f"{sheet.file} has no column s. Give the file as Snakemake wrote it.")
     if "rule_name" not in sheet.columns:
@@ -80,7 +79,7 @@ def _inputs(row: Row, history: History) -> Inputs:
 
 
 def _dictionary(row: Row, column: str, history: History) -> dict[str, Any]:
-    """The cell is Python's print of one. Entries such as `Path('x')` are passed over."""
+    """The dictionary that Python printed in a cell. Entries like `Path('x')` are passed over."""
     text = row.cells.get(column, "{}")
     if len(text) > MAX_DICTIONARY_CHARACTERS:
         limit = f"{MAX_DICTIONARY_CHARACTERS:,} characters"

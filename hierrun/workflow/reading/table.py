@@ -1,23 +1,18 @@
 """A plain table of tasks, from any engine or from none."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
 
 from hierrun.files.export import unguarded
+from hierrun.files.report import quoted
+from hierrun.files.tables.numbers import is_total
 from hierrun.files.values import parse_duration, parse_size
-from hierrun.jobs.reading.report import quoted
-from hierrun.workflow.reading.fields import as_inputs
-from hierrun.workflow.reading.rows import Measures, Row
+from hierrun.workflow.reading.rows import Measures, Row, as_inputs
 from hierrun.workflow.reading.sheet import Sheet
-from hierrun.workflow.reading.spelling import rows_with_plain_numbers
 from hierrun.workflow.resources import RESOURCES
 from hierrun.workflow.tasks import STATUSES, SUCCESSES, History, Task
-
-# With Excel's "solve Total", below each group of rows.
-_SUMMARY = re.compile(r"(?i)(.+ |sub-?)?(total[ei]?s?|summe?|gesamt|average|mean|media)\W*")
 
 
 def recognises(sheet: Sheet) -> bool:
@@ -36,7 +31,7 @@ def read(sheet: Sheet, history: History) -> Iterator[Task]:
         "disk": ("disk_bytes" if "disk_bytes" in sheet.columns else "written_bytes", parse_size),
     }
     rows_of: Counter[str] = Counter()
-    for row in rows_with_plain_numbers(sheet):
+    for row in sheet.rows_with_plain_numbers():
         task = _task(row, measures)
         if _looks_like_summary(row, task):
             # A process may be called "sum" too, but would hardly have just one task.
@@ -67,7 +62,7 @@ def _task(row: Row, measures: Measures) -> Task:
 
 def _looks_like_summary(row: Row, task: Task) -> bool:
     is_labelled = not row.cells.keys().isdisjoint(["status", "task", "execution"])
-    return not is_labelled and bool(task.usage and _SUMMARY.fullmatch(task.process))
+    return not is_labelled and bool(task.usage) and is_total(task.process, of_group=True)
 
 
 def _as_typed(text: str) -> str:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from hierrun.display import size
-from hierrun.jobs.reading.source import as_utf8
+from hierrun.files.text import as_utf8
 from hierrun.workflow.limits import MAX_LOG_BYTES
 from hierrun.workflow.tasks import History
 

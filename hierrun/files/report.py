@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from hierrun.display import counted
-
 _SHOWN = 8
 _SHOWN_IN_FOLDER = 20
 
@@ -40,41 +38,6 @@ class Report:
             self.assumed.setdefault(what, []).extend(files)
 
 
-@dataclass(frozen=True)
-class Reading:
-    jobs: pd.DataFrame
-    report: Report
-
-    def summary(self) -> list[str]:
-        """What was read, by solver and state, then the warnings."""
-        return [*self.contents(), *self.warnings()]
-
-    def counts(self, column: str) -> dict[str, int]:
-        """Jobs for each value of a column, the most common first."""
-        counts: Counter[str] = Counter()
-        for name, count in self.jobs[column].value_counts(dropna=False).items():
-            counts[name if isinstance(name, str) else "unknown"] += int(count)
-        return dict(counts)
-
-    def contents(self) -> list[str]:
-        formats = self.report.formats
-        files = f"{counted(formats.total(), 'file')} ({', '.join(formats)})"
-        lines = [f"Read {counted(len(self.jobs), 'job')} from {files}."]
-        for column in ("solver", "state"):
-            if counts := self.counts(column):
-                shares = (f"{name} {count:,}" for name, count in counts.items())
-                lines.append(f"  By {column}: {listed(shares, 12)}")
-        if left_out := +self.report.left_out:
-            kinds = ", ".join(f"{kind} {count:,}" for kind, count in left_out.items())
-            lines.append(f"  Not counted as jobs: {kinds}")
-        return [_printable(line) for line in lines]
-
-    def warnings(self) -> list[str]:
-        """What was skipped and why, and what was assumed."""
-        assumed = [f"{listed(files, 2)}: {what}" for what, files in self.report.assumed.items()]
-        return [_printable(line) for line in (*self.report.skipped, *assumed)]
-
-
 def describe_faults(faults: pd.Series, place: str = "line") -> list[str]:
     """One phrase for each kind of fault. A fault reads `kind: detail`, and is indexed by line."""
     lines: dict[str, list[object]] = defaultdict(list)
@@ -98,8 +61,3 @@ def listed(items: Iterable[object], most: int = _SHOWN) -> str:
 def quoted(value: object) -> str:
     text = str(value)
     return repr(text if len(text) <= 40 else text[:37] + "...")
-
-
-def _printable(line: str) -> str:
-    """Text from a file must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from hierrun.files.report import quoted
 from hierrun.files.tables.cells import mark
 from hierrun.files.tables.numbers import Numbers, lacks_unit
-from hierrun.files.tables.times import TIMES, read_times
+from hierrun.files.tables.times import read_times
 from hierrun.files.values import BYTES_IN, SECONDS_IN
 from hierrun.jobs.reading.headings import DURATIONS, SIZES
-from hierrun.jobs.reading.report import quoted
 from hierrun.jobs.reading.source import Source
+from hierrun.jobs.table import TIMES
 
 _SPANS = {"runtime_s": ("start_time", "end_time"), "wait_s": ("submit_time", "start_time")}
 _SAMPLE_ROWS = 1000
@@ -56,7 +57,8 @@ def read_quantities(
             is_limit = name == "requested_walltime_s"
             jobs[name], faults = numbers.durations(columns[name], units[name], is_limit=is_limit)
         mark(jobs, faults)
-    times, all_faults = read_times(columns, jobs.get("runtime_s"), source, in_utc=units.keys())
+    runtime_s = jobs.get("runtime_s") if set(_SPANS["runtime_s"]) <= columns.keys() else None
+    times, all_faults = read_times(_times_among(columns), runtime_s, source, in_utc=units.keys())
     for name, column in times.items():
         jobs[name] = column
     for faults in all_faults:
@@ -65,6 +67,10 @@ def read_quantities(
         unit_s = SECONDS_IN.get(units.get(name) or "s", 1)
         if unit_s > 1 and first in times and last in times:
             jobs[name] = _sharpened(jobs[name], unit_s, times[last] - times[first])
+
+
+def _times_among(columns: Mapping[str, pd.Series]) -> dict[str, pd.Series]:
+    return {name: columns[name] for name in TIMES if name in columns}
 
 
 def _given_unit(name: str, cells: pd.Series, headed: str | None, source: Source) -> str | None:
@@ -83,7 +89,7 @@ def _unit_from_times(
     if name not in _SPANS or not set(_SPANS[name]) <= columns.keys():
         return None
     (first, last), cells = _SPANS[name], columns[name]
-    times, _ = read_times(columns, None, source)
+    times, _ = read_times(_times_among(columns), None, source)
     spans = (times[last] - times[first]).dt.total_seconds()
     spans = spans[(spans > 0) & cells.notna()].head(_SAMPLE_ROWS)
     for unit in ("s", "min", "h", "d", "ms"):
@@ -104,7 +110,7 @@ def _request_for_units(doubts: Mapping[str, object], columns: Mapping[str, pd.Se
 
 
 def _sharpened(seconds: pd.Series, unit_s: float, spans: pd.Series) -> pd.Series:
-    """Where durations were rounded to whole minutes or hours, times give them to the second."""
+    """The durations to the second, from the times, where they were rounded to a larger unit."""
     exact = spans.dt.total_seconds()
     if (seconds.dropna() % unit_s == 0).all() and (exact % 60 > 0).any():
         return seconds.mask(((exact - seconds).abs() < unit_s) & (exact >= 0), exact)

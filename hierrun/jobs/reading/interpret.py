@@ -1,37 +1,44 @@
 """From a grid of text to jobs."""
 
 import re
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
+from hierrun.files.report import listed, quoted
+from hierrun.files.source import FAULT
 from hierrun.files.tables.cells import UNKNOWN_WORDS, as_text, faults_of, mark, renamed
 from hierrun.files.tables.grid import Grid
-from hierrun.files.tables.numbers import Numbers, flags
-from hierrun.files.tables.quantities import find_units, read_quantities
-from hierrun.files.tables.times import TIMES
+from hierrun.files.tables.headings import squeezed
+from hierrun.files.tables.numbers import Numbers, flags, is_total
 from hierrun.jobs.config import Parameter
 from hierrun.jobs.reading.headings import DURATIONS, SIZES, Meaning, Vocabulary, assign
-from hierrun.jobs.reading.names import STATE_CALLED, squeezed
-from hierrun.jobs.reading.report import listed, quoted
-from hierrun.jobs.reading.source import FAULT, Source
-from hierrun.jobs.table import COLUMNS, LIVE_STATES, TEXT
-from hierrun.schedulers.slurm import values as slurm
+from hierrun.jobs.reading.names import STATE_CALLED
+from hierrun.jobs.reading.source import Source
+from hierrun.jobs.reading.units import find_units, read_quantities
+from hierrun.jobs.table import COLUMNS, FIRST_COLUMNS, LIVE_STATES, TEXT, TIMES
 
-_TOTAL = re.compile(r"(?i)(grand |sub ?)?(total[ei]?s?|summe|sum|gesamt|average|mean|media)\W*")
+_State = Callable[[str], str | None]
+
 _NOUNS = {"cpus": ("cores", "cpus"), "nodes": ("nodes",)}
 _LAST_ROWS = 5
 
 
-def read(grid: Grid, source: Source, *, is_history: bool = False) -> pd.DataFrame:
-    """`is_history` says that the headings need not prove it."""
+def read(
+    grid: Grid, source: Source, *, is_history: bool = False, dialects: Sequence[_State] = ()
+) -> pd.DataFrame:
+    """The jobs in a table. `is_history` says that the headings need not prove it.
+
+    `dialects` each give the state for a scheduler's own word.
+    """
     words = Vocabulary(source.options)
     meanings = assign(grid.headings, words, source)
     # What hierrun wrote needs none of the allowances made for people.
-    is_own = set(COLUMNS) <= set(grid.headings)
+    is_own = FIRST_COLUMNS.issubset(grid.headings)
     cells = grid.cells if is_own or is_history else _without_footer(grid.cells, meanings, source)
     if not (is_own or is_history):
-        _check_is_history(cells, meanings, source)
+        _check_is_history(cells, meanings, source, dialects)
         meanings = _with_mesh_nodes(cells, meanings, words, source)
 
     jobs = cells[[FAULT]].copy()
@@ -41,7 +48,9 @@ def read(grid: Grid, source: Source, *, is_history: bool = False) -> pd.DataFram
     units = find_units(columns, {m.column: m.unit for m in meanings.values()}, numbers, source)
     read_quantities(jobs, columns, units, numbers, source)
     for name, column in columns.items():
-        if _is_text(name, words):
+        if name == "state":
+            jobs[name] = _states(as_text(column), source, dialects)
+        elif _is_text(name, words):
             jobs[name] = _text(name, as_text(column), words, source, is_own)
         elif name not in (*TIMES, *DURATIONS, *SIZES):
             jobs[name], faults = _number(name, column, words.parameters.get(name), numbers)
@@ -60,7 +69,7 @@ def read(grid: Grid, source: Source, *, is_history: bool = False) -> pd.DataFram
 def _columns(
     cells: pd.DataFrame, meanings: dict[str, Meaning], words: Vocabulary
 ) -> dict[str, pd.Series]:
-    """A damaged row's cells may be under the wrong headings, so only its text is kept."""
+    """The cells by column. A damaged row's may be misplaced, so only its text is kept."""
     damaged = cells[FAULT].notna()
     return {
         meaning.column: cells[heading]
@@ -77,8 +86,6 @@ def _is_text(name: str, words: Vocabulary) -> bool:
 def _text(
     name: str, cells: pd.Series, words: Vocabulary, source: Source, is_own: bool
 ) -> pd.Series:
-    if name == "state":
-        return _states(cells, source)
     if name == "job_id" and not is_own:
         return _ids(cells, source)
     if name != "solver" and name in COLUMNS:
@@ -105,14 +112,16 @@ def _ids(cells: pd.Series, source: Source) -> pd.Series:
     return cells
 
 
-def _states(cells: pd.Series, source: Source) -> pd.Series:
-    def called(text: str) -> str | None:
-        # One letter means different things to different schedulers: F is failed, or finished.
-        if len(text) == 1 and text.upper() not in "QRH":
-            return None
-        return STATE_CALLED.get(squeezed(text)) or (slurm.state(text) if text.strip() else None)
+def _state_called(text: str, dialects: Sequence[_State]) -> str | None:
+    states = (state(text) for state in dialects if text.strip())
+    return STATE_CALLED.get(squeezed(text)) or next(filter(None, states), None)
 
-    states = renamed(cells, called)
+
+def _states(cells: pd.Series, source: Source, dialects: Sequence[_State]) -> pd.Series:
+    # One letter means different things to different schedulers: F is failed, or finished.
+    states = renamed(
+        cells, lambda s: _state_called(s, dialects) if len(s) > 1 or s in "QRHqrh" else None
+    )
     if len(strange := cells[states.isna() & cells.notna()]):
         examples = listed(map(quoted, strange.unique().tolist()), 4)
         source.assume(
@@ -142,14 +151,14 @@ def _extra(cells: pd.Series, delimiter: str | None) -> pd.Series:
 def _without_footer(
     cells: pd.DataFrame, meanings: dict[str, Meaning], source: Source
 ) -> pd.DataFrame:
-    """Totals and notes under a table are not jobs."""
+    """The cells without the totals under the table, and with its notes marked as faults."""
     measures = [h for h, m in meanings.items() if m.column in ("runtime_s", *TIMES, "state")]
     when = [heading for heading in measures if meanings[heading].column != "runtime_s"]
     cells = cells.copy(deep=False)
     for line, row in cells.tail(_LAST_ROWS)[::-1].iterrows():
         filled = row.drop(FAULT).dropna()
         wording = [value for value in filled if re.search(r"[^\W\d]{3}", str(value))]
-        if len(wording) == 1 and _TOTAL.fullmatch(str(wording[0])) and row[when].isna().all():
+        if len(wording) == 1 and is_total(str(wording[0])) and row[when].isna().all():
             source.report.skipped.append(f"{source.name}: {source.place} {line} holds totals.")
             cells = cells.drop(index=line)
         elif len(filled) == len(wording) == 1 and len(row) > 3 and row[measures].isna().all():
@@ -159,15 +168,16 @@ def _without_footer(
     return cells
 
 
-def _check_is_history(cells: pd.DataFrame, meanings: dict[str, Meaning], source: Source) -> None:
+def _check_is_history(
+    cells: pd.DataFrame, meanings: dict[str, Meaning], source: Source, dialects: Sequence[_State]
+) -> None:
     headings = {meaning.column: heading for heading, meaning in meanings.items()}
     if "runtime_s" in headings or {"start_time", "end_time"} <= headings.keys():
         return
     if headings and source.options.keep_bad_rows:
         return
     states = as_text(cells[headings["state"]]).dropna().unique() if "state" in headings else []
-    called = (STATE_CALLED.get(squeezed(text)) or slurm.STATE_OF.get(text) for text in states)
-    if not any(state in LIVE_STATES for state in called):
+    if not any(_state_called(text, dialects) in LIVE_STATES for text in states):
         found = listed((quoted(name) for name in cells.columns if name != FAULT), 12)
         raise source.unreadable(
             f"no column gives a runtime, or a start and an end. The headings are {found}. "
@@ -178,7 +188,7 @@ def _check_is_history(cells: pd.DataFrame, meanings: dict[str, Meaning], source:
 def _with_mesh_nodes(
     cells: pd.DataFrame, meanings: dict[str, Meaning], words: Vocabulary, source: Source
 ) -> dict[str, Meaning]:
-    """To an analyst, `Nodes` beside `Elements` are the mesh's."""
+    """The meanings, with large `Nodes` beside `Elements` taken as the mesh's."""
     headings = {meaning.column: heading for heading, meaning in meanings.items()}
     heading = headings.get("nodes", "")
     if squeezed(heading) != "nodes" or "nodes" in words.mapped or "mesh_nodes" in headings:
