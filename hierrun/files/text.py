@@ -24,8 +24,9 @@ def encoding_of(data: bytes) -> str:
         threshold=math.inf,
         preemptive_behaviour=False,
     )
-    best = min(matches, key=lambda match: (match.chaos > _GIBBERISH, _ENCODINGS[match.encoding]))
-    return best.encoding
+    # One match may stand for several encodings, even where their texts differ.
+    chaos = {name: match.chaos for match in matches for name in match.could_be_from_charset}
+    return min(chaos, key=lambda name: (chaos[name] > _GIBBERISH, _ENCODINGS[name]))
 
 
 def decode(data: bytes) -> str:

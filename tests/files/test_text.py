@@ -22,6 +22,11 @@ def test_text_comes_back_as_it_was_saved(names, encoding):
     assert decode(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize("text", ["", "é", "Tür\n", "étés"])
+def test_a_few_letters_of_cp1252_are_not_utf16(text):
+    assert decode(text.encode("cp1252")) == text
+
+
 @given(st.binary(max_size=40))
 def test_any_bytes_give_text_that_can_be_stored(data):
     text = decode(data)
