@@ -186,6 +186,7 @@ def _run(text: str, job: Job, submit_folder: Path, source: Source) -> Job:
 
 
 def _deck(command: shell.Command, solver: str | None, start: str, source: Source) -> str | None:
+    """The deck that a command names: the first that exists, or else the likeliest."""
     solvers = source.options.solvers
     configs = [solvers[solver]] if solver else solvers.values()
     suffixes = tuple(suffix for config in configs for suffix in config.recognise.deck_suffixes)
@@ -206,6 +207,9 @@ def _deck(command: shell.Command, solver: str | None, start: str, source: Source
     whole = [name for name in (*named, *plain) if name.lower().endswith(suffixes)]
     likely = [each for name in named for each in spellings(name)] + whole if solver else whole
     possible = [each for name in plain for each in spellings(name)] if solver else []
+    # A solver may be given another's deck: OptiStruct runs a Nastran .bdf.
+    others = tuple(end for config in solvers.values() for end in config.recognise.deck_suffixes)
+    possible += [name for name in (*named, *plain) if name.lower().endswith(others)]
     existing = (at for name in (*likely, *possible) for at in places(name) if _is_file(at, source))
     missing = (at for name in likely if solver for at in places(name))
     return next(existing, None) or next(missing, None)

@@ -124,3 +124,11 @@ def test_a_damaged_script_is_read_or_refused(script, directive, changes):
         assert "job.sh" in str(refusal)  # noqa: PT017
         return
     assert all(isinstance(value, str) or 0 < value < 1e300 for value in fields.values())
+
+
+def test_a_solver_may_run_the_deck_of_another(tmp_path):
+    deck, path = tmp_path / "plate.bdf", tmp_path / "job.sh"
+    deck.touch()
+    path.write_text("#!/bin/sh\noptistruct plate.bdf\n")
+    fields = read_script(path, SOLVERS).fields
+    assert (fields["solver"], fields["deck"]) == ("optistruct", str(deck))
