@@ -5,8 +5,8 @@ from pathlib import Path
 
 from benchmarks.limits.trial import Prepare, Trial
 from benchmarks.measuring import HIERRUN
+from hierrun.baselines.limits import MAX_ENCODED_JOBS, MAX_WAITS_COMPARED
 from hierrun.bundle.limits import LATEST_JOBS, LATEST_OF_EACH_SOLVER
-from hierrun.evaluation.limits import MAX_ENCODED_JOBS, MAX_WAITS_COMPARED
 from hierrun.files.limits import MAX_UNPACKED_BYTES
 from hierrun.jobs.limits import MAX_CONFIG_BYTES
 from hierrun.models.limits import MAX_DEPTH, MAX_EDGES, MAX_SEED
@@ -103,9 +103,9 @@ _CASES: list[tuple[str, str, Prepare, str]] = [
     ("bundle.LATEST_JOBS", "twice as many, and LATEST_OF_EACH_SOLVER", _LONG, ""),
     ("files.MAX_UNPACKED_BYTES", "zeros within it", _zeros(MAX_UNPACKED_BYTES - 1), "damaged"),
     ("files.MAX_UNPACKED_BYTES", "zeros past it", _zeros(MAX_UNPACKED_BYTES), "the limit"),
-    ("evaluation.MAX_ENCODED_JOBS", "n-grams at the limit", _encodings(MAX_ENCODED_JOBS), ""),
-    ("evaluation.MAX_ENCODED_JOBS", "one more", _encodings(MAX_ENCODED_JOBS + 1), "not in the"),
-    ("evaluation.MAX_WAITS_COMPARED", "one method at the limit", _waits(MAX_WAITS_COMPARED), ""),
-    ("evaluation.MAX_WAITS_COMPARED", "one more", _waits(MAX_WAITS_COMPARED + 1), "Change --days"),
+    ("baselines.MAX_ENCODED_JOBS", "n-grams at the limit", _encodings(MAX_ENCODED_JOBS), ""),
+    ("baselines.MAX_ENCODED_JOBS", "one more", _encodings(MAX_ENCODED_JOBS + 1), "not in the"),
+    ("baselines.MAX_WAITS_COMPARED", "one method at the limit", _waits(MAX_WAITS_COMPARED), ""),
+    ("baselines.MAX_WAITS_COMPARED", "one more", _waits(MAX_WAITS_COMPARED + 1), "Change --days"),
 ]
 TRIALS = [Trial(*case) for case in _CASES]

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hierrun.baselines.limits import MAX_ENCODED_JOBS
 from hierrun.cli import options, output
 from hierrun.cli.reading import read_jobs, reading_options
-from hierrun.evaluation.limits import MAX_ENCODED_JOBS
 
 if TYPE_CHECKING:
     from hierrun.evaluation.splits import Scheme

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hierrun.baselines.limits import MAX_WAITS_COMPARED
 from hierrun.baselines.waits.features import Reduction, busiest_queues, paper_features
 from hierrun.baselines.waits.learners import Guess, Learners
 from hierrun.baselines.waits.splits import DAY_S, Fold, binned, folds
 from hierrun.errors import InputError
-from hierrun.evaluation.limits import MAX_WAITS_COMPARED
 from hierrun.evaluation.metrics import ClassScores, distances_to_class
 from hierrun.features.facts import Facts, label_code
 from hierrun.features.queue.cluster import Cluster, waits
