@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from hierrun.display import size
@@ -35,7 +35,7 @@ def read_json(source: Source, flatten: Flatten) -> Grid:
 
     def numbered() -> Iterator[tuple[int, dict[str, Any]]]:
         count = 0
-        for line, value in _lines(source) if by_line else _documents(source):
+        for line, value in _lines(source) if by_line else ((0, each) for each in values_in(source)):
             for record in _records(value, flatten):
                 # A line may hold a whole document, whose records still need a number each.
                 count = max(count + 1, line)
@@ -45,7 +45,7 @@ def read_json(source: Source, flatten: Flatten) -> Grid:
     return from_records(numbered(), source)
 
 
-def check_size(document: bytes, source: Source) -> None:
+def _check_size(document: bytes, source: Source) -> None:
     """Refuse JSON that would take too much memory as Python objects."""
     if len(document) <= MAX_JSON_VALUES:
         return
@@ -57,35 +57,44 @@ def check_size(document: bytes, source: Source) -> None:
         )
 
 
-def _documents(source: Source) -> list[tuple[int, Any]]:
-    """Every value in the file, as on line 0, after any text that a command printed first."""
-    check_size(source.data, source)
+def values_in(
+    source: Source,
+    decoder: json.JSONDecoder = _DECODER,
+    repairs: Sequence[Callable[[str], str]] = (),
+) -> list[Any]:
+    """Every value in the file, after any text that a command printed first.
+
+    If it is damaged, each of the `repairs` is tried on the text.
+    """
+    _check_size(source.data, source)
     start = first.start() if (first := _FIRST_VALUE.search(source.data)) else 0
     lines_above = source.data.count(b"\n", 0, start)
     text, source.data = source.data[start:].decode(), b""
-    try:
-        return [(0, value) for value in _values(text)]
-    except json.JSONDecodeError as error:
-        problem = f"line {lines_above + error.lineno}: {error.msg}"
-    except (ValueError, RecursionError):
-        problem = "it is nested too deeply, or holds an endless number"
+    problem = ""
+    for repair in (str, *repairs):
+        try:
+            return list(_values(repair(text), decoder))
+        except json.JSONDecodeError as error:
+            problem = problem or f"line {lines_above + error.lineno}: {error.msg}"
+        except (ValueError, RecursionError):
+            problem = "it is nested too deeply, or holds an endless number"
     raise source.unreadable(f"the JSON is damaged or cut short ({problem}). Export it again.")
 
 
 def _lines(source: Source) -> Iterator[tuple[int, Any]]:
     """Each value with its line's number. A damaged line gives its text."""
     for number, line in source.lines():
-        check_size(line.encode(), source)
+        _check_size(line.encode(), source)
         try:
             yield from [(number, value) for value in _values(line)]
         except (ValueError, RecursionError):
             yield number, line.strip()
 
 
-def _values(text: str) -> Iterator[Any]:
+def _values(text: str, decoder: json.JSONDecoder = _DECODER) -> Iterator[Any]:
     position = 0
     while (blanks := _BLANKS.match(text, position)) and blanks.end() < len(text):
-        value, position = _DECODER.raw_decode(text, blanks.end())
+        value, position = decoder.raw_decode(text, blanks.end())
         yield value
 
 
