@@ -13,7 +13,7 @@ from hierrun import history as readers
 from hierrun.bundle.model import SiteModel
 from hierrun.bundle.sample import sample_model
 from hierrun.bundle.training import train_model
-from hierrun.describe import Job, declared, typed_table, zoned
+from hierrun.describe import Job, JobFiles, describe_job, typed_table, zoned
 from hierrun.errors import InputError
 from hierrun.jobs.solvers import load_solvers
 from hierrun.models.edges import checked_edges
@@ -21,13 +21,12 @@ from hierrun.models.limits import MAX_SEED
 from hierrun.models.workers import Workers
 from hierrun.predictor.runtime import DEFAULT_RISK
 from hierrun.predictor.runtime.training import QUARTILES
-from hierrun.solvers import read_deck as _read_deck
 
 _AnyPath = str | PathLike[str]
 
 
 class Model:
-    """Made by `hierrun.train` or `hierrun.load`."""
+    """A site's model, which estimates jobs. `hierrun.train` and `hierrun.load` make one."""
 
     def __init__(self, _inner: SiteModel, /) -> None:
         self._inner = _inner
@@ -78,10 +77,10 @@ def read_history(*paths: _AnyPath, timezone: str | None = None) -> pd.DataFrame:
 
 def read_deck(path: _AnyPath) -> dict[str, object]:
     """A deck's solver and parameters, as a job for `Model.predict`."""
-    deck = _read_deck(Path(path))
+    deck = describe_job(load_solvers(), {}, JobFiles(deck=Path(path)))
     for warning in deck.warnings:
         _warn(warning)
-    return declared({"solver": deck.solver, **deck.parameters}, load_solvers())
+    return deck.job
 
 
 def train(jobs: pd.DataFrame, *, edges_s: Sequence[float] = (), seed: int = 0) -> Model:

@@ -1,20 +1,24 @@
-"""Jobs as people give them: typed values, text such as `2h 30m`, a script or a deck."""
+"""Describe a job from its script, its deck and typed values, whichever door they came in by."""
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
 from hierrun.errors import InputError, unknown_name
+from hierrun.files.folders import files_in
 from hierrun.files.values import parse_duration, parse_size, parse_time
 from hierrun.jobs.config import GENERIC, Parameter
+from hierrun.jobs.recognise import recognise_solver, recognise_solvers, solver_named
 from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.jobs.table import COLUMNS, FLAG, NUMBER, STATES, TIME, conform
 from hierrun.schedulers.scripts import is_script, read_script
-from hierrun.solvers import read_deck
+from hierrun.solvers import Deck, find_main_deck, read_deck
 
 Job = Mapping[str, Any]
 
@@ -28,26 +32,115 @@ _READER = "hierrun.read_history reads files, with their units and text."
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
+class FieldError(InputError):
+    """A job's field is unknown, or cannot have the value given."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+@dataclass(frozen=True)
+class JobFiles:
+    """A job's script and deck. Without a `deck`, the one that the script names is read."""
+
+    script: Path | None = None
+    deck: Path | None = None
+    # Whether a `deck` that cannot be read is only a warning, as a script's own always is.
+    lenient: bool = False
+    # The folder of an upload. No file outside it is opened.
+    upload: Path | None = None
+    # For a script that is being submitted from the current folder: to whom, and with what.
+    scheduler: str | None = None
+    options: Sequence[str] = ()
+
+    @classmethod
+    def among(cls, paths: Sequence[Path]) -> Self:
+        """Tell a script from a deck by their content."""
+        scripts = [path for path in paths if is_script(path)]
+        decks = [path for path in paths if path not in scripts]
+        if len(scripts) > 1 or len(decks) > 1:
+            raise InputError(
+                "Give at most one job script and one deck. hierrun score takes many jobs."
+            )
+        return cls(next(iter(scripts), None), next(iter(decks), None))
+
+    @classmethod
+    def uploaded_to(cls, folder: Path, solvers: Solvers) -> Self:
+        """Pick out the job script and the main deck from all the files of an upload."""
+        paths = files_in(folder)
+        scripts = {
+            path: read_script(path, solvers, submit_folder=path.parent, confined_to=folder)
+            for path in filter(is_script, paths)
+        }
+        # A run's folder may hold other shell scripts beside the one that is submitted.
+        submitted = [path for path in scripts if scripts[path].scheduler] or list(scripts)
+        if len(submitted) > 1:
+            names = ", ".join(path.name for path in submitted[:5])
+            raise InputError(f"There are several job scripts: {names}. Give one.")
+        script = next(iter(submitted), None)
+        # A script names its deck's place on the cluster, so a file of that name will do.
+        named = Path(scripts[script].fields.get("deck", "") if script else "")
+        deck = named if named in paths else next((p for p in paths if p.name == named.name), None)
+        if deck is None and (not scripts or len(paths) > len(scripts)):
+            deck = find_main_deck(folder)
+        return cls(script, deck, upload=folder)
+
+
+@dataclass(frozen=True)
+class Description:
+    """A typed job, what to warn of, and the names of the files that it was read from."""
+
+    job: dict[str, Any]
+    warnings: list[str]
+    sources: list[str]
+
+
+def describe_job(solvers: Solvers, values: Job, files: JobFiles | None = None) -> Description:
+    """One job from all that is known of it. Without `files`, no path is opened.
+
+    `values` override the script, and the script overrides the deck. An empty value blanks any
+    field but the solver. The deck is read as the input of the solver that they name.
+    """
+    files, found = files or JobFiles(), Description({}, [], [])
+    if files.script:
+        _add_script(found, files.script, files, solvers)
+    solver = solver_named(str(values.get("solver") or found.job.get("solver") or ""), solvers)
+    if files.deck or (found.job.get("deck") and not files.upload):
+        _add_deck(found, files, solver, solvers)
+    elif files.upload and solver:
+        found.warnings.append("The script came without its deck. Add the deck to narrow the range.")
+    overridden = {SHORT_NAMES.get(name, name) for name in values} - {"solver"}
+    read = {n: v for n, v in declared(found.job, solvers).items() if n not in overridden}
+    # What the files say is not checked here, so that a form can flag it at its field.
+    runs = solver or read.get("solver") or recognise_solver({**read, **values}, solvers)
+    job = read | typed_job({**values, "solver": runs}, solvers)
+    return Description(job, found.warnings, found.sources)
+
+
 def typed_job(job: Job, solvers: Solvers) -> dict[str, Any]:
-    """Check the names, and give each value its column's type. Unknown values are dropped."""
+    """Check the names, type the values and recognise the solver. Unknown values are dropped."""
     if not isinstance(job, Mapping):
         raise InputError(f"Give a job as a dict of fields, not a {type(job).__name__}.")
-    config = solvers.get(str(job.get("solver")).strip().lower(), solvers[GENERIC])
+    known = {name: value for name, value in job.items() if not _is_blank(value)}
+    solver = recognise_solver(known, solvers)
+    config = solvers.get(solver or GENERIC, solvers[GENERIC])
     parameters, typed = every_parameter(solvers) | config.parameters, {}
     for given, value in job.items():
         name = SHORT_NAMES.get(given, given)
         if name not in COLUMNS and name not in parameters:
-            raise unknown_name("field", str(given), {*COLUMNS, *parameters, *SHORT_NAMES})
-        if not (pd.api.types.is_scalar(value) and (pd.isna(value) or value == "")):
+            fields = {*COLUMNS, *parameters, *SHORT_NAMES}
+            raise FieldError(given, str(unknown_name("field", str(given), fields)))
+        if given in known and name != "solver":
             try:
                 typed[name] = _typed(name, value, parameters.get(name))
             except (ValueError, TypeError, OverflowError) as error:
-                raise InputError(f"{given} cannot be {value!r}: {error}.") from error
-    return typed
+                raise FieldError(given, f"{given} cannot be {value!r}: {error}.") from error
+    return typed | ({"solver": solver} if solver else {})
 
 
 def typed_table(jobs: pd.DataFrame, solvers: Solvers) -> pd.DataFrame:
-    """A caller's own DataFrame as a job table."""
+    """`typed_job` for a caller's own DataFrame, which becomes a job table."""
     if not isinstance(jobs, pd.DataFrame):
         raise InputError(f"Give the jobs as a DataFrame, not a {type(jobs).__name__}. {_READER}")
     jobs = jobs.rename(columns={n: full for n, full in SHORT_NAMES.items() if full not in jobs})
@@ -55,48 +148,65 @@ def typed_table(jobs: pd.DataFrame, solvers: Solvers) -> pd.DataFrame:
         raise InputError(f"The table has two columns named {repeated[0]}. Keep one.")
     numeric = {name: NUMBER for name, p in every_parameter(solvers).items() if p.type != "category"}
     kinds = {name: kind for name, kind in (numeric | COLUMNS).items() if name in jobs}
-    return conform(jobs.assign(**{n: _typed_column(jobs[n], kind) for n, kind in kinds.items()}))
-
-
-def job_from_files(paths: Sequence[Path], solvers: Solvers) -> tuple[dict[str, Any], list[str]]:
-    """The job that a script, a deck or both describe, and warnings. A script's deck is read too."""
-    scripts = [path for path in paths if is_script(path)]
-    decks = [path for path in paths if path not in scripts]
-    if len(scripts) > 1 or len(decks) > 1:
-        raise InputError("Give at most one job script and one deck. hierrun score takes many jobs.")
-    job: dict[str, Any] = {}
-    warnings: list[str] = []
-    if scripts:
-        script = read_script(scripts[0], solvers)
-        job, warnings = dict(script.fields), list(script.warnings)
-    if decks:
-        deck = read_deck(decks[0])
-        job |= {"solver": deck.solver, **deck.parameters}
-        warnings += deck.warnings
-    elif job.get("deck"):
-        found, problems = named_deck(Path(job["deck"]))
-        job, warnings = found | job, warnings + problems
-    return declared(job, solvers), warnings
-
-
-def named_deck(path: Path) -> tuple[dict[str, Any], list[str]]:
-    """A deck that a job merely names may be out of reach. That is a warning, not an error."""
-    try:
-        deck = read_deck(path)
-    except (InputError, OSError) as error:
-        return {}, [f"The job's deck was not read: {error}"]
-    return {"solver": deck.solver, **deck.parameters}, list(deck.warnings)
+    jobs = conform(jobs.assign(**{n: _typed_column(jobs[n], kind) for n, kind in kinds.items()}))
+    return jobs.assign(solver=recognise_solvers(jobs, solvers))
 
 
 def declared(job: Job, solvers: Solvers) -> dict[str, Any]:
-    """Without what no config declares, such as a parameter that a site has removed."""
+    """The job without what no config declares, such as a parameter that a site has removed."""
     known = {*COLUMNS, *every_parameter(solvers)}
     return {name: value for name, value in job.items() if name in known and value is not None}
 
 
 def zoned(time: datetime) -> datetime:
-    """A time without a zone is in UTC."""
+    """The time, taken as UTC if it has no zone."""
     return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def _add_script(found: Description, path: Path, files: JobFiles, solvers: Solvers) -> None:
+    scheduler, upload = files.scheduler, files.upload
+    folder = Path.cwd() if scheduler else path.parent if upload else None
+    script = read_script(
+        path, solvers, files.options, scheduler=scheduler, submit_folder=folder, confined_to=upload
+    )
+    found.job.update(script.fields)
+    found.warnings.extend(script.warnings)
+    found.sources.append(path.name)
+    if upload:  # Places in its folder say nothing of the cluster.
+        in_upload = Path(found.job.get("workdir", "")).is_relative_to(upload)
+        for name in ("deck", "command", *(["workdir"] if in_upload else [])):
+            found.job.pop(name, None)
+
+
+def _add_deck(found: Description, files: JobFiles, solver: str, solvers: Solvers) -> None:
+    path = files.deck or Path(found.job["deck"])
+    if files.script and not files.upload:
+        found.job["deck"] = str(path.absolute())
+    try:
+        deck = _read_deck_for(solver, path, files.upload)
+    except (InputError, OSError) as error:
+        if files.deck and not files.lenient:
+            raise
+        found.warnings.append(f"The job's deck was not read: {error}")
+        return
+    found.job.update({"solver": deck.solver, **deck.parameters} | found.job)
+    found.warnings.extend(deck.warnings)
+    found.sources.append(path.name)
+    suffixes = solvers[solver].recognise.deck_suffixes if solver in solvers else ()
+    if solver != deck.solver and suffixes and path.suffix.lower() not in suffixes:
+        found.warnings.append(f"{path.name} is for {deck.solver}, but the job runs {solver}.")
+
+
+def _read_deck_for(solver: str, path: Path, upload: Path | None) -> Deck:
+    """Read a deck as this solver's input if it can be, and else as whatever it is."""
+    if solver:
+        with suppress(InputError):
+            return read_deck(path, solver, confined_to=upload)
+    return read_deck(path, confined_to=upload)
+
+
+def _is_blank(value: Any) -> bool:
+    return pd.api.types.is_scalar(value) and bool(pd.isna(value) or value == "")
 
 
 def _typed_column(column: pd.Series, kind: str) -> pd.Series:

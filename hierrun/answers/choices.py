@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from hierrun import display
+from hierrun.answers.answer import Answer
 from hierrun.answers.clock import Clock
-from hierrun.answers.wording import Answer
 from hierrun.bundle.model import SiteModel
 from hierrun.describe import Job, typed_job
 from hierrun.errors import InputError
@@ -42,9 +42,7 @@ def compare_choices(
     typed = {n: v for n, v in typed_job(job, model.solvers).items() if n not in OUTCOMES}
     typed = {"submit_time": at, "user": user} | typed
     given = Answer.of(model.answer(model.facts_of([typed]), user=None, at=at, risk=risk))
-    if error := given.fields["error"]:
-        raise InputError(error)
-    changes = _changes(typed, given.fields["recommended_walltime_s"], waits.queues)
+    changes = _changes(typed, given.recommended_walltime_s, waits.queues)
     names, variants = zip((AS_GIVEN, typed), *changes, strict=True)
     jobs = model.facts_of(variants)
     forecast = _same_work(model, jobs, risk)

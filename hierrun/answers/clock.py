@@ -1,30 +1,19 @@
-"""When a job starts and its results arrive, in the words of a clock on the wall."""
+"""Times to come, in the words of a clock on the wall."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
-from typing import Any
 
-from hierrun import display
-
-_AT_ONCE_S, _STEP_S = 60, 300
+_STEP_S = 300
 _LAST_DAY = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 @dataclass(frozen=True)
 class Clock:
-    """By default it is now, in this machine's time zone."""
+    """The time that was asked about, and the zone to tell it in. By default: now, and local."""
 
     at: datetime | None = None
     zone: tzinfo | None = None
-
-    def sentence(self, fields: Mapping[str, Any]) -> str:
-        """`Starts in about 20 min; results by 15:40, at the latest 17:10.`"""
-        wait = fields["predicted_wait_s"]
-        start = "within a minute" if wait <= _AT_ONCE_S else f"in about {display.duration(wait)}"
-        likely, latest = (self.after(fields[n]) for n in ("predicted_total_s", "total_high_s"))
-        return f"Starts {start}; results by {likely}, at the latest {latest}."
 
     def after(self, seconds: float) -> str:
         """`15:40`, `tomorrow 09:15`, `Friday 09:15` or `3 Apr 09:15`, rounded up to 5 min."""

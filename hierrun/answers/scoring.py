@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from hierrun.bundle.model import SiteModel
-from hierrun.describe import declared, named_deck
+from hierrun.describe import JobFiles, describe_job
 from hierrun.jobs.solvers import Solvers
 from hierrun.jobs.table import LIVE_STATES
 from hierrun.predictor.runtime import DEFAULT_RISK
@@ -23,9 +23,9 @@ def score_jobs(
     risk: float = DEFAULT_RISK,
     received: datetime | None = None,
 ) -> pd.DataFrame:
-    """`jobs` were read with `keep_bad_rows`, so a damaged row has an `error` already.
+    """Each job with its answer. A row that was read with an `error` keeps it, and gets none.
 
-    If any are queued or running, they are also the state of the queue, as it was when `received`.
+    Jobs that are queued or running are also the state of the queue, as it was when `received`.
     """
     damage = jobs.reindex(columns=["error"])["error"].astype("str")
     if jobs["state"][damage.isna()].isin(LIVE_STATES).any():
@@ -38,13 +38,14 @@ def score_jobs(
 def with_decks(jobs: pd.DataFrame, solvers: Solvers) -> tuple[pd.DataFrame, list[str]]:
     """Fill in what the jobs' decks say, where they can be reached. Each is read once."""
     named = jobs[jobs["deck"].notna()]
-    paths = [
-        Path(folder, deck)
-        for folder, deck in zip(named["workdir"].fillna(""), named["deck"], strict=True)
-    ]
-    readings = {path: named_deck(path) for path in dict.fromkeys(paths)}
-    found = pd.DataFrame([declared(readings[path][0], solvers) for path in paths], named.index)
+    folders, runs = named["workdir"].fillna(""), named["solver"].fillna("")
+    decks = list(zip(map(Path, folders, named["deck"]), runs, strict=True))
+    read = {
+        (path, solver): describe_job(solvers, {"solver": solver}, JobFiles(deck=path, lenient=True))
+        for path, solver in dict.fromkeys(decks)
+    }
+    found = pd.DataFrame([read[deck].job for deck in decks], named.index)
     known = {str(name): jobs[name].fillna(found[name]) for name in found if name in jobs}
     added = {str(name): found[name] for name in found if name not in jobs}
-    warnings = [warning for _, each in readings.values() for warning in each]
+    warnings = [warning for each in read.values() for warning in each.warnings]
     return jobs.assign(**known, **added), warnings

@@ -8,14 +8,15 @@ import streamlit as st
 
 from hierrun.answers.explain import Profile, model_parameters
 from hierrun.app import fields, show, uploads, visit
-from hierrun.app.draft import Draft
-from hierrun.app.job_files import UploadedJob, read_job
+from hierrun.app.fields import Draft
 from hierrun.app.served import served
 from hierrun.bundle.model import SiteModel
+from hierrun.describe import Description, JobFiles, describe_job
 from hierrun.errors import InputError
 from hierrun.features.facts import MEMORY, REQUEST
 from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
 from hierrun.jobs.recognise import solver_named
+from hierrun.jobs.solvers import Solvers
 
 _UP_FRONT = ("cpus", REQUEST, "queue", "name", "user")
 _SIZES_UP_FRONT = 3
@@ -25,7 +26,7 @@ _EXAMPLES = {REQUEST: "such as 2h 30m", MEMORY: "such as 12 GB"}
 
 @dataclass(frozen=True)
 class Filled:
-    """`faults` has a sentence for each field that is wrong, by the field's label."""
+    """The form's job. `faults` has a sentence for each field that is wrong, by its label."""
 
     job: dict[str, Any]
     faults: dict[str, str]
@@ -65,7 +66,13 @@ def job_form(model: SiteModel) -> Filled:
         lay_out([name for name in parameters if name not in (*front, *own)])
     st.button("Start again", on_click=_start_again, args=(model,), type="tertiary")
     wrong = {parameters[name].label: fault for name, fault in faults.items()}
-    return Filled(job, wrong, config, profile)
+    return Filled(describe_job(model.solvers, job).job, wrong, config, profile)
+
+
+def read_job(files: Sequence[uploads.Upload], solvers: Solvers) -> Description:
+    """The job that uploaded files describe. No other file is opened."""
+    with uploads.unpacked(files) as folder:
+        return describe_job(solvers, {}, JobFiles.uploaded_to(folder, solvers))
 
 
 def _with_queue_names(parameters: dict[str, Parameter], model: SiteModel) -> dict[str, Parameter]:
@@ -96,7 +103,7 @@ def _usual_solver(model: SiteModel) -> str:
     return "nastran" if about.sample else max(counts, key=counts.__getitem__)
 
 
-def _begin(model: SiteModel, solver: str, found: UploadedJob | None = None) -> None:
+def _begin(model: SiteModel, solver: str, found: Description | None = None) -> None:
     """A new draft. What the visitor typed of the request stays, unless the files say otherwise."""
     given = found.job if found else _profile(model, solver).starting_job()
     user = served().user
@@ -116,7 +123,7 @@ def _start_again(model: SiteModel) -> None:
 
 
 def _empty_uploader() -> None:
-    """Only a new key empties one."""
+    """Give the uploader a new key, which alone empties it."""
     st.session_state["uploader"] = st.session_state.get("uploader", 0) + 1
 
 
@@ -142,7 +149,7 @@ def _take_uploads(model: SiteModel) -> None:
 
 
 def _fill(model: SiteModel, files: Sequence[uploads.Upload]) -> str | None:
-    """Returns why the files were refused, if they were."""
+    """Fill in the form from the files, or return why they were refused."""
     earlier, _ = st.session_state.get("refusal", ((), None))
     if not files:
         return None
@@ -158,8 +165,8 @@ def _fill(model: SiteModel, files: Sequence[uploads.Upload]) -> str | None:
 
 def _read_latest(
     model: SiteModel, files: Sequence[uploads.Upload], added: Sequence[uploads.Upload]
-) -> UploadedJob:
-    """Files that were just added join the earlier ones, or else take their place."""
+) -> Description:
+    """Read the files just added with the earlier ones, or else in their place."""
     try:
         return read_job(files, model.solvers)
     except InputError:
@@ -169,7 +176,7 @@ def _read_latest(
 
 
 def _take_edits(model: SiteModel) -> None:
-    """Compared on every run: a widget's callback is lost when the next edit cuts its run short."""
+    """Copy edits into the draft. A callback would be lost when the next edit cuts a run short."""
     draft = _draft()
     for name, parameter in fields.fields_of(_config(model, draft.solver)).items():
         shown = draft.text(name, parameter)

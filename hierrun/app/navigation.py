@@ -39,7 +39,7 @@ def run() -> None:
 
 
 def _view(name: str) -> Callable[[], None]:
-    """Imported on first use, so that the first page does not wait for the others."""
+    """A page's function, imported on first use so that no page waits for the others."""
     return lambda: importlib.import_module(f"hierrun.app.views.{name}").render()
 
 

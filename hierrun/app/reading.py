@@ -16,7 +16,7 @@ _DECIMALS: tuple[Literal["point", "comma"], ...] = ("point", "comma")
 
 
 def read_options() -> ReadOptions:
-    """The labels name the flags, because the readers' messages do."""
+    """Ask how to read a file. The labels name the flags, because the readers' messages do."""
     site = served().files.options
     with st.expander("If a file is misread"):
         top, bottom = st.columns(3), st.columns(3)
@@ -40,7 +40,7 @@ def read_options() -> ReadOptions:
 
 
 def read_uploads(uploads: Sequence[Upload], options: ReadOptions) -> Reading:
-    """The decks and folders that the jobs name are never opened."""
+    """Read uploads as a history. The decks and folders that its jobs name are never opened."""
     with st.spinner("Reading"), saved(uploads) as paths:
         return read_history(paths, replace(options, confined_to=paths[0].parent))
 

@@ -9,9 +9,9 @@ import streamlit as st
 
 from hierrun import display
 from hierrun.answers import explain
+from hierrun.answers.answer import Answer
 from hierrun.answers.choices import choices_table, compare_choices
 from hierrun.answers.clock import Clock
-from hierrun.answers.wording import Answer
 from hierrun.app import fields, show
 from hierrun.app.form import Filled
 from hierrun.bundle.model import SiteModel
@@ -111,7 +111,6 @@ def _choices(case: Case) -> None:
 def _path(case: Case) -> None:
     answer = case.answer
     views = case.model.contents.runtime.views
-    hierarchy = views[answer.fields["model"]].hold.hierarchy
-    chances = list(answer.probabilities.values())
-    show.figure(plots.path_figure(hierarchy, chances, answer.fields["predicted_class"]))
+    hierarchy = views[answer.model].hold.hierarchy
+    show.figure(plots.path_figure(hierarchy, list(answer.p_class), answer.predicted_class))
     st.caption("hierrun narrows the time down by asking questions. Bold is the likeliest path.")

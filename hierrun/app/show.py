@@ -17,7 +17,7 @@ from hierrun.plots.page import Headlines, Section
 
 
 def as_text(text: str) -> str:
-    """Streamlit reads Markdown in messages and labels."""
+    """Escape text, since Streamlit reads Markdown in messages and labels."""
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", without_folders(text))
 
 
@@ -39,13 +39,13 @@ def warnings(sentences: Sequence[str]) -> None:
 
 
 def table(content: Table, first: Sequence[str] = ()) -> None:
-    """The columns named `first` stay in sight where there is no room for all."""
+    """Show a table. The columns named `first` stay in sight where there is no room for all."""
     frame = pd.DataFrame(list(content.rows), columns=list(content.headings))
     st.dataframe(frame[sorted(frame, key=lambda name: name not in first)], hide_index=True)
 
 
 def figure(content: go.Figure) -> None:
-    """Without dragging, which on a phone would zoom the figure instead of scrolling the page."""
+    """Show a figure, without dragging, which on a phone would zoom it instead of scrolling."""
     if st.context.theme.type == "dark":
         content.update_traces(textfont_color="white", selector={"type": "heatmap"})
     st.plotly_chart(content.update_layout(dragmode=False), config={"displayModeBar": False})

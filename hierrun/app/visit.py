@@ -17,7 +17,7 @@ _OWN_MODEL = "own model"
 
 
 def model() -> SiteModel:
-    """The one that the visitor has trained and chosen, or else the one that all share."""
+    """The model that the visitor has trained and chosen, or else the one that all share."""
     own: SiteModel | None = st.session_state.get(_OWN_MODEL)
     with st.spinner("Loading the model"):
         return own or served().model()

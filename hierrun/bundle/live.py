@@ -21,7 +21,7 @@ _WARNINGS_REMEMBERED = 1000
 
 @dataclass(frozen=True)
 class ModelFiles:
-    """Without a bundle, the sample's model answers. `at` is the time asked about, if not now."""
+    """What a model is made of. No bundle means the sample. `at` is the time asked about."""
 
     bundle: Path | None = None
     history: Sequence[Path] = ()
@@ -48,8 +48,9 @@ class _Parts:
 
 
 class LiveModel:
-    """`model` is replaced in one step, so a question keeps the one that it began with.
+    """A model that follows its files.
 
+    `model` is replaced in one step, so a question keeps the one that it began with.
     `stale` says why an input's latest files were refused. `prove` may refuse a model by raising.
     """
 
@@ -141,7 +142,7 @@ def saved_at(listing: Path, at: datetime | None) -> datetime:
 
 
 def _stamps(paths: Sequence[Path]) -> list[tuple[Path, int, int, int]]:
-    """By the inode's own time, which `cp -p` cannot keep. A pipe is read once, and has none."""
+    """Stamp each file by the inode's time, which `cp -p` cannot keep. Pipes have none."""
     stamps = []
     for path in paths:
         with suppress(OSError):

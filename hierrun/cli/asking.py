@@ -1,67 +1,88 @@
 """What the commands that ask a model have in common."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from hierrun import samples
-from hierrun.cli import output
+from hierrun import display, samples
+from hierrun.cli import options, output
+from hierrun.cli.reading import reading_options
 from hierrun.errors import InputError
+from hierrun.jobs.login import login_name
 
 if TYPE_CHECKING:
+    from hierrun.answers.answer import Answer
     from hierrun.answers.clock import Clock
-    from hierrun.answers.wording import Answer
+    from hierrun.bundle.live import ModelFiles
     from hierrun.bundle.model import SiteModel
-    from hierrun.history import ReadOptions
 
 
-def open_model(
-    path: Path | None,
-    history: Sequence[Path],
-    options: "ReadOptions",
-    queue: Path | None = None,
-    at: datetime | None = None,
-) -> "SiteModel":
+@dataclass(frozen=True)
+class Asking:
+    """Which model is asked, by whom and when."""
+
+    files: "ModelFiles"
+    user: str | None
+    clock: "Clock"
+
+
+def asking_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the flags to a command's function, which gets them and any --queue as one `asking`."""
+
+    @options.model
+    @options.fresh_history
+    @options.user
+    @options.time
+    @reading_options
+    @functools.wraps(command)
+    def with_asking(**given: Any) -> None:
+        from hierrun.bundle.live import ModelFiles
+
+        reading = given.pop("read_options")
+        clock = _clock(given.pop("time_text"), reading.timezone)
+        paths = given.pop("model_path"), given.pop("history"), given.pop("queue", None)
+        files = ModelFiles(*paths, reading, clock.at)
+        command(asking=Asking(files, given.pop("user") or login_name(), clock), **given)
+
+    return with_asking
+
+
+def open_model(files: "ModelFiles") -> "SiteModel":
     """The bundle, or the sample's model, with any fresh history and queue listing."""
-    from hierrun.bundle.live import LiveModel, ModelFiles
+    from hierrun.bundle.live import LiveModel
     from hierrun.models.workers import Workers
 
-    files = ModelFiles(path, history, queue, options, at)
-    if path:
+    if files.bundle:
         return LiveModel(files, Workers(warn=output.warn)).model
     output.warn(samples.notice())
     with output.working("Training on the sample", None) as workers:
         return LiveModel(files, workers).model
 
 
-def clock(time_text: str | None, timezone: str | None) -> "Clock":
-    """Times are shown in the zone given, or else in that of `--time`, or else in the local one."""
-    from hierrun.answers.clock import Clock
-    from hierrun.files.values import find_zone
-
-    zone = find_zone(timezone) if timezone else None
-    if time_text and not zone:
-        with suppress(ValueError):
-            zone = datetime.fromisoformat(time_text).tzinfo or UTC
-    return Clock(_moment(time_text, timezone), zone)
-
-
-def _moment(text: str | None, timezone: str | None) -> datetime | None:
-    from hierrun.files.values import parse_time
-
-    try:
-        return None if text is None else parse_time(text, timezone)
-    except ValueError as error:
-        raise InputError(f"--time cannot be {text!r}. Write it as 2025-03-25T14:30.") from error
-
-
-def show_answer(answer: "Answer", clock: "Clock | None" = None, *, stderr: bool = False) -> None:
+def show_answer(answer: "Answer", clock: "Clock", *, stderr: bool = False) -> None:
     from rich.text import Text
 
-    terminal = output.console(stderr=stderr)
-    terminal.print(Text(answer.headline(), style="bold"), soft_wrap=True)
-    terminal.print(" ".join(answer.details(clock)), soft_wrap=True)
-    if notes := answer.fields["notes"]:
-        terminal.print(Text(notes, style="yellow"), soft_wrap=True)
+    details = f"{answer.details()} {answer.finish(clock)}".rstrip()
+    notes = display.printable(" ".join(answer.notes))  # They may come from a server.
+    for text, style in ((answer.headline(), "bold"), (details, ""), (notes, "yellow")):
+        if text:
+            output.console(stderr=stderr).print(Text(text, style=style), soft_wrap=True)
+
+
+def _clock(time_text: str | None, timezone: str | None) -> "Clock":
+    """The clock of `--time`: in the zone given, or else in the time's own, or else local."""
+    from hierrun.answers.clock import Clock
+    from hierrun.files.values import find_zone, parse_time
+
+    zone = find_zone(timezone) if timezone else None
+    if time_text is None:
+        return Clock(None, zone)
+    with suppress(ValueError):
+        zone = zone or datetime.fromisoformat(time_text).tzinfo or UTC
+    try:
+        return Clock(parse_time(time_text, timezone), zone)
+    except ValueError:
+        raise InputError(f"--time cannot be {time_text!r}. Write it as 2025-03-25T14:30.") from None

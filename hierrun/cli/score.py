@@ -9,52 +9,36 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hierrun import display
-from hierrun.cli import asking, options, output
-from hierrun.cli.reading import read_jobs, reading_options
-from hierrun.jobs.login import login_name
+from hierrun.cli import options, output
+from hierrun.cli.asking import Asking, asking_options, open_model
+from hierrun.cli.reading import read_jobs
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from hierrun.answers.clock import Clock
-    from hierrun.history import ReadOptions
 
 _ROWS_SHOWN = 200
 
 
 @click.command("score", cls=options.ManyHistories)
 @click.argument("queue_file", type=options.EXISTING_PATH)
-@options.model
 @click.option(
     "--out", type=options.OutputTable(), metavar="FILE", help="A .csv, .parquet, .xlsx or .json."
 )
-@options.fresh_history
-@options.user
-@options.time
 @options.risk
 @options.as_json
-@reading_options
-def command(
-    queue_file: Path,
-    model_path: Path | None,
-    out: Path | None,
-    history: tuple[Path, ...],
-    user: str | None,
-    time_text: str | None,
-    risk: float,
-    as_json: bool,
-    read_options: "ReadOptions",
-) -> None:
+@asking_options
+def command(queue_file: Path, out: Path | None, risk: float, as_json: bool, asking: Asking) -> None:
     """Estimate every job of a queue listing, with the time left for those that run."""
     from hierrun.answers.scoring import score_jobs, with_decks
     from hierrun.bundle.live import saved_at
     from hierrun.files.export import table_bytes, write_table
     from hierrun.predictor.wait.outlook import listing_remarks
 
-    options.refuse_to_overwrite(out, [queue_file, *history])
-    clock, user = asking.clock(time_text, read_options.timezone), user or login_name()
-    model = asking.open_model(model_path, history, read_options)
-    listing_options = replace(read_options, solvers=model.solvers, keep_bad_rows=True)
+    options.refuse_to_overwrite(out, [queue_file, *asking.files.history])
+    model, user, clock = open_model(asking.files), asking.user, asking.clock
+    listing_options = replace(asking.files.options, solvers=model.solvers, keep_bad_rows=True)
     jobs, warnings = with_decks(read_jobs([queue_file], listing_options), model.solvers)
     for warning in warnings[:5]:
         output.warn(warning)
@@ -99,7 +83,7 @@ def _table(scored: "pd.DataFrame", clock: "Clock") -> display.Table:
 
 
 def _outlook(job: Mapping[Hashable, Any], clock: "Clock") -> list[str]:
-    """Only a job in the queue, or on the machine, has times that count from now."""
+    """When a job starts and ends. Only one that is queued or running counts from now."""
     to_go = job["remaining_s"] if job["state"] == "running" else job["predicted_total_s"]
     on_its_way = job["state"] in ("queued", "running") and not math.isnan(to_go)
     wait = "-" if job["state"] == "held" else display.duration(job["predicted_wait_s"])

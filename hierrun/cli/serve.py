@@ -1,5 +1,7 @@
 """`hierrun serve`: predictions over HTTP."""
 
+import ipaddress
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,11 +12,13 @@ from hierrun.cli import listening, options, output
 from hierrun.cli.reading import reading_options
 from hierrun.errors import InputError, import_extra
 from hierrun.server import DEFAULT_PORT
+from hierrun.server.limits import LEAST_TOKEN_CHARACTERS
 
 if TYPE_CHECKING:
     from hierrun.history import ReadOptions
 
 _SHUTDOWN_S = 5
+_MAKE_ONE = "Make one with: openssl rand -hex 32 > FILE"
 
 
 @click.command("serve", cls=options.ManyHistories)
@@ -40,9 +44,8 @@ def command(
     uvicorn, *_ = (import_extra(n, "server") for n in ("uvicorn", "fastapi", "prometheus_client"))
     from hierrun.bundle.live import LiveModel, ModelFiles
     from hierrun.models.workers import Workers
-    from hierrun.server.access import read_token
     from hierrun.server.app import make_app
-    from hierrun.server.watching import rehearse
+    from hierrun.server.questions import rehearse
 
     token = read_token(host, token_file)
     files = ModelFiles(model_path, history, queue, read_options)
@@ -59,3 +62,28 @@ def command(
         address = listening.address(host, listener.getsockname()[1])
         output.warn(f"Listening on {address}. The API is described at {address}/docs.")
         uvicorn.Server(config).run([listener])
+
+
+def read_token(host: str, token_file: Path | None) -> str | None:
+    """The token that requests must carry. Only loopback may do without."""
+    if token_file is None:
+        if not _is_loopback(host):
+            raise InputError(f"Listening on {host!r} needs --token-file FILE. {_MAKE_ONE}")
+        return None
+    try:
+        token = token_file.read_text(encoding="utf-8-sig", errors="replace").strip()
+    except OSError as error:
+        raise InputError(f"Cannot read {token_file}: {error.strerror}. {_MAKE_ONE}") from error
+    if not re.fullmatch(rf"[!-~]{{{LEAST_TOKEN_CHARACTERS},}}", token):
+        raise InputError(
+            f"{token_file} must hold one word of {LEAST_TOKEN_CHARACTERS} or more ASCII "
+            f"characters. {_MAKE_ONE}"
+        )
+    return token
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
@@ -112,20 +112,21 @@ def _check_script(script: Path) -> None:
 
 
 def _open_model(path: Path, queue: Path | None) -> "SiteModel":
+    from hierrun.bundle.live import ModelFiles
     from hierrun.history import ReadOptions
 
     # The scheduler that wrote the listing is this machine's, and so is its zone.
     reading = ReadOptions(timezone=time.strftime("%z"))
     try:
-        return asking.open_model(path, (), reading, queue)
+        return asking.open_model(ModelFiles(path, (), queue, reading))
     except InputError as error:
-        model = asking.open_model(path, (), reading)  # Raises again, if the bundle is at fault.
+        model = asking.open_model(ModelFiles(path))  # Raises again, if the bundle is at fault.
         output.warn(f"The queue was not read. {error}")
         return model
 
 
 def _show(found: "Estimate") -> None:
-    from hierrun.answers.wording import Answer
+    from hierrun.answers.clock import Clock
 
     # The last one says why there is no estimate, if there is none.
     shown = found.warnings[-MAX_WARNINGS_SHOWN:]
@@ -133,24 +134,19 @@ def _show(found: "Estimate") -> None:
         output.warn(f"The last {len(shown)} of {len(found.warnings):,} warnings:")
     for warning in shown:
         output.warn(display.printable(warning))
-    if found.prediction:
+    if found.answer:
         try:
-            asking.show_answer(Answer(_printable(found.prediction)), stderr=True)
-        except Exception:  # A server's answer may lack what the wording needs.
+            asking.show_answer(found.answer, Clock(), stderr=True)
+        except Exception:  # A server's numbers may make no sentence.
             output.warn("No estimate: the answer is incomplete.")
-            found.prediction = None
-
-
-def _printable(fields: dict[str, Any]) -> dict[str, Any]:
-    return {n: display.printable(v) if isinstance(v, str) else v for n, v in fields.items()}
+            found.answer = found.prediction = None
 
 
 def _walltime_to_fill(submission: Submission, found: "Estimate") -> float | None:
     if "requested_walltime_s" in found.job or submission.mentions_limit():
         return None
-    prediction = found.prediction or {}
-    advice: float | None = prediction.get("recommended_walltime_s")
-    if not advice or prediction.get("sample"):
+    answer = found.answer
+    if not answer or answer.sample or not (advice := answer.recommended_walltime_s):
         output.warn("No walltime was filled in, as there is no advice from this site's history.")
         return None
     output.warn(f"Requesting {display.walltime(advice)}, as the job names no walltime.")

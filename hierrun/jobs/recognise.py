@@ -1,8 +1,7 @@
 """Tell which solver a job runs, by the rules in the configs."""
 
-import functools
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -13,28 +12,29 @@ from numpy.typing import NDArray
 
 from hierrun.jobs.solvers import Solvers
 
-# The most telling first.
-_FIELDS = ("application", "command", "name")
+# The fields that may point to a solver, the surest first.
+_FIELDS = ("solver", "application", "command", "name", "deck")
 _FOLDERS = r"(^|\s)\S*/"
 # Arrow's engine has no lookarounds, but at a pattern's two ends they can be spelt without.
 _NOT_AFTER = re.compile(r"^\(\?<!(?:\[([^\]^]+)\]|(\\[dws]))\)")
 _NOT_BEFORE = re.compile(r"\(\?!(?:\[([^\]^]+)\]|(\\[dws]))\)$")
 
 
+def recognise_solver(job: Mapping[str, object], solvers: Solvers) -> str | None:
+    """The solver that a job names, or else the one that its other fields point to."""
+    found = (_pointed_to(field, str(job[field]), solvers) for field in _FIELDS if job.get(field))
+    return next(filter(None, found), None)
+
+
 def recognise_solvers(jobs: pd.DataFrame, solvers: Solvers) -> pd.Series:
-    """The job table's `solver` column, with its gaps filled where a rule fits."""
-    found = jobs["solver"]
-    if found.notna().any():
-        found = _each_distinct(found, lambda name: solver_named(name, solvers))
-    for field in (*_FIELDS, "deck"):
+    """`recognise_solver` for each row of a job table."""
+    found = pd.Series(None, jobs.index, dtype="str")
+    for field in _FIELDS:
         texts = jobs[field].where(found.isna()) if found.notna().any() else jobs[field]
-        if texts.isna().all():
-            continue
-        if field == "deck":
-            more = _each_distinct(texts, lambda deck: solver_of_deck(deck, solvers))
-        else:
-            more = _in_bulk(field, texts, solvers)
-        found = found.fillna(more) if found.notna().any() else more
+        if texts.notna().any():
+            recognise = _each_distinct if field in ("solver", "deck") else _in_bulk
+            more = recognise(field, texts, solvers)
+            found = found.fillna(more) if found.notna().any() else more
     return found
 
 
@@ -65,6 +65,7 @@ def solver_in(field: str, text: str, solvers: Solvers) -> str | None:
 
 
 def solver_of_deck(deck: str, solvers: Solvers) -> str | None:
+    """The one solver whose decks have this suffix."""
     suffix = PurePosixPath(deck).suffix.lower()
     owners = [
         config.name for config in solvers.values() if suffix in config.recognise.deck_suffixes
@@ -72,15 +73,20 @@ def solver_of_deck(deck: str, solvers: Solvers) -> str | None:
     return owners[0] if len(owners) == 1 else None
 
 
-def _each_distinct(texts: pd.Series, recognise: Callable[[str], str | None]) -> pd.Series:
+def _pointed_to(field: str, text: str, solvers: Solvers) -> str | None:
+    if field == "solver":
+        return solver_named(text, solvers) or None
+    return solver_of_deck(text, solvers) if field == "deck" else solver_in(field, text, solvers)
+
+
+def _each_distinct(field: str, texts: pd.Series, solvers: Solvers) -> pd.Series:
     codes, distinct = texts.factorize()
-    names = pd.Series([recognise(str(text)) for text in distinct.tolist()], dtype="str").array
+    names = pd.array([_pointed_to(field, str(text), solvers) for text in distinct.tolist()], "str")
     return pd.Series(names.take(codes, allow_fill=True), texts.index)
 
 
 def _in_bulk(field: str, texts: pd.Series, solvers: Solvers) -> pd.Series:
     """`solver_in` for a million texts. Arrow settles those in which at most one solver shows."""
-    recognise = functools.partial(solver_in, field, solvers=solvers)
     rules = {
         name: "|".join(f"(?:{_without_lookarounds(pattern)})" for pattern in patterns)
         for name, config in solvers.items()
@@ -101,10 +107,10 @@ def _in_bulk(field: str, texts: pd.Series, solvers: Solvers) -> pd.Series:
             codes[rows] = hits.argmax(axis=0)
             is_unclear[rows[hits.sum(axis=0) > 1]] = True
     except pa.ArrowInvalid:  # A rule that only Python's engine takes.
-        return _each_distinct(texts, recognise)
+        return _each_distinct(field, texts, solvers)
     found = pd.Series(pd.array(list(rules), dtype="str").take(codes, allow_fill=True), texts.index)
     if is_unclear.any():
-        return found.mask(is_unclear, _each_distinct(texts.where(is_unclear), recognise))
+        return found.mask(is_unclear, _each_distinct(field, texts.where(is_unclear), solvers))
     return found
 
 

@@ -10,7 +10,7 @@ from hierrun.jobs.table import has_finished
 
 
 def jobs_of(jobs: pd.DataFrame, config: SolverConfig) -> pd.DataFrame:
-    """`generic` takes every job. So does any solver, when the history names none at all."""
+    """A solver's jobs. `generic` takes every job, as does any if the history names no solver."""
     if config.name == GENERIC or jobs["solver"].isna().all():
         return jobs
     return jobs[jobs["solver"] == config.name]

@@ -1,7 +1,8 @@
-"""The routes."""
+"""The routes, and the watcher that takes in changed files beside them."""
 
 import json
 import secrets
+import threading
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -21,8 +22,10 @@ from hierrun.server.batching import Batcher
 from hierrun.server.limits import MAX_BODY_BYTES
 from hierrun.server.metrics import Metrics
 from hierrun.server.questions import Fields, Refusal
-from hierrun.server.watching import watching
 
+_POLL_S = 1.0
+# Watching and reloading may take this share of the time, however often the files change.
+_MOST_BUSY = 0.1
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": schema.Refused, "description": description}
     for status, description in (
@@ -34,12 +37,18 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 
 
 def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
-    """With a token, only the health check and the API's description are open to all."""
+    """The server. With a token, only the health check and the API's description are open."""
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with watching(live):
+        stop = threading.Event()
+        watcher = threading.Thread(target=_watch, args=(live, stop), name="watcher")
+        watcher.start()
+        try:
             yield
+        finally:
+            stop.set()
+            watcher.join()
 
     app = FastAPI(
         title="hierrun",
@@ -53,7 +62,7 @@ def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
 
     @app.post(
         "/v1/predict",
-        response_model=schema.Prediction | list[schema.Prediction],
+        response_model=schema.Prediction | list[schema.Prediction],  # type: ignore[name-defined]
         responses=_REFUSALS,
         openapi_extra=schema.predict_request(live.model) | security,
     )
@@ -91,6 +100,15 @@ def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
     return app
 
 
+def _watch(live: LiveModel, stop: threading.Event) -> None:
+    """Reload what has changed, so that no request waits for a file to load."""
+    busy_s = 0.0
+    while not stop.wait(max(_POLL_S, busy_s / _MOST_BUSY)):
+        started = time.thread_time()
+        live.refresh()
+        busy_s = time.thread_time() - started
+
+
 async def _answered(request: Request, model: SiteModel, batcher: Batcher) -> Fields | list[Fields]:
     risk = questions.parse_risk(request.query_params.get("risk"))
     document = questions.parse_body(await _body(request))
@@ -100,7 +118,7 @@ async def _answered(request: Request, model: SiteModel, batcher: Batcher) -> Fie
 
 
 async def _body(request: Request) -> bytes:
-    """A declared length is refused unread, and a body in chunks as soon as it passes the limit."""
+    """Read the body. A long one is refused unread, or as soon as its chunks pass the limit."""
     body = bytearray()
     if int(request.headers.get("content-length", 0)) <= MAX_BODY_BYTES:
         try:
@@ -131,5 +149,5 @@ def _refused(refusal: Refusal) -> Response:
 
 
 def _json(document: object, status: int = 200) -> Response:
-    """In ASCII, since JSON can spell half a character, which UTF-8 cannot."""
+    """A response in ASCII, since JSON can spell half a character, which UTF-8 cannot."""
     return Response(json.dumps(document, allow_nan=False), status, media_type="application/json")

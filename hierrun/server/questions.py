@@ -4,13 +4,11 @@ import json
 import math
 from typing import Any
 
-from hierrun.answers.wording import Answer
+import numpy as np
+
+from hierrun.answers.answer import Answer
 from hierrun.bundle.model import SiteModel
-from hierrun.describe import typed_job
-from hierrun.errors import InputError
-from hierrun.jobs.recognise import solver_in, solver_named, solver_of_deck
-from hierrun.jobs.solvers import Solvers
-from hierrun.jobs.table import STATES
+from hierrun.describe import FieldError, describe_job
 from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE
 from hierrun.server.limits import MAX_JOBS, MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS
 
@@ -56,12 +54,10 @@ def checked_job(job: Any, model: SiteModel, place: Place = ("body",)) -> Fields:
         if fault := _fault(name, value, model):
             name = name[:MAX_NAME_CHARACTERS]
             raise Refusal(f"{name} {fault}.", (*place, name))
-    job = job | {"solver": _solver(job, model.solvers)}
     try:
-        return typed_job(job, model.solvers)
-    except InputError:
-        _refuse_culprit(job, place, model.solvers)
-        raise
+        return describe_job(model.solvers, job).job
+    except FieldError as error:
+        raise Refusal(str(error), (*place, error.field)) from None
 
 
 def answer_list(model: SiteModel, document: list[Any], risk: float) -> list[Fields]:
@@ -70,13 +66,29 @@ def answer_list(model: SiteModel, document: list[Any], risk: float) -> list[Fiel
 
 
 def answers(model: SiteModel, jobs: list[Fields], risk: float) -> list[Fields]:
-    """For jobs that have been checked."""
+    """The JSON of each checked job's answer."""
     columns = model.answer(model.facts_of(jobs), user=None, at=None, risk=risk)
-    return [_worded(job, Answer.of(columns, row)) for row, job in enumerate(jobs)]
+    return [_reply(job, columns, row) for row, job in enumerate(jobs)]
+
+
+def rehearse(model: SiteModel) -> None:
+    """Ask every part of the model, which proves it and builds the indexes that it will need."""
+    jobs = [
+        {"solver": solver, "user": user, "requested_walltime_s": request}
+        for solver in (None, *model.solvers)
+        for user in (None, "somebody")
+        for request in (None, 86_400)
+    ]
+    answer_list(model, jobs, DEFAULT_RISK)
+    # A solver's own models answer only for users whom the model knows, and it holds them as hashes.
+    facts = model.facts_of(jobs)
+    for user in model.contents.runtime.users[:1]:
+        known = facts.having(user=np.full(len(facts), user))
+        model.answer(known, user=None, at=None, risk=DEFAULT_RISK)
 
 
 def _fault(name: str, value: Any, model: SiteModel) -> str | None:
-    """What JSON can say, but a form or a command line could not."""
+    """Why a value is refused, if it is one that only JSON can spell."""
     if len(name) > MAX_NAME_CHARACTERS:
         return "is no field"
     if isinstance(value, dict | list):
@@ -88,33 +100,13 @@ def _fault(name: str, value: Any, model: SiteModel) -> str | None:
     if isinstance(value, bool) and name != "censored":
         parameter = model.parameters.get(name)
         return None if parameter and parameter.type == "flag" else "cannot be true or false"
-    if name == "state" and value not in (*STATES, None, ""):
-        return f"must be one of {', '.join(STATES)}"
     return None
 
 
-def _solver(job: Fields, solvers: Solvers) -> str | None:
-    """By the rules that named the solvers in the history."""
-    if named := str(job.get("solver") or "").strip():
-        return solver_named(named, solvers)
-    for field in ("application", "command", "name"):
-        if job.get(field) and (found := solver_in(field, str(job[field]), solvers)):
-            return found
-    return solver_of_deck(str(job["deck"]), solvers) if job.get("deck") else None
-
-
-def _refuse_culprit(job: Fields, place: Place, solvers: Solvers) -> None:
-    for name, value in job.items():
-        try:
-            typed_job({"solver": job["solver"], name: value}, solvers)
-        except InputError as error:
-            raise Refusal(str(error), (*place, name)) from None
-
-
-def _worded(job: Fields, answer: Answer) -> Fields:
-    return {
-        "job_id": job.get("job_id"),
-        "solver": job.get("solver"),
-        **answer.fields,
-        "summary": None if answer.fields["error"] else answer.headline(),
-    }
+def _reply(job: Fields, columns: Fields, row: int) -> Fields:
+    about = {"job_id": job.get("job_id"), "solver": job.get("solver")}
+    if error := columns["error"][row]:
+        unknown = dict.fromkeys(name for name in columns if name in Answer.model_fields)
+        return about | unknown | {"error": error, "summary": None}
+    answer = Answer.of(columns, row)
+    return about | answer.to_json() | {"summary": answer.headline()}

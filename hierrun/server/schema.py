@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field, create_model
 
+from hierrun.answers.answer import Answer
 from hierrun.bundle.model import SiteModel
 from hierrun.describe import SHORT_NAMES
 from hierrun.jobs.config import Parameter
@@ -24,35 +25,21 @@ _COLUMNS: dict[str, Schema] = {
 }
 
 
-class Prediction(BaseModel):
-    """`p_class_0`, `p_class_1` and so on give the probability of each class."""
-
-    model_config = ConfigDict(extra="allow")
-
+class _Reply(BaseModel, extra="allow"):
     job_id: str | None
     solver: str | None = Field(description="As given, or as recognised.")
-    predicted_class: int | None = Field(description="0 is the shortest.")
-    class_name: str | None
-    edges_s: str | None = Field(description="The edges between the classes, joined by commas.")
-    predicted_runtime_s: float | None
-    runtime_low_s: float | None = Field(description="The lower end of a 90% interval.")
-    runtime_high_s: float | None = Field(description="The upper end of a 90% interval.")
-    recommended_walltime_s: float | None
-    recommended_memory_bytes: float | None
-    p_hit_limit: float | None = Field(description="The chance of hitting the requested walltime.")
-    p_hit_advised_limit: float | None = Field(description="The same, for the advised walltime.")
-    predicted_wait_s: float | None = Field(None, description="If the history records waits.")
-    wait_low_s: float | None = None
-    wait_high_s: float | None = None
-    predicted_total_s: float | None = Field(None, description="The wait plus the runtime.")
-    total_low_s: float | None = None
-    total_high_s: float | None = None
-    remaining_s: float | None = Field(description="For a running job.")
-    model: str | None = Field(description="The solver whose model answered, or `pooled`.")
-    sample: bool | None = Field(description="Whether the model is only a demonstration.")
-    notes: str | None = Field(description="Reasons to trust the answer less.")
     error: str | None = Field(description="Why this job has no estimate.")
     summary: str | None = Field(description="The answer in a sentence or two.")
+
+
+# A job with an `error` has null for each field of the answer.
+_ANSWER: Schema = {
+    name: (field.annotation | None, field)  # type: ignore[operator]
+    for name, field in Answer.model_fields.items()
+    if not field.exclude
+}
+_CLASSES = "`p_class_0`, `p_class_1` and so on give the probability of each class."
+Prediction = create_model("Prediction", __base__=_Reply, __doc__=_CLASSES, **_ANSWER)
 
 
 class Health(BaseModel):
@@ -71,6 +58,7 @@ class Refused(BaseModel):
 
 
 def predict_request(model: SiteModel) -> Schema:
+    """The query and the body that POST /v1/predict takes."""
     fields = {name: _COLUMNS[kind] for name, kind in COLUMNS.items()}
     for name, parameter in model.parameters.items():
         fields[name] = fields.get(name, _parameter(parameter)) | {"description": parameter.help}

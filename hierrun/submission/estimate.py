@@ -8,13 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hierrun.errors import InputError
-from hierrun.schedulers.submitting import Submission
 from hierrun.submission import client, limits
+from hierrun.submission.handover import Submission
 
 if TYPE_CHECKING:
+    from hierrun.answers.answer import Answer
     from hierrun.bundle.model import SiteModel
+    from hierrun.describe import Description
 
 Fields = dict[str, Any]
+
+_NOBODY_TO_ASK = "give --server or --model, or set HIERRUN_SERVER or HIERRUN_MODEL."
 
 
 @dataclass(frozen=True)
@@ -29,15 +33,16 @@ class Sources:
 
 @dataclass
 class Estimate:
-    """As much as could be found out."""
+    """As much as could be found out. `prediction` is the answer's JSON, for the record."""
 
     job: Fields
+    answer: "Answer | None" = None
     prediction: Fields | None = None
     warnings: list[str] = field(default_factory=list)
 
 
 class _OutOfTime(BaseException):
-    """Not an Exception, so that no reader on the way mistakes it for a fault of its file."""
+    """The deadline has passed. Not an Exception, which a reader would blame on its file."""
 
 
 def estimate(
@@ -45,70 +50,58 @@ def estimate(
 ) -> Estimate:
     found = Estimate({"user": user} if user else {})
     try:
-        with _deadline(limits.ESTIMATE_TIMEOUT_S):
-            _attempt(lambda: _describe_and_ask(found, submission, deck, sources), found)
+        with _deadline(limits.ESTIMATE_TIMEOUT_S), _only_warning(found):
+            described = _described(submission, deck)
+            found.job |= described.job
+            found.warnings += described.warnings
+            if sources.server:
+                with _only_warning(found):
+                    _ask_server(found, sources.server, sources)
+            elif not sources.open_model:
+                raise InputError(_NOBODY_TO_ASK)
+            if sources.open_model and not found.answer:
+                _ask_model(found, sources.open_model(), sources.risk)
     except _OutOfTime:
         found.warnings.append(f"No estimate: it took over {limits.ESTIMATE_TIMEOUT_S} s.")
     return found
 
 
-def _describe_and_ask(
-    found: Estimate, submission: Submission, deck: Path | None, sources: Sources
-) -> None:
-    job, warnings = _described(submission, deck)
-    found.job |= job
-    found.warnings += warnings
-    if sources.server:
-        found.prediction = _attempt(lambda: _from_server(found.job, sources), found)
-    if sources.open_model and not found.prediction:
-        found.prediction = _from_model(found.job, sources.open_model(), sources.risk)
-    if not (sources.server or sources.open_model):
-        raise InputError("give --server or --model, or set HIERRUN_SERVER or HIERRUN_MODEL.")
-
-
-def _attempt(step: Callable[[], Fields | None], found: Estimate) -> Fields | None:
-    try:
-        return step()
-    except Exception as error:  # Even a bug of ours is no reason to lose a job.
-        found.warnings.append(f"No estimate: {str(error) or type(error).__name__}")
-        return None
-
-
-def _described(submission: Submission, deck: Path | None) -> tuple[Fields, list[str]]:
-    from hierrun.describe import declared, named_deck
+def _described(submission: Submission, deck: Path | None) -> "Description":
+    from hierrun.describe import JobFiles, describe_job
     from hierrun.jobs.solvers import load_solvers
-    from hierrun.schedulers.scripts import read_script
 
     if not submission.script.is_file():
         raise InputError(f"{submission.script} is a pipe, which only the scheduler may read.")
-    solvers = load_solvers()
-    script = read_script(
-        submission.script,
-        solvers,
-        submission.effective_options,
-        scheduler=submission.scheduler.name,
-        submit_folder=Path.cwd(),
-    )
-    job = script.fields | ({"deck": str(deck.absolute())} if deck else {})
-    parameters, problems = named_deck(Path(job["deck"])) if "deck" in job else ({}, [])
-    return declared(parameters | job, solvers), [*script.warnings, *problems]
+    scheduler, options = submission.scheduler.name, submission.effective_options
+    files = JobFiles(submission.script, deck, lenient=True, scheduler=scheduler, options=options)
+    return describe_job(load_solvers(), {}, files)
 
 
-def _from_server(job: Fields, sources: Sources) -> Fields:
-    assert sources.server
-    timeout_s = limits.SERVER_TIMEOUT_S
-    return client.ask(sources.server, job, timeout_s, sources.token_file, sources.risk)
+def _ask_server(found: Estimate, server: str, sources: Sources) -> None:
+    from hierrun.answers.answer import Answer
+
+    reply = client.ask(server, found.job, limits.SERVER_TIMEOUT_S, sources.token_file, sources.risk)
+    try:
+        found.answer, found.prediction = Answer.from_json(reply), reply
+    except ValueError:
+        raise InputError("the answer is incomplete.") from None
 
 
-def _from_model(job: Fields, model: "SiteModel", risk: float) -> Fields:
-    from hierrun.answers.wording import Answer
+def _ask_model(found: Estimate, model: "SiteModel", risk: float) -> None:
+    from hierrun.answers.answer import Answer
     from hierrun.describe import declared
 
-    facts = model.facts_of([declared(job, model.solvers)])
-    answer = Answer.of(model.answer(facts, user=None, at=None, risk=risk))
-    if error := answer.fields["error"]:
-        raise InputError(error)
-    return dict(answer.fields)
+    facts = model.facts_of([declared(found.job, model.solvers)])
+    found.answer = Answer.of(model.answer(facts, user=None, at=None, risk=risk))
+    found.prediction = found.answer.to_json()
+
+
+@contextmanager
+def _only_warning(found: Estimate) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Even a bug of ours is no reason to lose a job.
+        found.warnings.append(f"No estimate: {str(error) or type(error).__name__}")
 
 
 @contextmanager

@@ -41,7 +41,7 @@ def predict(hierrun, site_bundle):
 def assert_same(visitor, answer, predicted):
     assert predicted.pop("summary") in visitor.card
     del predicted["solver"]
-    assert json.loads(json.dumps(answer.fields, default=str)) == predicted
+    assert answer.to_json() == predicted
 
 
 def test_the_form_agrees_with_predict_on_fresh_history(visit, answers, predict, tmp_path):
@@ -54,7 +54,7 @@ def test_the_form_agrees_with_predict_on_fresh_history(visit, answers, predict, 
     visitor.type(mesh_nodes="", dofs="250,000", cpus="4", requested_walltime_s="2h 30m")
     visitor.choose("queue", "long")
     assert_same(visitor, answers[-1], predict(*given, "--history", fresh))
-    assert predict(*given)["predicted_runtime_s"] != answers[-1].fields["predicted_runtime_s"]
+    assert predict(*given)["predicted_runtime_s"] != answers[-1].predicted_runtime_s
 
 
 def test_a_script_and_its_deck_fill_the_form_as_predict_reads_them(

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hierrun.app.draft import Draft
-from hierrun.app.fields import fields_of, parsed
+from hierrun.app.fields import Draft, fields_of, parsed
 from hierrun.describe import typed_job
 from hierrun.errors import InputError
 from hierrun.jobs.solvers import shipped_solvers

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from hierrun.app import launch, served
+from hierrun.app import served
 from tests.server.servers import free_port
 
 
@@ -20,7 +20,7 @@ def flattened(table, prefix=""):
 def started(monkeypatch):
     """The arguments that Streamlit would have been started with."""
     arguments = []
-    monkeypatch.setattr(launch.cli, "main", lambda args, **_: arguments.extend(args))
+    monkeypatch.setattr(served.cli, "main", lambda args, **_: arguments.extend(args))
     monkeypatch.setattr(served, "current", None)
     return arguments
 
@@ -32,7 +32,7 @@ def port():
 
 def test_both_ways_to_start_have_the_same_options():
     config = Path(__file__).parents[2] / "apps" / ".streamlit" / "config.toml"
-    assert dict(flattened(tomllib.loads(config.read_text()))) == launch._OPTIONS
+    assert dict(flattened(tomllib.loads(config.read_text()))) == served._OPTIONS
 
 
 def test_it_starts_on_loopback_and_the_sample_without_statistics(hierrun, started, port):

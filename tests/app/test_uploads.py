@@ -7,7 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hierrun.app import uploads
-from hierrun.app.job_files import read_job
+from hierrun.app.form import read_job
 from hierrun.errors import InputError
 from hierrun.jobs.solvers import shipped_solvers
 from tests.app.visitors import DECKS, zipped

@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
+from hierrun.cli.serve import read_token
 from hierrun.errors import InputError
-from hierrun.server.access import read_token
 from tests import needs
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hierrun
-from hierrun.answers.wording import Answer
+from hierrun.answers.answer import Answer
 from hierrun.evaluation.backtest import backtest
 from hierrun.evaluation.windows import Replay
 from hierrun.jobs.solvers import load_solvers

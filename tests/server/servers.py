@@ -15,7 +15,7 @@ FAULTS = ["down", "hanging", "dripping", "error", "page", "list", "zero", "nan",
 
 
 def live_model(*files, warn=print, **more):
-    from hierrun.server.watching import rehearse
+    from hierrun.server.questions import rehearse
 
     return LiveModel(ModelFiles(*files, **more), Workers(warn=warn), rehearse)
 

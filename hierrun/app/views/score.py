@@ -85,7 +85,7 @@ def _score(
 
 
 def _failures(scored: pd.DataFrame) -> list[str]:
-    """The first few. The table has each, but under jobs that were scored."""
+    """Why the first few jobs were not scored. The table has each, but at its end."""
     first = scored["error"].dropna().head(_FAILURES_NAMED)
     return [
         f"Job {row + 1:,} of the listing: {error}"
@@ -118,7 +118,7 @@ def _chosen(scored: pd.DataFrame) -> pd.DataFrame:
 
 
 def _table(jobs: pd.DataFrame) -> None:
-    """Durations are shown in words, but stay numbers, so that a click on a heading sorts them."""
+    """Show the jobs. Durations read as words but stay numbers, so that a heading sorts them."""
     if jobs.empty:
         st.info("No job matches.")
         return

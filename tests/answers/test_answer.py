@@ -1,25 +1,33 @@
 import bisect
+import json
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hierrun import display
-from hierrun.answers.wording import Answer
+from hierrun.answers.answer import Answer
 
 EDGES = [480, 960, 1800]
 
 
 @pytest.fixture(scope="module")
 def answer(site_model):
-    fields = Answer.of(site_model.answer(site_model.facts_of([{}]), user=None, at=None, risk=0.1))
+    real = Answer.of(site_model.answer(site_model.facts_of([{}]), user=None, at=None, risk=0.1))
 
     def make(chances, seconds, **others):
-        classes = {f"p_class_{k}": chance for k, chance in enumerate(chances)}
         own = {"edges_s": "480,960,1800", "predicted_runtime_s": seconds, "p_hit_advised_limit": 0}
-        return Answer({**fields.fields, **classes, **own, **others})
+        return real.model_copy(update={"p_class": chances, **own, **others})
 
     return make
+
+
+def test_the_json_has_each_of_the_models_columns_and_reads_back(site_model):
+    columns = site_model.answer(site_model.facts_of([{}]), user="new", at=None, risk=0.1)
+    fields = Answer.of(columns).to_json()
+    assert fields.keys() == columns.keys()
+    assert "This user is new" in fields["notes"]
+    assert Answer.from_json(json.loads(json.dumps(fields))).to_json() == fields
 
 
 def test_the_headline(answer):

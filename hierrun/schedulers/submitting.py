@@ -1,3 +1,0 @@
-from hierrun.submission.handover import Submission
-
-__all__ = ["Submission"]
