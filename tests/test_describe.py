@@ -50,9 +50,7 @@ def predict(hierrun, site_bundle):
 
 
 @pytest.mark.parametrize("solver", ["nastran", "optistruct"])
-def test_all_doors_give_one_answer(
-    solver, folder, hierrun, predict, site_bundle, monkeypatch
-):
+def test_all_doors_give_one_answer(solver, folder, hierrun, predict, site_bundle, monkeypatch):
     needs.module("fastapi")
     import httpx
 

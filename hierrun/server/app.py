@@ -1,4 +1,4 @@
-"""The routes, and the watcher that takes in changed files beside them."""
+"""The routes, their metrics, and the watcher that takes in changed files beside them."""
 
 import json
 import secrets
@@ -9,9 +9,10 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
+import prometheus_client as prometheus
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import Counter, Gauge, Histogram
 from starlette.requests import ClientDisconnect
 
 from hierrun.bundle.live import LiveModel
@@ -20,9 +21,9 @@ from hierrun.display import size
 from hierrun.server import questions, schema
 from hierrun.server.batching import Batcher
 from hierrun.server.limits import MAX_BODY_BYTES
-from hierrun.server.metrics import Metrics
 from hierrun.server.questions import Fields, Refusal
 
+_BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5)
 _POLL_S = 1.0
 # Watching and reloading may take this share of the time, however often the files change.
 _MOST_BUSY = 0.1
@@ -34,6 +35,24 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
         (422, "The request is malformed."),
     )
 }
+
+
+class _Metrics:
+    """What Prometheus scrapes."""
+
+    def __init__(self, live: LiveModel) -> None:
+        self.registry = prometheus.CollectorRegistry()
+        own: dict[str, Any] = {"registry": self.registry, "namespace": "hierrun"}
+        prometheus.ProcessCollector(registry=self.registry)
+        self.requests = Counter("requests", "Requests for predictions.", ["status"], **own)
+        self.jobs = Counter("jobs", "Jobs that got an answer.", **own)
+        self.seconds = Histogram("request_seconds", "Time to answer.", buckets=_BUCKETS_S, **own)
+        stale = Gauge("stale_inputs", "Inputs whose latest files were refused.", **own)
+        stale.set_function(lambda: len(live.stale))
+        loaded = Gauge("loaded_timestamp_seconds", "When an input last loaded.", **own)
+        loaded.set_function(lambda: live.loaded_at.timestamp())
+        known = Gauge("history_timestamp_seconds", "The last event known.", **own)
+        known.set_function(lambda: live.model.past.known_until)
 
 
 def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
@@ -57,7 +76,7 @@ def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
         swagger_ui_oauth2_redirect_url=None,
         lifespan=lifespan,
     )
-    metrics, batcher = Metrics(live), Batcher()
+    metrics, batcher = _Metrics(live), Batcher()
     security: dict[str, Any] = {"security": [{"token": []}]} if token else {}
 
     @app.post(
@@ -92,7 +111,8 @@ def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
             _check_token(request, token)
         except Refusal as refusal:
             return _refused(refusal)
-        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+        text = prometheus.generate_latest(metrics.registry)
+        return Response(text, media_type=prometheus.CONTENT_TYPE_LATEST)
 
     if token:
         bearer = {"type": "http", "scheme": "bearer"}

@@ -5,6 +5,7 @@ import socket
 import sys
 import time
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -59,6 +60,16 @@ def test_every_field_of_an_answer_is_described(client):
     described = client.get("/openapi.json").json()["components"]["schemas"]["Prediction"]
     fields = {name for name in predict(client, JOB).json() if not name.startswith("p_class_")}
     assert fields == set(described["properties"])
+
+
+def test_a_job_with_an_error_has_every_field_but_the_chances(site_model):
+    from hierrun.server.questions import _reply
+
+    facts = site_model.facts_of([JOB, JOB]).having(dofs=np.array([2e5, 1e30]))
+    columns = site_model.answer(facts, user=None, at=None, risk=0.1)
+    sound, refused = (_reply({}, columns, row) for row in (0, 1))
+    assert refused.keys() == {name for name in sound if not name.startswith("p_class_")}
+    assert [name for name, value in refused.items() if value is not None] == ["error"]
 
 
 def test_a_list_gets_a_list_in_order(client):
