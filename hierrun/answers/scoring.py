@@ -10,6 +10,7 @@ from hierrun.describe import JobFiles, describe_job
 from hierrun.jobs.solvers import Solvers
 from hierrun.jobs.table import LIVE_STATES
 from hierrun.predictor.runtime import DEFAULT_RISK
+from hierrun.predictor.wait.outlook import LISTING_NOTES
 
 _SHOWN = ["job_id", "user", "name", "queue", "solver", "state", "cpus", "requested_walltime_s"]
 
@@ -22,17 +23,21 @@ def score_jobs(
     at: datetime | None = None,
     risk: float = DEFAULT_RISK,
     received: datetime | None = None,
-) -> pd.DataFrame:
-    """Each job with its answer. A row that was read with an `error` keeps it, and gets none.
+) -> tuple[pd.DataFrame, list[str]]:
+    """Each job with its answer, and those of their notes that are about the listing itself.
 
+    A row that was read with an `error` keeps it, and gets no answer.
     Jobs that are queued or running are also the state of the queue, as it was when `received`.
     """
     damage = jobs.reindex(columns=["error"])["error"].astype("str")
     if jobs["state"][damage.isna()].isin(LIVE_STATES).any():
         model = model.with_listing(jobs[damage.isna()], None, received or at or datetime.now(UTC))
-    answers = model.predict(jobs[damage.isna()], user=user, time=at, risk=risk).reindex(jobs.index)
+    answers = model.answer_table(jobs[damage.isna()], user=user, time=at, risk=risk)
+    noted = set().union(*answers["notes"])
+    answers["notes"] = [" ".join(notes) or None for notes in answers["notes"]]
+    answers = answers.reindex(jobs.index)
     answers["error"] = damage.fillna(answers["error"].astype("str"))
-    return pd.concat([jobs[_SHOWN], answers], axis=1)
+    return pd.concat([jobs[_SHOWN], answers], axis=1), [n for n in LISTING_NOTES if n in noted]
 
 
 def with_decks(jobs: pd.DataFrame, solvers: Solvers) -> tuple[pd.DataFrame, list[str]]:

@@ -34,7 +34,6 @@ def command(queue_file: Path, out: Path | None, risk: float, as_json: bool, aski
     from hierrun.answers.scoring import score_jobs, with_decks
     from hierrun.bundle.live import saved_at
     from hierrun.files.export import table_bytes, write_table
-    from hierrun.predictor.wait.outlook import listing_remarks
 
     options.refuse_to_overwrite(out, [queue_file, *asking.files.history])
     model, user, clock = open_model(asking.files), asking.user, asking.clock
@@ -45,7 +44,7 @@ def command(queue_file: Path, out: Path | None, risk: float, as_json: bool, aski
     if len(warnings) > 5:
         output.warn(f"... and {len(warnings) - 5:,} more warnings about decks.")
     received = saved_at(queue_file, clock.at)
-    scored = score_jobs(model, jobs, user=user, at=clock.at, risk=risk, received=received)
+    scored, notes = score_jobs(model, jobs, user=user, at=clock.at, risk=risk, received=received)
     if out:
         write_table(scored, out)
     if as_json:
@@ -54,9 +53,8 @@ def command(queue_file: Path, out: Path | None, risk: float, as_json: bool, aski
         output.show(_table(scored.head(_ROWS_SHOWN), clock))
         if len(scored) > _ROWS_SHOWN:
             output.warn(f"These are the first {_ROWS_SHOWN}. --out FILE writes them all.")
-    if not (out or as_json) and model.contents.waits:
-        for sentence in listing_remarks(scored["notes"]):
-            output.warn(sentence)
+        for note in notes:
+            output.warn(note)
     failed = int(scored["error"].notna().sum())
     done = f"Scored {len(scored) - failed:,} of {display.counted(len(scored), 'job')}."
     output.warn(f"{done} Wrote {out}." if out else done)

@@ -80,7 +80,7 @@ def _score(
 ) -> tuple[pd.DataFrame, list[str]]:
     reading, site = read_uploads([upload], options), served()
     with st.spinner(f"Scoring {display.counted(len(reading.jobs), 'job')}"):
-        scored = score_jobs(model, reading.jobs, user=site.user, at=site.files.at)
+        scored, _ = score_jobs(model, reading.jobs, user=site.user, at=site.files.at)
     return scored, reading.warnings()
 
 
