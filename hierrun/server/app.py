@@ -81,7 +81,7 @@ def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
 
     @app.post(
         "/v1/predict",
-        response_model=schema.Prediction | list[schema.Prediction],  # type: ignore[name-defined]
+        response_model=schema.Prediction | list[schema.Prediction],  # type: ignore[valid-type]
         responses=_REFUSALS,
         openapi_extra=schema.predict_request(live.model) | security,
     )
