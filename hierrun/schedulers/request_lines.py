@@ -52,9 +52,3 @@ def request_lines(request: Request, title: str) -> str:
 def titles() -> list[str]:
     """The schedulers for which lines can be written."""
     return [each.title for each in registered().values() if each.request_lines]
-
-
-def __getattr__(name: str) -> list[str]:
-    if name == "SCHEDULERS":
-        return titles()
-    raise AttributeError(name)
