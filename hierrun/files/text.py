@@ -34,6 +34,13 @@ def decode(data: bytes) -> str:
     return data.removeprefix(codecs.BOM_UTF8).decode(encoding_of(data), "replace")
 
 
+def start_of(data: bytes, size: int) -> bytes:
+    """At most an even `size` of bytes, ending neither within a UTF-8 letter nor a UTF-16 unit."""
+    while 0 < size < len(data) and 0x80 <= data[size] < 0xC0:
+        size -= 2
+    return data[:size]
+
+
 def as_utf8(data: bytes) -> bytes:
     """Text as any system saved it, in UTF-8 with Unix line ends."""
     if not data.isascii() or b"\0" in data:  # Spares a gigabyte of plain ASCII three copies.

@@ -10,7 +10,7 @@ from hierrun import schedulers
 from hierrun.files.source import HEAD_BYTES, Unreadable
 from hierrun.files.tables import delimited, documents, excel, parquet
 from hierrun.files.tables.grid import Grid
-from hierrun.files.text import as_utf8
+from hierrun.files.text import as_utf8, start_of
 from hierrun.history import swf
 from hierrun.jobs.reading import interpret
 from hierrun.jobs.reading.headings import Vocabulary
@@ -40,7 +40,7 @@ def read(source: Source) -> tuple[str, pd.DataFrame]:
         raise source.unreadable("old .xls and locked workbooks are not read. Save it as .xlsx.")
     if len(source.data) > _LARGE_BYTES:
         # Decoding a solver's binary results would take minutes, so their start turns them away.
-        _text_format(replace(source, data=_unfenced(as_utf8(source.data[:_LARGE_BYTES]))))
+        _text_format(replace(source, data=_unfenced(as_utf8(start_of(source.data, _LARGE_BYTES)))))
     source.data = _unfenced(as_utf8(source.data))
     form = _text_format(source)
     if form.layout != "json":

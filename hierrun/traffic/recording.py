@@ -13,7 +13,7 @@ from pathlib import Path
 
 from hierrun.errors import InputError
 from hierrun.files.atomic import write_text
-from hierrun.traffic.recorder.tally import Tally
+from hierrun.traffic.recorder.counters import Tally
 
 _FORMAT_VERSION = 1
 _BANNER = re.compile(rb"# hierrun traffic (\d{1,9})(?: source=(\w+) state=(\w+))?")

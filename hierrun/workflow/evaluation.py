@@ -12,17 +12,17 @@ from hierrun.errors import InputError
 from hierrun.models.workers import Workers
 from hierrun.workflow.inputs import Floats
 from hierrun.workflow.methods import BASELINES, METHODS, PAPER_METHODS
+from hierrun.workflow.model import each_target, usable_targets
 from hierrun.workflow.resources import Resource
 from hierrun.workflow.target import Settings, Target, TargetModel, targets_of
 from hierrun.workflow.tasks import History, looked_up
-from hierrun.workflow.training import each_target, usable_targets
 
 _FOLDS = 5
 
 
 @dataclass(frozen=True)
 class Scores:
-    """All are fractions. A task that used nothing has no percentage error, and is passed over."""
+    """A method's errors, as fractions. A task that used nothing has no percentage error."""
 
     mape: float
     median_relative_error: float

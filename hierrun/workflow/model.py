@@ -1,17 +1,23 @@
-"""The models of all of a workflow's targets."""
+"""The models of all of a workflow's targets, and the choice of those targets."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
+from hierrun.display import printable
 from hierrun.errors import InputError, unknown_name
 from hierrun.models.workers import Workers
 from hierrun.workflow.inputs import as_number
-from hierrun.workflow.target import Settings, TargetModel
+from hierrun.workflow.limits import MAX_PROCESSES
+from hierrun.workflow.methods import METHODS
+from hierrun.workflow.target import Settings, Target, TargetModel, targets_of
 from hierrun.workflow.tasks import History, Inputs, Lookup, check_processes, looked_up
-from hierrun.workflow.training import each_target, usable_targets
 
 Engine = Literal["nextflow", "snakemake"]
+_Result = TypeVar("_Result")
+
+# The default's models are fitted in about the time that it takes to start a process.
+_MODELS_PER_WORKER = 4
 
 
 @dataclass(frozen=True)
@@ -57,3 +63,37 @@ class WorkflowModel:
             if name in numbers and as_number(text) is None:
                 raise InputError(f"{name} is a number, not {text!r}. Write it like 2.5e6 or 3GB.")
         return looked_up(given, self.lookups)
+
+
+def usable_targets(history: History, settings: Settings) -> list[Target]:
+    if (processes := len({task.process for task in history.tasks})) > MAX_PROCESSES:
+        raise InputError(
+            f"The tasks name {processes:,} processes, and the limit is {MAX_PROCESSES:,}. Choose "
+            "some with --process, and check that samples' names are not taken for processes."
+        )
+    targets = list(targets_of(history.tasks))
+    if not targets:
+        raise InputError(
+            f"No successful task has a measurement to learn from. {history.summary()} Give a run "
+            "in which some finished. A table needs runtime_s, memory_bytes or disk_bytes."
+        )
+    names = {name for task in history.tasks for name in task.inputs}
+    for name in settings.inputs:
+        if name not in names:
+            raise unknown_name("input", name, map(printable, names))
+    return targets
+
+
+def each_target(
+    work: Callable[[Target, Settings], _Result],
+    targets: Sequence[Target],
+    settings: Settings,
+    workers: Workers | None,
+) -> list[_Result]:
+    """Do the work for each target. Unless told how many, start only the workers that pay."""
+    workers = workers or Workers()
+    if workers.count is None:
+        models = sum(target.basis(settings) in METHODS for target in targets)
+        worthwhile = models // _MODELS_PER_WORKER if settings.method == "trees" else models
+        workers = replace(workers, count=max(1, min(workers.size, worthwhile)))
+    return workers.map(work, [(target, settings) for target in targets])

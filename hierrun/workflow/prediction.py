@@ -8,11 +8,10 @@ import pandas as pd
 from hierrun.models.workers import Workers
 from hierrun.workflow.evaluation import out_of_fold
 from hierrun.workflow.inputs import Floats
-from hierrun.workflow.model import WorkflowModel
+from hierrun.workflow.model import WorkflowModel, each_target, usable_targets
 from hierrun.workflow.resources import RESOURCES, Resource
 from hierrun.workflow.target import MIN_TASKS, Settings, Target, TargetModel
 from hierrun.workflow.tasks import History, Inputs, Task, looked_up, needed
-from hierrun.workflow.training import each_target, usable_targets
 
 # One task in twenty leaves a 95% interval by chance, so a flag takes this factor beyond it.
 FAR = 2

@@ -164,7 +164,7 @@ def _packed(array: NDArray[Any]) -> bytes:
 
 
 def _unpacked(content: bytes) -> NDArray[Any]:
-    """Not by `np.load`, which reserves whatever memory a header asks for."""
+    """Read an array, but not by `np.load`, which reserves whatever memory a header asks for."""
     file = io.BytesIO(content)
     np.lib.format.read_magic(file)
     try:

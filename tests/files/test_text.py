@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hierrun.files.text import decode
+from hierrun.files.text import decode, start_of
 from tests.history.helpers import read, values
 
 NAMES = st.lists(st.sampled_from(["Tür", "José", "°C", "€", "ÄÖÜ", "hood", "$$", "\n"]), max_size=9)
@@ -25,6 +25,13 @@ def test_text_comes_back_as_it_was_saved(names, encoding):
 @pytest.mark.parametrize("text", ["", "é", "Tür\n", "étés"])
 def test_a_few_letters_of_cp1252_are_not_utf16(text):
     assert decode(text.encode("cp1252")) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_start_of_a_file_reads_like_the_whole(encoding):
+    text = "Durée (s),name\n60,解析 Tür\n" * 3
+    for size in range(8, 70, 2):
+        assert text.startswith(decode(start_of(text.encode(encoding), size)))
 
 
 @given(st.binary(max_size=40))

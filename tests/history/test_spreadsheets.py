@@ -46,6 +46,9 @@ def test_durations(heading, cells, seconds):
         ("5. März 2025 14:30 GMT+02", "2025-03-05 12:30"),
         ("5 Mar 2025 24:00", "2025-03-05 23:00"),
         ("20250305143000", "2025-03-05 13:30"),
+        ("5 3 2025 14:30 cet", "2025-03-05 13:30"),
+        ("05/Mar/2025:14:30:05 +0000", "2025-03-05 14:30:05"),
+        ("Weds 5 Mar 2025-14:30:05", "2025-03-05 13:30:05"),
         ("45721,5", "2025-03-05 11:00"),
         ("1741185000000", "2025-03-05 14:30"),
     ],
@@ -202,7 +205,9 @@ def test_json_that_is_not_qstats_is_not_repaired():
         read('[\n{"runtime_s": 1,}\n]')
 
 
-@pytest.mark.parametrize("cell", ["March 2025", "5 March", "14:30", "5 Mar 2025 14:30 IST"])
+@pytest.mark.parametrize(
+    "cell", ["March 2025", "32 Mar 25", "5 March", "14:30", "5 Mar 2025 14:30 IST"]
+)
 def test_no_part_of_a_time_is_made_up(cell):
     reading = read(f"Start,runtime_s\n2025-03-05,1\n{cell},2\n")
     assert values(reading, "runtime_s") == [1]

@@ -4,7 +4,7 @@ from hierrun.errors import InputError
 from hierrun.traffic.follow import follow
 from hierrun.traffic.outlook import ForecastOptions, forecast_series
 from hierrun.traffic.reading import Selection, read_table
-from hierrun.traffic.recorder.tally import Tally
+from hierrun.traffic.recorder.counters import Tally
 from hierrun.traffic.recording import RecordingWriter
 
 

@@ -9,9 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hierrun.traffic.recorder.interfaces import InterfaceCounters
-from hierrun.traffic.recorder.ranks import RankLogs
-from hierrun.traffic.recorder.tally import Tally
+from hierrun.traffic.recorder.counters import InterfaceCounters, RankLogs, Tally
 from hierrun.traffic.recording import RecordingWriter
 
 SH = ["/bin/sh", "-c"]

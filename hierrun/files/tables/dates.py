@@ -7,7 +7,7 @@ from dateutil import parser
 
 LAST_TIME_S = 7_258_118_400  # The year 2200.
 NUMERIC_DATE = re.compile(r"(?<![\d:.-])(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?![\d:])")
-_ANY_DATE = re.compile(r"(?<![\d:])(\d{4}|\d\d?)[-./] ?(\d\d?)[-./] ?(\d{4}|\d\d?)(?![\d:])")
+_ANY_DATE = re.compile(r"(?<![\d:])(\d{4}|\d\d?)[-./_ ] ?(\d\d?)[-./_ ] ?(\d{4}|\d\d?)(?![\d:])")
 
 # How each month's name begins, in English, German, French, Italian and Spanish.
 _MONTHS = (
@@ -18,6 +18,12 @@ _MONTH_CALLED = {name: n for n, each in enumerate(_MONTHS.split(","), 1) for nam
 # Only abbreviations that mean one thing the world over.
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
 _ZONE_HOURS |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+# What dateutil would misread: GMT+1 as an hour behind, and the dash before a clock as an offset.
+_RESPELT = {
+    r"(UTC|GMT)(?=[-+])": "",
+    r"^([^:]+)(?:[-_]|:(?=\d\d:\d\d:))(?=\d\d?:\d\d)": r"\1 ",
+    r"(:\d\d ?[-+][\d:]+) [A-Z]+$": r"\1",
+}
 # Spreadsheets count days from 1900. These are 1970 and 2100.
 SERIAL_DAYS = (25_569, 73_051)
 _UNSET = (0, 2**31 - 1, 2**32 - 2, 2**32 - 1)
@@ -26,6 +32,9 @@ _UNSET = (0, 2**31 - 1, 2**32 - 2, 2**32 - 1)
 class _Words(parser.parserinfo):
     def month(self, name: str) -> int | None:
         return _MONTH_CALLED.get(name[:3].lower())
+
+    def weekday(self, name: str) -> int | None:
+        return super().weekday(name[:3])
 
     def convertyear(self, year: int, century_specified: bool = False) -> int:
         """Give a year of two digits its century, which dateutil would take from today's date."""
@@ -41,9 +50,13 @@ def parse_date(text: str, order: str | None, *, serials: bool) -> tuple[float, b
     if not is_compact and re.fullmatch(r"\d+([.,]\d+)?([eE]\+?\d+)?", text):
         return _from_number(float(text.replace(",", ".")), serials)
     text = _ANY_DATE.sub(lambda date: _as_iso(date, order or "dmy"), text, count=1)
-    # dateutil knows no 24:00, and reads GMT+1 as POSIX does, an hour behind.
-    text, extra_days = re.subn(r"(?<=[ T])24(?=:\d\d)", "00", text)
-    time = _parsed(re.sub(r"(?i)(UTC|GMT)(?=[-+])", "", text)) + timedelta(days=extra_days)
+    text = text.upper()
+    for spelling, plain in _RESPELT.items():
+        text = re.sub(spelling, plain, text)
+    # dateutil knows neither the midnight that ends a day nor a leap second.
+    text, days = re.subn(r"(?<=[ T])24(?=:\d\d)", "00", text)
+    text, seconds = re.subn(r"(?<=:\d\d:)60", "59", text)
+    time = _parsed(text) + timedelta(days, seconds)
     return time.replace(tzinfo=time.tzinfo or UTC).timestamp(), time.tzinfo is None
 
 
@@ -56,13 +69,14 @@ def _as_iso(date: re.Match[str], order: str) -> str:
 
 
 def _parsed(text: str) -> datetime:
-    if re.fullmatch(r"\d{4}-\d\d-\d\d( \d\d:\d\d(:\d\d)?)?", text):  # Fifty times quicker.
+    if re.fullmatch(r"\d{4}-\d\d-\d\d( \d\d:\d\d(:\d\d)?)?", text):  # Much quicker.
         return datetime.fromisoformat(text)
     # dateutil fills in what is missing, so only a whole date reads alike from two defaults.
     first, second = (
         _PARSER.parse(text, datetime(2000 + n, n, n), tzinfos=_offset_s) for n in (1, 3)
     )
-    if first != second:
+    # It also takes a day that no month has for the year.
+    if first != second or re.match(r"(3[2-9]|[4-9]\d)\D", text):
         raise ValueError
     return first
 

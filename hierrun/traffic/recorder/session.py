@@ -12,11 +12,9 @@ from pathlib import Path
 from hierrun.display import counted, duration, size
 from hierrun.errors import InputError
 from hierrun.files.atomic import check_writable
-from hierrun.traffic.recorder.interfaces import InterfaceCounters
+from hierrun.traffic.recorder.counters import InterfaceCounters, RankLogs, Tally
 from hierrun.traffic.recorder.job import run_job
 from hierrun.traffic.recorder.preload import MonitorUnavailable, build_library, monitored
-from hierrun.traffic.recorder.ranks import RankLogs
-from hierrun.traffic.recorder.tally import Tally
 from hierrun.traffic.recording import RecordingWriter
 
 _SECONDS_BETWEEN_WRITES = 1.0

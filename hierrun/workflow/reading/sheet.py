@@ -10,6 +10,7 @@ from functools import cache, partial
 import pandas as pd
 
 from hierrun.errors import InputError
+from hierrun.files.limits import MAX_LINES_ABOVE_HEADER
 from hierrun.files.report import quoted
 from hierrun.files.source import Source
 from hierrun.files.tables import delimited
@@ -43,7 +44,8 @@ class Sheet:
         if head.lstrip().startswith("{"):
             self.columns = self._json_columns()
         else:
-            self._header = delimited.find_header(head.split("\n"), _is_header, "\t,;|")
+            top = head.split("\n")[:MAX_LINES_ABOVE_HEADER]
+            self._header = delimited.find_header(top, _is_header, "\t,;|")
             self.columns = _names(self._header.headings) if self._header else []
         if _LANDMARKS.isdisjoint(self.columns):
             raise NotTasks(
