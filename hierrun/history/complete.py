@@ -18,6 +18,7 @@ from hierrun.jobs.table import COLUMNS, LIVE_STATES, TIMES, WAITING_STATES, conf
 _Floats = NDArray[np.float64]
 
 _UNSET_S = 2**31 - 1  # What many programs write for "unlimited" or "unknown".
+_ABSURD = 2.0**64  # No scheduler can count so far.
 _LAST_TIME = LAST_TIME_S * 1e6
 _POSITIVE = ("requested_walltime_s", "nodes", "cpus", "requested_memory_bytes", "used_memory_bytes")
 # Only numbers that are written back as they were: not 007, 1.10 or a 20-digit id.
@@ -42,7 +43,7 @@ def complete(jobs: pd.DataFrame) -> pd.DataFrame:
         if jobs[name].dtype == "str":
             jobs[name] = _tidy(jobs[name])
     for name in _POSITIVE:
-        jobs[name] = jobs[name].where(jobs[name] > 0)
+        jobs[name] = jobs[name].where(jobs[name].between(0, _ABSURD, inclusive="neither"))
     for name in ("requested_walltime_s", "wait_s"):
         jobs[name] = jobs[name].where(jobs[name].between(0, _UNSET_S - 1))
     return derive(jobs)

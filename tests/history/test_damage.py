@@ -53,3 +53,8 @@ def test_a_line_of_sacct_without_an_id_is_no_job():
     reading = read("JobID|Elapsed|State\n|-|\n1|01:00|COMPLETED\n2|01:00|FAILED\n")
     assert values(reading, "job_id") == ["1", "2"]
     assert "line 2" in warned(reading)
+
+
+def test_more_memory_than_a_scheduler_can_count_is_unknown():
+    reading = read("runtime_s,used_memory_bytes\n60,1e308\n60,2048\n")
+    assert values(reading, "used_memory_bytes") == [None, 2048]

@@ -18,8 +18,9 @@ _MONTH_CALLED = {name: n for n, each in enumerate(_MONTHS.split(","), 1) for nam
 # Only abbreviations that mean one thing the world over.
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
 _ZONE_HOURS |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
-# What dateutil would misread: GMT+1 as an hour behind, and the dash before a clock as an offset.
+# What dateutil refuses or misreads, as GMT+1 for an hour behind, or a dash before a clock.
 _RESPELT = {
+    r"([AP])\.M\b\.?": r"\1M",
     r"(UTC|GMT)(?=[-+])": "",
     r"^([^:]+)(?:[-_]|:(?=\d\d:\d\d:))(?=\d\d?:\d\d)": r"\1 ",
     r"(:\d\d ?[-+][\d:]+) [A-Z]+$": r"\1",
