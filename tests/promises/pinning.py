@@ -89,8 +89,8 @@ def _questions(history, later):
     new = later.drop(columns=[*_OUTCOMES, "state"])
     new = pd.concat([new, new], ignore_index=True)
     new["submit_time"] = now
-    groups = [["user"], ["requested_walltime_s"], ["dofs", "mesh_nodes", "analysis"], ["solver"]]
-    for names in [*groups, ["cpus"], ["name", "queue"]]:
+    groups = [["user"], ["requested_walltime_s"], ["dofs", "mesh_nodes", "analysis"]]
+    for names in [*groups, ["solver", "application"], ["cpus"], ["name", "queue"]]:
         new.loc[rng.random(len(new)) < 0.25, new.columns.intersection(names)] = None
     eligible = history.assign(eligible_time=history["eligible_time"].fillna(history["submit_time"]))
     live = listing_at(eligible, now).assign(used_memory_bytes=np.nan)
