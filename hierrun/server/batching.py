@@ -5,7 +5,6 @@ little longer than one. No request ever waits for company.
 """
 
 import asyncio
-from collections import defaultdict
 from dataclasses import dataclass
 
 from hierrun.bundle.model import SiteModel
@@ -21,25 +20,22 @@ class _Waiting:
 
 
 class Batcher:
+    """Groups the waiting jobs by model and risk, and answers the oldest group first."""
+
     def __init__(self) -> None:
-        self._waiting: list[_Waiting] = []
+        self._groups: dict[tuple[int, float], list[_Waiting]] = {}
         self._worker: asyncio.Task[None] | None = None
 
     async def answer(self, model: SiteModel, job: Fields, risk: float) -> Fields:
         reply: asyncio.Future[Fields] = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Waiting(model, job, risk, reply))
+        self._groups.setdefault((id(model), risk), []).append(_Waiting(model, job, risk, reply))
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
         return await reply
 
     async def _work(self) -> None:
-        while self._waiting:
-            groups = defaultdict(list)
-            for each in self._waiting:
-                groups[id(each.model), each.risk].append(each)
-            self._waiting = []
-            for group in groups.values():
-                await _answer_together(group)
+        while self._groups:
+            await _answer_together(self._groups.pop(next(iter(self._groups))))
 
 
 async def _answer_together(group: list[_Waiting]) -> None:
