@@ -1,6 +1,5 @@
 """`hierrun hook`: print a scheduler hook, with its install steps."""
 
-import math
 import re
 from pathlib import Path
 
@@ -40,17 +39,17 @@ def command(
     The Slurm hook shows and records the estimate. The OpenPBS hook sets soft_walltime, and leaves
     no record.
     """
-    from hierrun.server.hooks.printing import HookSettings, pbs_hook, slurm_hook
+    from hierrun.server.hooks.printing import pbs_hook, slurm_hook
 
     if not re.fullmatch(r"https?://[^\s/]+\S*", server):
         raise InputError(f"--server cannot be {server!r}. Write it like http://10.0.0.5:8642.")
-    if math.isnan(timeout):
-        raise InputError("--timeout must be a number of seconds.")
     records_from = click.get_current_context().get_parameter_source("records")
     if scheduler == "pbs" and records_from == ParameterSource.COMMANDLINE:
         raise InputError(
             "The PBS hook leaves no record, since it runs before the job has an id. Leave out "
             "--records, and have users submit with hierrun submit."
         )
-    printed = {"slurm": slurm_hook, "pbs": pbs_hook}[scheduler]
-    click.echo(printed(HookSettings(server, timeout, token_file, records)), nl=False)
+    if scheduler == "pbs":
+        click.echo(pbs_hook(server, timeout, token_file), nl=False)
+    else:
+        click.echo(slurm_hook(server, timeout, token_file, records), nl=False)

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 
 import pandas as pd
@@ -22,9 +22,8 @@ from hierrun.solvers.source import Source
 _TABLES = re.compile(r"\.(?:csv|tsv|xlsx?|parquet|jsonl?|swf)(?:\.(?:gz|bz2|xz|zip))?$", re.I)
 _NEVER_RUN = "a deck without a log"
 # How far a solver's clock may be from the scheduler's.
-_CLOCK_SLACK = pd.Timedelta(minutes=2)
-_ZONE_SLACK = pd.Timedelta(days=1)
-_NO_SLACK = pd.Timedelta(0)
+_CLOCK_SLACK = timedelta(minutes=2)
+_ZONE_SLACK = timedelta(days=1)
 
 
 @dataclass
@@ -180,6 +179,14 @@ def _table(rows: list[dict[str, object]]) -> pd.DataFrame:
 
 def _pairs(jobs: pd.DataFrame, runs: pd.DataFrame) -> dict[int, int]:
     """Row of a run -> row of its job. Where either could be another's, they are not paired."""
+
+    def running_at(rows: list[int], time: datetime, slack: timedelta = timedelta(0)) -> list[int]:
+        if not rows or pd.isna(time):
+            return []
+        near = jobs.loc[sorted(set(rows)), ["start_time", "end_time"]]
+        running = (near["start_time"] - slack <= time) & ~(near["end_time"] + slack < time)
+        return list(near.index[running])
+
     by_id = _rows_by(jobs["job_id"].str.replace(r"\..*", "", regex=True))
     by_folder = _rows_by(_real_folders(jobs["workdir"], runs["workdir"]))
     pairs = {}
@@ -189,14 +196,12 @@ def _pairs(jobs: pd.DataFrame, runs: pd.DataFrame) -> dict[int, int]:
         found = by_id[str(job_id).partition(".")[0]]
         if len(found) != 1:
             in_place = found or by_folder[workdir]
-            found = _running_at(jobs, in_place, start) or _running_at(
-                jobs, in_place, start, _CLOCK_SLACK
-            )
+            found = running_at(in_place, start) or running_at(in_place, start, _CLOCK_SLACK)
         if not found:
             # Scratch folders are named for their job, but a study's 1000 and 2000 are not.
             numbers = re.findall(r"\d{3,}", Path(workdir).name)
             named = [job for number in numbers for job in by_id[number]]
-            found = _running_at(jobs, named, start, _ZONE_SLACK)
+            found = running_at(named, start, _ZONE_SLACK)
         if len(found) == 1:
             pairs[row] = found[0]
     claims = Counter(pairs.values())
@@ -211,18 +216,5 @@ def _real_folders(workdirs: pd.Series, wanted: pd.Series) -> pd.Series:
 
 
 def _rows_by(keys: pd.Series) -> dict[str, list[int]]:
-    rows = defaultdict(list)
-    for row, key in enumerate(keys):
-        if isinstance(key, str):
-            rows[key].append(row)
-    return rows
-
-
-def _running_at(
-    jobs: pd.DataFrame, rows: list[int], time: pd.Timestamp, slack: pd.Timedelta = _NO_SLACK
-) -> list[int]:
-    if not rows or pd.isna(time):
-        return []
-    near = jobs.loc[sorted(set(rows)), ["start_time", "end_time"]]
-    running = (near["start_time"] - slack <= time) & ~(near["end_time"] + slack < time)
-    return list(near.index[running])
+    groups = keys.groupby(keys).indices
+    return defaultdict(list, {str(key): list(rows) for key, rows in groups.items()})

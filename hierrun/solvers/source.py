@@ -35,16 +35,12 @@ class Source:
         self.complete = True
         self.reached_end_mark = False
         self.files = {real_path(main)}
-        self._root = confined_to
+        self.confined_to = confined_to
         self._listings: dict[Path, dict[str, str]] = {}
         if not is_within(main, confined_to):
             raise InputError(f"{main.name} lies outside the upload. Upload the file itself.")
         if not self._has(main):
             raise InputError(f"{main} is not a file. Give the main file of a deck.")
-
-    def beside(self, path: Path) -> "Source":
-        """Another deck, under the same confinement."""
-        return Source(path, self._root)
 
     def siblings(self, is_wanted: Callable[[str], bool]) -> list[Path]:
         """Files beside the main one, by name, where solvers look for engine and command files."""
@@ -84,6 +80,7 @@ class Source:
         The groups of `directive` say what a match means: `name` is a file to include, `keep`
         stays in the text before it, `leave` ends this file and `end` ends the deck.
         """
+        self.files.add(real_path(start or self.main))
         yield from self._spliced([start or self.main], _Pass(directive))
 
     def find(self, written: str, beside: Path) -> Path | None:
@@ -93,29 +90,29 @@ class Source:
         spellings = (os.fsdecode(written.encode("latin-1", "replace")), written)
         names = [name.replace("\\", "/") for name in spellings]
         places = [folder / name for folder in folders for name in names]
-        if self._root:  # Or else `..` could lead out of the upload and back in.
+        if self.confined_to:  # Or else `..` could lead out of the upload and back in.
             places = [plain_path(place) for place in places]
         if found := next(filter(self._has, places), None) or self._in_any_case(places):
             return found
         shown = f"{beside.name} refers to {readable(written)}"
-        if self._root or PureWindowsPath(written).anchor:
+        if self.confined_to or PureWindowsPath(written).anchor:
             # A browser uploads files without their folders, and old runs get moved.
             moved = (folder / Path(name).name for folder in folders for name in names)
             if found := next((p for p in moved if self._has(p) and p != beside), None):
                 self.warn(f"{shown}; the file of that name beside the deck was read in its place.")
                 return found
-        self.lacks(f"{shown}, which is {'not in the upload' if self._root else 'missing'}")
+        self.lacks(f"{shown}, which is {'not in the upload' if self.confined_to else 'missing'}")
         return None
 
     def _has(self, path: Path) -> bool:
-        return is_file_within(path, self._root)
+        return is_file_within(path, self.confined_to)
 
     def _in_any_case(self, places: list[Path]) -> Path | None:
         """Find a file whatever the case of its name, as decks written on Windows expect."""
         for place in dict.fromkeys(places):
             folder = place.parent
             if folder not in self._listings:
-                names = _names_in(folder) if is_within(folder, self._root) else []
+                names = _names_in(folder) if is_within(folder, self.confined_to) else []
                 self._listings[folder] = {name.lower(): name for name in sorted(names)}
             name = self._listings[folder].get(place.name.lower())
             if name and self._has(folder / name):

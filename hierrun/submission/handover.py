@@ -8,13 +8,13 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from hierrun.errors import InputError
 from hierrun.schedulers import by_precedence, registered
-from hierrun.schedulers.scheduler import Scheduler, SubmitCommand
+from hierrun.schedulers.scheduler import Scheduler
 from hierrun.submission.limits import OUTPUT_HEAD_BYTES, SCRIPT_HEAD_BYTES
 
 # Tells the Slurm hook that this job has its estimate. The job inherits the variable, so the value
@@ -46,28 +46,28 @@ class Submission:
     script_arguments: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        if self.script_arguments and not self._submit.takes_script_arguments:
+        if self.script_arguments and not self.scheduler.submit.takes_script_arguments:
             raise InputError(
-                f"{self._submit.program} passes no arguments to a script, so "
+                f"{self.scheduler.submit.program} passes no arguments to a script, so "
                 f"{self.script_arguments[0]!r} would be lost. Pass it in a variable."
             )
         if (stray := _stray_word(self.options, self.scheduler)) is not None:
             raise InputError(
-                f"{stray!r} belongs to no option, so {self._submit.program} would run it in "
-                "place of the script. Quote a value with spaces, and put the script's own "
+                f"{stray!r} belongs to no option, so {self.scheduler.submit.program} would run it "
+                "in place of the script. Quote a value with spaces, and put the script's own "
                 "arguments after --."
             )
 
     @property
     def effective_options(self) -> list[str]:
         """The options, after those that the environment sets and that they override."""
-        variables = self._submit.variables.items()
+        variables = self.scheduler.submit.variables.items()
         implied = [f"{flag}={os.environ[name]}" for name, flag in variables if os.getenv(name)]
         return [*implied, *self.options]
 
     def mentions_limit(self) -> bool:
         said = ["", *_directives(self.script, self.scheduler), *self.effective_options]
-        return re.search(self._submit.limit_pattern, " ".join(said)) is not None
+        return re.search(self.scheduler.submit.limit_pattern, " ".join(said)) is not None
 
     def send(self, walltime_s: float | None, on_accepted: Callable[[str], None]) -> int:
         """Run the scheduler's command, pass its output on, and return its exit status.
@@ -76,7 +76,7 @@ class Submission:
         """
         environment = os.environ | {_HANDLED: os.environ.get("SLURM_JOB_ID", "none")}
         with (
-            self.script.open("rb") if self._submit.reads_stdin else nullcontext() as stdin,
+            self.script.open("rb") if self.scheduler.submit.reads_stdin else nullcontext() as stdin,
             subprocess.Popen(
                 self._command(walltime_s), stdin=stdin, stdout=subprocess.PIPE, env=environment
             ) as process,
@@ -96,39 +96,32 @@ class Submission:
         # A shell reports death by a signal like this.
         return process.returncode if process.returncode >= 0 else 128 - process.returncode
 
-    @property
-    def _submit(self) -> SubmitCommand:
-        return self.scheduler.submit
-
     def _command(self, walltime_s: float | None) -> list[str]:
-        command = [self._submit.program]
+        command = [self.scheduler.submit.program]
         if walltime_s:
             minutes = math.ceil(walltime_s / 60)
             clock = f"{minutes // 60:02}:{minutes % 60:02}:00"
-            command += [w.format(minutes=minutes, clock=clock) for w in self._submit.limit_option]
-        if self._submit.reads_stdin:
+            flag, value = self.scheduler.submit.limit_option
+            command += [flag, value.format(minutes=minutes, clock=clock)]
+        if self.scheduler.submit.reads_stdin:
             return [*command, *self.options]
         script = f"./{self.script}" if str(self.script).startswith("-") else str(self.script)
         return [*command, *self.options, script, *self.script_arguments]
 
     def _id_in(self, output: bytes) -> str | None:
         text = output.decode(errors="replace")
-        found = re.search(self._submit.id_pattern, text, re.MULTILINE | re.ASCII)
+        found = re.search(self.scheduler.submit.id_pattern, text, re.MULTILINE | re.ASCII)
         return found[1] if found else None
 
 
 @contextmanager
 def _passing_signals_to(process: subprocess.Popen[bytes]) -> Iterator[None]:
     """Pass Ctrl-C on to the scheduler's command, so that it is never left running without us."""
-    previous = {
-        number: signal.signal(number, lambda number, _: process.send_signal(number))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
+    with ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            previous = signal.signal(number, lambda number, _: process.send_signal(number))
+            stack.callback(signal.signal, number, previous)
         yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
 
 
 def _stray_word(options: Sequence[str], scheduler: Scheduler) -> str | None:

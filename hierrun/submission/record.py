@@ -29,14 +29,15 @@ def write_record(
 ) -> Path:
     """A new file under a name of its own, renamed into place, so that NFS needs no lock."""
     now = datetime.now(UTC)
-    is_real = prediction and not prediction.get("sample")
     record = {
         "kind": "hierrun submission",
         "format_version": 1,
         "job_id": job_id,
         "submit_time": f"{now:%Y-%m-%dT%H:%M:%SZ}",
         "job": _storable(job),
-        "prediction": _storable(prediction) if prediction and is_real else None,
+        "prediction": _storable(prediction)
+        if prediction and not prediction.get("sample")
+        else None,
     }
     number = re.sub(r"\D.*", "", job_id, flags=re.S)
     path = folder / f"{now:%Y%m%d}-{number}-{secrets.token_hex(6)}.submission.json"

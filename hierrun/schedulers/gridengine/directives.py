@@ -23,6 +23,7 @@ def _request(options: Options, source: Source) -> Job:
 
 def limits(resources: Mapping[str, str], slots: int) -> Job:
     """The job's time and memory, from the resources of `-l`. Memory is for each slot."""
+    resources = {key: "0" if v.upper() == "INFINITY" else v for key, v in resources.items()}
     limit = resources.get("h_rt", resources.get("s_rt"))
     memory = next((resources[key] for key in _MEMORY_KEYS if key in resources), None)
     return {
@@ -32,8 +33,6 @@ def limits(resources: Mapping[str, str], slots: int) -> Job:
 
 
 def _seconds(text: str) -> float:
-    if text.upper() == "INFINITY":
-        return 0
     if not (match := _DURATION.fullmatch(text)):
         raise damage("h_rt is not seconds or hours:minutes:seconds", text)
     return int(match[1] or 0) * 3600 + int(match[2] or 0) * 60 + float(match[3] or 0)
@@ -41,8 +40,6 @@ def _seconds(text: str) -> float:
 
 def _size_bytes(text: str) -> float:
     """Parse a size, in which `k` is 1000 and `K` is 1024."""
-    if text.upper() == "INFINITY":
-        return 0
     if not (match := _SIZE.fullmatch(text)):
         raise damage("a size is not like 4G", text)
     power = "kmgt".index(match[2].lower()) + 1 if match[2] else 0

@@ -17,15 +17,11 @@ _FREE_TEXT = {
     "SubmitLine": re.compile(r"\sCommand=(.*?)(?=\s(?:SubmitLine|WorkDir)=|$)", re.M),
 }
 _NO_TASK = str(2**32 - 2)
+_AS_IN_SACCT = "Cluster Account Partition Reason ReqTRES AllocTRES NodeList WorkDir"
 _HEADINGS = {
-    "JobId": "JobID",
-    "Cluster": "Cluster",
     "UserId": "User",
     "GroupId": "Group",
-    "Account": "Account",
-    "Partition": "Partition",
     "JobState": "State",
-    "Reason": "Reason",
     "SubmitTime": "Submit",
     "EligibleTime": "Eligible",
     "StartTime": "Start",
@@ -38,10 +34,6 @@ _HEADINGS = {
     "ProcCnt": "NCPUS",
     "TRES": "ReqTRES",
     "Tres": "ReqTRES",
-    "ReqTRES": "ReqTRES",
-    "AllocTRES": "AllocTRES",
-    "NodeList": "NodeList",
-    "WorkDir": "WorkDir",
 }
 
 
@@ -78,6 +70,7 @@ def _fields(record: str) -> dict[str, str]:
     _, *parts = _KEY.split(" " + record)
     pairs = {key: value.strip() for key, value in zip(parts[-2::-2], parts[::-2], strict=True)}
     fields |= {heading: pairs[key] for key, heading in _HEADINGS.items() if key in pairs}
+    fields |= {key: pairs[key] for key in _AS_IN_SACCT.split() if key in pairs}
     for heading in ("User", "Group"):
         fields[heading] = fields.get(heading, "").partition("(")[0]
     fields = {key: text for key, text in fields.items() if text not in ("(null)", "unknown")}

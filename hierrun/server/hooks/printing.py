@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
@@ -29,30 +28,22 @@ _SLURM_STEPS = """\
 _SLURM_GRACE_S = 3
 
 
-@dataclass(frozen=True)
-class HookSettings:
-    server: str
-    timeout_s: float
-    token_file: Path | None = None
-    records: Path | None = None
-
-
-def pbs_hook(settings: HookSettings) -> str:
+def pbs_hook(server: str, timeout_s: float, token_file: Path | None) -> str:
     """The PBS hook, with the client pasted in: PBS runs one file in a Python of its own."""
     client = _source("hierrun.submission", "client.py")
     hook = _source(__package__, "pbs.py").replace("from hierrun.submission.client import ask\n", "")
-    token_file = str(settings.token_file.absolute()) if settings.token_file else None
-    call = f"on_queuejob(pbs, {settings.server!a}, {settings.timeout_s!r}, {token_file!a})"
+    token_path = str(token_file.absolute()) if token_file else None
+    call = f"on_queuejob(pbs, {server!a}, {timeout_s!r}, {token_path!a})"
     return "\n".join([_PBS_STEPS, client, "", hook, "", "import pbs", "", call, ""])
 
 
-def slurm_hook(settings: HookSettings) -> str:
+def slurm_hook(server: str, timeout_s: float, token_file: Path | None, records: Path | None) -> str:
     # -E and -P keep the user's Python settings and current folder out of it.
     command = [sys.executable, "-E", "-P", "-m", f"{__package__}.slurm"]
-    command += [f"--server={settings.server}", f"--timeout={settings.timeout_s:g}"]
-    paths = {"token-file": settings.token_file, "records": settings.records}
+    command += [f"--server={server}", f"--timeout={timeout_s:g}"]
+    paths = {"token-file": token_file, "records": records}
     command += [f"--{name}={path.absolute()}" for name, path in paths.items() if path]
-    limit = ["timeout", "--signal=KILL", f"{settings.timeout_s + _SLURM_GRACE_S:g}"]
+    limit = ["timeout", "--signal=KILL", f"{timeout_s + _SLURM_GRACE_S:g}"]
     helper = f"local HELPER = {_lua_text(shlex.join([*limit, *command]))}"
     return "\n".join([_SLURM_STEPS, helper, "", _source(__package__, "cli_filter.lua")])
 

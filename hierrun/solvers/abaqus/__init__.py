@@ -24,7 +24,7 @@ def _read(source: Source) -> Parameters:
     parameters = mesh.parameters() | history.parameters()
     parameters |= {
         "plasticity": model.plasticity,
-        "contacts": model.contacts,
+        "contacts": len(model.contact_pairs),
         "estimated_cycles": estimated_cycles(source, model, history) if source.complete else None,
     }
     return parameters if source.complete else only(parameters, "analysis")

@@ -1,12 +1,12 @@
 """How many increments the explicit steps of an Abaqus deck will take."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from hierrun.solvers.abaqus.keywords import blocks
 from hierrun.solvers.abaqus.model import Model
-from hierrun.solvers.abaqus.steps import History, MassScaling, Step
-from hierrun.solvers.deck import Shape
+from hierrun.solvers.abaqus.steps import History, Step
 from hierrun.solvers.numbers import at, integer, real, steps_in, total
 from hierrun.solvers.source import Source
 from hierrun.solvers.time_step import SAFETY_FACTOR, Coordinates, Point, connectivity, sound_speed
@@ -28,8 +28,8 @@ def estimated_cycles(source: Source, model: Model, history: History) -> int | No
 def _increment(step: Step, stable: float | None) -> float | None:
     if step.has_fixed_increment:
         return step.increment
-    scaling = step.scaling or MassScaling()
-    return max((stable or 0) * math.sqrt(scaling.factor), scaling.target_step)
+    factor = max(step.scaling.get("FACTOR", 1), 1)
+    return max((stable or 0) * math.sqrt(factor), step.scaling.get("DT", 0))
 
 
 def _stable_step(source: Source, model: Model) -> float | None:
@@ -39,10 +39,10 @@ def _stable_step(source: Source, model: Model) -> float | None:
         for (scope, name, shape), records in model.sample.groups.items()
         if scope in used
     }
-    by_scope: dict[str, list[tuple[str, str, Shape]]] = {}
-    for group in cells:
-        by_scope.setdefault(group[0], []).append(group)
-    points = {scope: Coordinates(map(cells.__getitem__, by_scope[scope])) for scope in by_scope}
+    by_scope = defaultdict(list)
+    for (scope, _, _), nodes in cells.items():
+        by_scope[scope].append(nodes)
+    points = {scope: Coordinates(groups) for scope, groups in by_scope.items()}
     for block in blocks(source):
         if block.name == "NODE" and block.scope in points:
             for lines in block.batches:

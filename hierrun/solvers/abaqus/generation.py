@@ -106,7 +106,9 @@ class _Mesh:
             numbers = [master]
             for count, step in axes:
                 numbers = [number + n * step for n in range(count) for number in numbers]
-            kinds = dict.fromkeys(numbers, self._kind(master))
+            if master not in self.elements:
+                raise UnknownError(f"element {master}")
+            kinds = dict.fromkeys(numbers, self.elements[master])
             self._add_elements(kinds, block.options.get("ELSET"))
 
     def _elcopy(self, block: Block) -> None:
@@ -115,11 +117,6 @@ class _Mesh:
         # A GENERATE range may take in numbers that no element has.
         kinds = {number + shift: self.elements[number] for number in old if number in self.elements}
         self._add_elements(kinds, block.options.get("NEWSET"))
-
-    def _kind(self, number: int) -> Kind:
-        if number not in self.elements:
-            raise UnknownError(f"element {number}")
-        return self.elements[number]
 
 
 def phantom_nodes(source: Source, set_names: set[str], instances: dict[str, str]) -> int:

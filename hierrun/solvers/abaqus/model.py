@@ -53,7 +53,7 @@ class Model:
         self.sample: ElementSample[tuple[str, str, Shape]] = ElementSample()
         self.generates = False
         self.plasticity = False
-        self._pairs: set[tuple[str, ...]] = set()
+        self.contact_pairs: set[tuple[str, ...]] = set()
         self._user_nodes: dict[str, int | None] = {}
         self._material = Material()
         self._source = source
@@ -80,13 +80,12 @@ class Model:
             self.meshes.setdefault(block.scope, MeshCount())
             self._source.check_room(self.meshes, "parts")
         elif name in ("CONTACT", "CONTACTPAIR"):
-            self._read_contact(block)
+            # General contact counts once, and so does a pair that steps repeat.
+            for pair in [[]] if name == "CONTACT" else block.rows():
+                self.contact_pairs.add(tuple(pair[:2]))
+                self._source.check_room(self.contact_pairs, "contact pairs")
         else:
             self._read_material(block)
-
-    @property
-    def contacts(self) -> int:
-        return len(self._pairs)
 
     def scopes(self) -> list[str]:
         """Each scope, once for every time that it is in the assembly."""
@@ -113,13 +112,6 @@ class Model:
             if element.deforms:
                 self.sample.add(group, batch)
         self._source.check_room(self.sample.groups, "element sets")
-
-    def _read_contact(self, block: Block) -> None:
-        """Note the pairs. General contact counts once, and so does a pair that steps repeat."""
-        pairs = [[]] if block.name == "CONTACT" else block.rows()
-        for pair in pairs:
-            self._pairs.add(tuple(pair[:2]))
-            self._source.check_room(self._pairs, "contact pairs")
 
     def _read_material(self, block: Block) -> None:
         name, options = block.name, block.options

@@ -1,6 +1,5 @@
 """Node and element sets, for the few keywords that cannot be counted without them."""
 
-import itertools
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
@@ -71,7 +70,7 @@ class Sets:
 
     def _listed(self, row: list[str]) -> list[int]:
         items = ([whole(i)] if i.isdigit() else self.members(i) for i in row if i)
-        return list(itertools.chain.from_iterable(items))
+        return [number for item in items for number in item]
 
 
 def ids(lines: Iterable[str]) -> list[int]:

@@ -35,12 +35,6 @@ _QUASI_STATIC = ("static", "nonlinear_static", "geostatic")
 
 
 @dataclass
-class MassScaling:
-    factor: float = 1.0
-    target_step: float = 0.0
-
-
-@dataclass
 class Step:
     nlgeom: bool | None
     analysis: str | None = None
@@ -50,7 +44,8 @@ class Step:
     # Whether the period is real time, not just a scale for the load.
     is_timed: bool = False
     has_fixed_increment: bool = False
-    scaling: MassScaling | None = None
+    # The largest FACTOR and DT of any mass scaling so far.
+    scaling: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -64,12 +59,9 @@ class History:
         elif self.steps and block.name in _PROCEDURES and self.steps[-1].analysis is None:
             _read_procedure(block, self.steps[-1])
         elif self.steps and block.name in ("FIXEDMASSSCALING", "VARIABLEMASSSCALING"):
-            earlier = self.steps[-1].scaling or MassScaling()
-            factor, target = (real(block.options.get(name, "")) or 0 for name in ("FACTOR", "DT"))
-            if "FACTOR" in block.options or "DT" in block.options:
-                self.steps[-1].scaling = MassScaling(
-                    max(factor, earlier.factor), max(target, earlier.target_step)
-                )
+            scaling = self.steps[-1].scaling
+            for name in block.options.keys() & {"FACTOR", "DT"}:
+                scaling[name] = max(real(block.options[name]) or 0, scaling.get(name, 0))
 
     @property
     def explicit(self) -> list[Step]:
@@ -93,7 +85,7 @@ class History:
         before = self.steps[-1] if self.steps else Step(None)
         stated = block.options.get("NLGEOM")
         nlgeom = before.nlgeom if stated is None else stated != "NO"
-        self.steps.append(Step(nlgeom, scaling=before.scaling))
+        self.steps.append(Step(nlgeom, scaling=dict(before.scaling)))
         self.source.check_room(self.steps, "steps")
 
 

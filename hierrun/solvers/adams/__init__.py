@@ -41,7 +41,7 @@ def _read(source: Source) -> Parameters:
 
 
 def _counted_as(statement: Statement) -> list[str]:
-    if statement.name == "PART" and statement.has("GROUND"):
+    if statement.name == "PART" and statement.has_flag("GROUND"):
         return []
     return [kind for kind, names in _COUNTED.items() if any(map(statement.is_a, names.split()))]
 

@@ -5,21 +5,16 @@ from pathlib import Path, PureWindowsPath
 
 from hierrun.errors import InputError
 from hierrun.solvers.adams.statements import logical_lines, statements
-from hierrun.solvers.confinement import real_path
 from hierrun.solvers.source import Source
 
 _STATEMENTS_SEARCHED = 200
 
 
 def model_and_commands(source: Source) -> tuple[Path | None, Path | None]:
-    model: Path | None
-    commands: Path | None
-    if _holds_commands(source, source.main):
-        model, commands = _model_of(source, source.main), source.main
-    else:
-        model, commands = source.main, _commands_for(source, source.main)
-    source.files.update(real_path(path) for path in (model, commands) if path)
-    return model, commands
+    main = source.main
+    if _holds_commands(source, main):
+        return source.find(_model_name(source, main) or main.stem + ".adm", main), main
+    return main, _commands_for(source, main)
 
 
 def _holds_commands(source: Source, path: Path) -> bool:
@@ -49,10 +44,6 @@ def _with_suffix(name: str) -> str:
     return name if name.lower().endswith(".adm") else name + ".adm"
 
 
-def _model_of(source: Source, commands: Path) -> Path | None:
-    return source.find(_model_name(source, commands) or commands.stem + ".adm", commands)
-
-
 def _commands_for(source: Source, model: Path) -> Path | None:
     """The command file of the same name, or else the only one that names this model."""
     found = source.siblings(lambda name: _is_acf(name) and name[:-4] == model.stem)
@@ -67,7 +58,7 @@ def _commands_for(source: Source, model: Path) -> Path | None:
 def _runs(source: Source, commands: Path, model: Path) -> bool:
     """Whether a command file runs this model. Its faults are not this deck's."""
     try:
-        name = _model_name(source.beside(commands), commands) or ""
+        name = _model_name(Source(commands, source.confined_to), commands) or ""
     except InputError:
         return False
     return PureWindowsPath(name).name.lower() == model.name.lower()

@@ -32,10 +32,8 @@ class Simulation:
         elif statement.is_a("LINEAR"):
             self.analyses["modal"] = None
         elif statement.is_a("INTEGRATOR"):
-            flags = _flags(statement)
-            self.integrator = next(
-                (n.lower() for n in _INTEGRATORS if flags.has(n)), self.integrator
-            )
+            named = (name.lower() for name in _INTEGRATORS if statement.has_flag(name))
+            self.integrator = next(named, self.integrator)
             self.tolerance = positive(statement.number("ERROR")) or self.tolerance
             self.greatest_step = positive(statement.number("HMAX")) or self.greatest_step
 
@@ -50,26 +48,19 @@ class Simulation:
         }
 
     def _simulate(self, command: Statement) -> None:
-        flags = _flags(command)
-        analysis = next((kind for name, kind in _ANALYSES.items() if flags.has(name)), None)
+        analysis = next((kind for name, kind in _ANALYSES.items() if command.has_flag(name)), None)
         if analysis is None:
             return
         self.analyses[analysis] = None
-        values = Statement(command.name, {k: v for k, v in command.arguments.items() if v})
-        if not values.has("END") and not values.has("DURATION"):
+        if not command.text("END") and not command.text("DURATION"):
             return
-        end = values.number("END")
-        span = values.number("DURATION") if end is None else end - self.clock
+        end = command.number("END")
+        span = command.number("DURATION") if end is None else end - self.clock
         if span is not None and span <= 0:  # It resumes a run that a sensor may have stopped.
             return
         self.clock += span or 0
         self.spans.append(span)
-        counts = [steps_in(values.number("STEPS"), 1), steps_in(span, values.number("DTOUT"))]
+        counts = [steps_in(command.number("STEPS"), 1), steps_in(span, command.number("DTOUT"))]
         if analysis == "dynamic":
             counts.append(steps_in(span, self.greatest_step))
         self.steps.append(max(filter(None, counts), default=None))
-
-
-def _flags(statement: Statement) -> Statement:
-    """Only the arguments without a value, so that a short `D=2` is not taken for DYNAMICS."""
-    return Statement(statement.name, {k: v for k, v in statement.arguments.items() if not v})

@@ -20,16 +20,18 @@ class Statement:
     """A statement or a command. Any name in it may be cut short, as in `sim/dyn, dur=2`."""
 
     name: str
-    arguments: dict[str, str]
+    # Kept apart, so that a short `D=2` is not taken for DYNAMICS.
+    flags: list[str]
+    values: dict[str, str]
 
     def is_a(self, name: str) -> bool:
         return len(self.name) >= _SHORTEST_NAME and name.startswith(self.name)
 
-    def has(self, key: str) -> bool:
-        return self.text(key) is not None
+    def has_flag(self, name: str) -> bool:
+        return any(map(name.startswith, self.flags))
 
     def text(self, key: str) -> str | None:
-        return next((v for k, v in self.arguments.items() if k and key.startswith(k)), None)
+        return next((v for k, v in self.values.items() if k and key.startswith(k)), None)
 
     def number(self, key: str) -> float | None:
         return real(self.text(key) or "")
@@ -46,7 +48,9 @@ def statements(source: Source, path: Path, *, has_title: bool = False) -> Iterat
                 continue  # A command file opens with bare file names.
             pairs = (argument.partition("=") for argument in rest.split(","))
             arguments = {key.strip().upper(): value.strip() for key, _, value in pairs}
-            yield Statement(name.strip().upper(), arguments)
+            flags = [key for key, value in arguments.items() if key and not value]
+            values = {key: value for key, value in arguments.items() if value}
+            yield Statement(name.strip().upper(), flags, values)
 
 
 def logical_lines(source: Source, path: Path) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from hierrun.solvers.deck import Parameters, joined
 from hierrun.solvers.nastran.bulk import Bulk
@@ -44,9 +44,9 @@ def parameters(control: Control, bulk: Bulk) -> Parameters:
         "analysis": analysis,
         "load_cases": len(control.subcases) or (1 if analysis else None),
         "modes": None if analysis in _WITHOUT_MODES else _modes(cases, bulk),
-        "frequencies": total(_counts(_frequencies, _selected(cases, bulk, "FREQ", "FREQ[1-5]?"))),
-        "time_steps": total(_counts(_time_steps, _selected(cases, bulk, "TSTE", "TSTEP.*"))),
-        "increments": total(_counts(_increments, nonlinear)),
+        "frequencies": _total(_frequencies, _selected(cases, bulk, "FREQ", "FREQ[1-5]?")),
+        "time_steps": _total(_time_steps, _selected(cases, bulk, "TSTE", "TSTEP.*")),
+        "increments": _total(_increments, nonlinear),
         "contacts": _contacts(bulk),
         "output_requests": len(control.results) if analysis or control.results else None,
     }
@@ -115,12 +115,9 @@ def _selected(cases: list[Case], bulk: Bulk, command: str, names: str) -> list[_
     ]
 
 
-def _counts(
-    count_in: Callable[[str, list[str]], int | None], selections: list[_Selection]
-) -> Iterator[int | None]:
-    for name, card, times in selections:
-        count = count_in(name, card)
-        yield None if count is None or count < 0 else count * times
+def _total(count_in: Callable[[str, list[str]], int | None], cards: list[_Selection]) -> int | None:
+    counts = ((count_in(name, card), times) for name, card, times in cards)
+    return total(None if count is None or count < 0 else count * times for count, times in counts)
 
 
 def _modes(cases: list[Case], bulk: Bulk) -> int | None:

@@ -65,11 +65,8 @@ def _properties(card: list[str]) -> set[int | None]:
 
 def _elements_by_property(source: Source) -> Counter[int | None]:
     """Count each property's elements, in a second pass that only a design space costs."""
-    written: Counter[str] = Counter()
-    for text in source.text(DIRECTIVE):
-        written.update(at(fields(line), 1) for line in _ELEMENT.findall(text))
-        source.check_room(written, "properties")
     counts: Counter[int | None] = Counter()
-    for number, count in written.items():
-        counts[integer(number)] += count
+    for text in source.text(DIRECTIVE):
+        counts.update(integer(at(fields(line), 1)) for line in _ELEMENT.findall(text))
+        source.check_room(counts, "properties")
     return counts

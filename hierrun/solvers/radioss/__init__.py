@@ -4,6 +4,7 @@ from hierrun.solvers.deck import Parameters, joined, only
 from hierrun.solvers.radioss.cycles import estimated_cycles
 from hierrun.solvers.radioss.engine import read_engines, root_and_number, run_files
 from hierrun.solvers.radioss.log import read_logs
+from hierrun.solvers.radioss.materials import LINEAR_LAWS
 from hierrun.solvers.radioss.starter import Starter
 from hierrun.solvers.registry import Solver
 from hierrun.solvers.source import Source
@@ -29,7 +30,7 @@ def _read(source: Source) -> Parameters:
         "simulated_time": runs[-1].end_time if runs else None,
         "estimated_cycles": cycles,
         "contacts": starter.contacts,
-        "plasticity": any(material.is_nonlinear for material in starter.materials.values()),
+        "plasticity": any(each.law not in LINEAR_LAWS for each in starter.materials.values()),
         "mass_scaling": any(run.least_step for run in explicit) if explicit else None,
     }
     return parameters if source.complete else only(parameters, "analysis", "simulated_time")

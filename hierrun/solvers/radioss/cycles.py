@@ -12,7 +12,7 @@ from hierrun.solvers.deck import Shape
 from hierrun.solvers.numbers import integer, positive, real, steps_in, total
 from hierrun.solvers.radioss.blocks import blocks, columns, number
 from hierrun.solvers.radioss.engine import EngineRun
-from hierrun.solvers.radioss.materials import Material
+from hierrun.solvers.radioss.materials import LAWS_WITHOUT_STEP, Material
 from hierrun.solvers.radioss.starter import ELEMENTS, NODES, Key, Starter
 from hierrun.solvers.time_step import Coordinates, Point, connectivity, sound_speed
 
@@ -43,7 +43,7 @@ def _crossing_time(starter: Starter) -> float | None:
         material = _material(starter, part)
         if material and (speed := _speed(starter, part, material)):
             times.append(length * starter.input_units.length / speed / starter.work_units.time)
-        elif material and material.sets_a_step:
+        elif material and material.law not in LAWS_WITHOUT_STEP:
             unread.add(material.law[:20])
     if unread and times:
         laws = ", ".join(map(ascii, sorted(unread)))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hierrun.solvers.chunks import chunks
-from hierrun.solvers.confinement import real_path
 from hierrun.solvers.numbers import at, positive
 from hierrun.solvers.radioss.blocks import Block, Values, blocks, number
 from hierrun.solvers.source import Source
@@ -46,7 +45,6 @@ def run_files(source: Source) -> tuple[Path | None, list[Path]]:
         if its_root == root and (_NUMBERED.fullmatch(path.name) or path.suffix.lower() == ".rad")
     }
     family[number] = source.main
-    source.files.update(map(real_path, family.values()))
     starter = family.pop(0, None)
     if starter is None:
         source.lacks(f"The starter file {root}_0000.rad is missing")

@@ -13,8 +13,8 @@ _MODULUS_FIRST = (
     "LAW36 PLAS_TAB LAW38 VISC_TAB LAW43 HILL_TAB LAW44 COWPER LAW48 ZHAO LAW49 STEINB LAW52 "
     "GURSON LAW57 BARLAT3 LAW58 FABR_A LAW60 PLAS_T3 LAW66 LAW70 FOAM_TAB LAW76 SAMP LAW78 LAW87"
 )
-_LINEAR = ("LAW0", "VOID", "LAW1", "ELAST", "LAW13", "RIGID", "LAW19", "FABRI", "GAS")
-_WITHOUT_STEP = ("LAW0", "VOID", "LAW13", "RIGID")
+LINEAR_LAWS = ("LAW0", "VOID", "LAW1", "ELAST", "LAW13", "RIGID", "LAW19", "FABRI", "GAS")
+LAWS_WITHOUT_STEP = ("LAW0", "VOID", "LAW13", "RIGID")
 _PREFIXES = {"": 1.0, "k": 1e3, "d": 0.1, "c": 0.01, "m": 1e-3, "mu": 1e-6, "u": 1e-6, "n": 1e-9}
 _OTHER_UNITS = {"in": 0.0254, "ft": 0.3048, "min": 60.0, "h": 3600.0}
 
@@ -34,14 +34,6 @@ class Material:
     density: str
     modulus: str
     units: int | None
-
-    @property
-    def is_nonlinear(self) -> bool:
-        return self.law not in _LINEAR
-
-    @property
-    def sets_a_step(self) -> bool:
-        return self.law not in _WITHOUT_STEP
 
 
 def read_material(block: Block) -> Material:
