@@ -2,20 +2,20 @@
 
 import argparse
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from hierrun.display import printable
 from hierrun.jobs.login import login_name
-from hierrun.schedulers.slurm.values import seconds, size
 from hierrun.submission.client import NoEstimate, ask
 from hierrun.submission.limits import HOOK_COMMAND_CHARACTERS, HOOK_SCRIPT_HEAD_BYTES
 from hierrun.submission.record import own_folder, write_record
 
 _TEXTS = "job-name partition account time chdir mem mem-per-cpu wrap script quiet job-id server"
 _COUNTS = "nodes ntasks ntasks-per-node cpus-per-task"
+_MEGABYTES = {"K": 2**-10, "": 1, "M": 1, "G": 2**10, "T": 2**20}
 # A comment or an echo to the end of its line, or an assignment to the end of its value.
 _NO_PROGRAM = re.compile(r"""(?<!\S)(?:(?:#|echo[ \t]).*|\w+=(?:"[^"]*"|'[^']*'|\$\(.*|\S)*)""")
 
@@ -56,7 +56,7 @@ def _job(options: argparse.Namespace) -> dict[str, Any]:
     nodes, per_node, threads = options.nodes, options.ntasks_per_node, options.cpus_per_task
     tasks = options.ntasks or (nodes or 1) * (per_node or 1)
     cpus = tasks * (threads or 1) if nodes or per_node or threads or options.ntasks else None
-    of_node, of_cpu = _amount(size, options.mem), _amount(size, options.mem_per_cpu)
+    memory = _bytes(options.mem) * (nodes or 1) or _bytes(options.mem_per_cpu) * (cpus or 1)
     unnamed = "wrap" if options.wrap else Path(options.script or "sbatch").name
     job = {
         "user": login_name(),
@@ -64,10 +64,10 @@ def _job(options: argparse.Namespace) -> dict[str, Any]:
         "queue": options.partition,
         "account": options.account,
         "workdir": options.chdir,
-        "requested_walltime_s": _amount(seconds, options.time),
+        "requested_walltime_s": _seconds(options.time),
         "nodes": nodes,
         "cpus": cpus,
-        "requested_memory_bytes": of_node * (nodes or 1) or of_cpu * (cpus or 1),
+        "requested_memory_bytes": memory,
     }
     return {name: value for name, value in job.items() if value}
 
@@ -89,12 +89,18 @@ def _count(text: str) -> int | None:
     return int(found[0]) if found else None
 
 
-def _amount(parse: Callable[[str], float], text: str | None) -> float:
-    """A time limit or a size. It is 0 if there is none, or none that can be read."""
-    with suppress(ValueError):
-        if (amount := parse(text or "")) > 0:
-            return amount
-    return 0
+def _seconds(text: str | None) -> int | None:
+    """Parse a limit, which Slurm hands over as `[days-]h:mm:ss`, or as a word for none."""
+    found = re.fullmatch(r"(?:(\d+)-)?(\d+):(\d+):(\d+)", text or "")
+    if not found:
+        return None
+    days, hours, minutes, seconds = map(int, found.groups("0"))
+    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+
+
+def _bytes(text: str | None) -> float:
+    found = re.fullmatch(r"(\d{1,18})([KMGT]?)", text or "")
+    return int(found[1]) * _MEGABYTES[found[2]] * 2**20 if found else 0
 
 
 def _say(options: argparse.Namespace, message: str) -> None:
