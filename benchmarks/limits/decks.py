@@ -144,4 +144,4 @@ _CASES: list[tuple[str, str, Prepare, str]] = [
     ),
     ("LOG_END_BYTES", "100 times as long, and cut", _long_log, ""),
 ]
-TRIALS = [Trial(f"decks.{limit}", case, make, words) for limit, case, make, words in _CASES]
+TRIALS = [Trial(f"solvers.{limit}", case, make, words) for limit, case, make, words in _CASES]
