@@ -32,6 +32,14 @@ _READER = "hierrun.read_history reads files, with their units and text."
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
+class _Withheld(str):
+    """An empty text that is told from others by identity."""
+
+
+# As a job's solver: it has none, and none is to be recognised from its other fields.
+NO_SOLVER = _Withheld()
+
+
 class FieldError(InputError):
     """A job's field is unknown, or cannot have the value given."""
 
@@ -100,7 +108,7 @@ def describe_job(solvers: Solvers, values: Job, files: JobFiles | None = None) -
     """One job from all that is known of it. Without `files`, no path is opened.
 
     `values` override the script, and the script overrides the deck. An empty value blanks any
-    field but the solver. The deck is read as the input of the solver that they name.
+    field but the solver, which takes `NO_SOLVER`. The deck is read as the named solver's input.
     """
     files, found = files or JobFiles(), Description({}, [], [])
     if files.script:
@@ -114,6 +122,7 @@ def describe_job(solvers: Solvers, values: Job, files: JobFiles | None = None) -
     read = {n: v for n, v in declared(found.job, solvers).items() if n not in overridden}
     # What the files say is not checked here, so that a form can flag it at its field.
     runs = solver or read.get("solver") or recognise_solver({**read, **values}, solvers)
+    runs = NO_SOLVER if values.get("solver") is NO_SOLVER else runs
     job = read | typed_job({**values, "solver": runs}, solvers)
     return Description(job, found.warnings, found.sources)
 
@@ -123,7 +132,7 @@ def typed_job(job: Job, solvers: Solvers) -> dict[str, Any]:
     if not isinstance(job, Mapping):
         raise InputError(f"Give a job as a dict of fields, not a {type(job).__name__}.")
     known = {name: value for name, value in job.items() if not _is_blank(value)}
-    solver = recognise_solver(known, solvers)
+    solver = NO_SOLVER if job.get("solver") is NO_SOLVER else recognise_solver(known, solvers)
     config = solvers.get(solver or GENERIC, solvers[GENERIC])
     parameters, typed = every_parameter(solvers) | config.parameters, {}
     for given, value in job.items():
@@ -136,7 +145,7 @@ def typed_job(job: Job, solvers: Solvers) -> dict[str, Any]:
                 typed[name] = _typed(name, value, parameters.get(name))
             except (ValueError, TypeError, OverflowError) as error:
                 raise FieldError(given, f"{given} cannot be {value!r}: {error}.") from error
-    return typed | ({"solver": solver} if solver else {})
+    return typed | ({} if solver is None else {"solver": solver})
 
 
 def typed_table(jobs: pd.DataFrame, solvers: Solvers) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from hierrun.app import reasons, served
 from hierrun.bundle.live import ModelFiles
 from hierrun.bundle.model import SiteModel
 from hierrun.describe import JobFiles, describe_job, typed_job, typed_table
+from hierrun.features.facts import Facts
 from hierrun.jobs.solvers import shipped_solvers
 from tests import needs
 from tests.app.visitors import AT, DECKS, USER, Visitor
@@ -95,6 +96,17 @@ def test_an_empty_value_blanks_what_the_script_says(name, folder, predict):
     script = write_script("nastran plate.bdf")
     assert predict(script)["p_hit_limit"] is not None
     assert predict(script, "--set", f"{name}=")["p_hit_limit"] is None
+
+
+def test_a_blanked_solver_is_not_recognised_again(folder, predict, site_model):
+    script = write_script("nastran plate.bdf")
+    assert predict(script)["solver"] == "nastran"
+    blanked = predict(script, "--set", "solver=")
+    assert (blanked["solver"], blanked["model"]) == (None, "pooled")
+    facts = Facts.of_records([{"application": "nastran"}], site_model.parameters)
+    expected = site_model.answer(facts, user=USER, at=AT, risk=0.1)["predicted_runtime_s"]
+    found = predict("--set", "solver=", "--set", "application=nastran", "--risk", "0.1")
+    assert found["predicted_runtime_s"] == pytest.approx(expected.item())
 
 
 @pytest.mark.parametrize("setting", ["solver=MSC Nastran", "application=nastran"])

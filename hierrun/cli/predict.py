@@ -39,22 +39,24 @@ def command(
     """Estimate one job from its deck, its script, --set values, or any mix."""
     from hierrun.answers.answer import Answer
     from hierrun.answers.choices import choices_table, compare_choices
-    from hierrun.describe import JobFiles, describe_job
+    from hierrun.describe import NO_SOLVER, JobFiles, describe_job
     from hierrun.jobs.table import WAITING_STATES
 
     model, user, clock = open_model(asking.files), asking.user, asking.clock
     values = dict(map(_key_and_value, settings)) | ({"solver": solver} if solver else {})
+    if values.get("solver") == "":
+        values["solver"] = NO_SOLVER
     described = describe_job(model.solvers, values, JobFiles.among(files))
     job = described.job
     for warning in described.warnings:
         output.warn(warning)
-    if "solver" in job and job["solver"] not in model.solvers:
+    if job.get("solver") and job["solver"] not in model.solvers:
         output.warn(str(unknown_name("solver", job["solver"], model.solvers)))
     answer = Answer.of(model.answer(model.facts_of([job]), user=user, at=clock.at, risk=risk))
     choices = compare_choices(model, job, user=user, at=clock.at, risk=risk) if compare else None
     if as_json:
         more = {} if choices is None else {"choices": choices.to_dict("records")}
-        about = {"solver": job.get("solver"), "summary": answer.headline()}
+        about = {"solver": job.get("solver") or None, "summary": answer.headline()}
         output.print_json(answer.to_json() | about | more)
         return
     if "submit_time" in job and job.get("state") not in WAITING_STATES:
