@@ -24,23 +24,23 @@ def nearest_learnt(vectors, row):
 
 
 def test_labels_follow_the_alphabet_and_mark_new_texts():
-    assert text.Label().encode(NAMES, FIRST_FOUR).ravel().tolist() == [1, 0, 1, 2, -1, -1]
+    assert text.labels(NAMES, FIRST_FOUR).ravel().tolist() == [1, 0, 1, 2, -1, -1]
 
 
 def test_one_hot_has_a_column_for_each_learnt_text():
-    rows = text.OneHot().encode(NAMES, FIRST_FOUR).tolist()
+    rows = text.one_hot(NAMES, FIRST_FOUR).tolist()
     assert rows == [[1, 0, 0], [0, 1, 0], [1, 0, 0], [0, 0, 1], [0, 0, 0], [0, 0, 0]]
 
 
 def test_one_hot_keeps_the_commonest_of_many_texts():
     names = pd.Series([*map(str, range(900)), "usual", "usual"])
-    columns = text.OneHot().encode(names, np.ones(len(names), dtype=bool))
+    columns = text.one_hot(names, np.ones(len(names), dtype=bool))
     assert columns.shape[1] == 500
     assert columns[-1].sum() == 1
 
 
 def test_ngrams_put_a_new_name_near_its_series():
-    assert nearest_learnt(text.Ngrams().encode(NAMES, FIRST_FOUR), 4) == "door_v1"
+    assert nearest_learnt(text.ngrams(NAMES, FIRST_FOUR), 4) == "door_v1"
 
 
 @pytest.mark.parametrize("name", text.PLAIN_ENCODINGS)
@@ -48,7 +48,7 @@ def test_ngrams_put_a_new_name_near_its_series():
 def test_any_text_is_encoded_and_tested_jobs_teach_nothing(name, learnt, new):
     train = np.arange(len(learnt) + 1) < len(learnt)
     one, other = (
-        text.PLAIN_ENCODINGS[name].encode(text.as_texts(pd.Series([*learnt, last])), train)
+        text.PLAIN_ENCODINGS[name](text.as_texts(pd.Series([*learnt, last])), train)
         for last in (new, "another name")
     )
     assert np.isfinite(one).all()
@@ -75,8 +75,8 @@ def test_correlations_are_pearsons_on_the_training_jobs():
 def test_sentence_bert_embeds_each_distinct_text_once(model, monkeypatch):
     embedded, encode = [], model.encode
     monkeypatch.setattr(model, "encode", lambda t, **k: embedded.extend(t) or encode(t, **k))
-    encoding = text.SentenceBert.of(model, NAMES, components=None)
-    vectors = encoding.encode(NAMES, FIRST_FOUR)
+    encoding = text.sentence_bert(model, NAMES, components=None)
+    vectors = encoding(NAMES, FIRST_FOUR)
     assert sorted(embedded) == sorted(set(NAMES))
     assert vectors.shape == (6, 384)
     np.testing.assert_allclose(vectors[1], encode("crash_front"), atol=1e-5)
@@ -84,7 +84,7 @@ def test_sentence_bert_embeds_each_distinct_text_once(model, monkeypatch):
 
 def test_sentence_bert_knows_meaning_without_shared_letters(model):
     names = pd.Series([*NAMES[:4], "head-on collision", ""])
-    vectors = text.SentenceBert.of(model, names).encode(names, FIRST_FOUR)
+    vectors = text.sentence_bert(model, names, text.COMPONENTS)(names, FIRST_FOUR)
     assert vectors.shape == (6, 2)
     assert nearest_learnt(vectors, 4) == "crash_front"
 

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
-from hierrun.baselines.encodings.encoders import Encoding, Label, correlated_fields
+from hierrun.baselines.encodings.encoders import Encoding, correlated_fields, labels
 from hierrun.baselines.encodings.fields import FREE_TEXT, Fields
 from hierrun.baselines.encodings.regressors import regress
 from hierrun.display import counted
@@ -148,8 +148,8 @@ def _trial(fields: Fields, validation: Validation, plan: Plan, workers: Workers)
     selected = [_select(fields, plan.selector, train) for train, _ in validation.folds]
     # For each row of the comparison: its encoding, and the fields that it goes without.
     rows: dict[str, tuple[Encoding, Sequence[str]]] = {
-        _NO_TEXT: (Label(), list(fields.texts.columns)),
-        NO_NAMES: (Label(), FREE_TEXT),
+        _NO_TEXT: (labels, list(fields.texts.columns)),
+        NO_NAMES: (labels, FREE_TEXT),
         **{name: (encoding, ()) for name, encoding in plan.encodings.items()},
     }
     calls = [

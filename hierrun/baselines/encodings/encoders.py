@@ -4,9 +4,8 @@ Whatever is fitted here is fitted on the training jobs alone.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,72 +30,53 @@ _MOST_CATEGORIES = 500
 _MOST_NGRAMS = 2000
 _MOST_CHARACTERS = 1000
 
-
-class Encoding(Protocol):
-    def encode(self, texts: pd.Series, train: Mask) -> Floats:
-        """A row of numbers for each text. Only those marked `train` are learnt from."""
+# Gives a row of numbers for each text. It learns only from those that the mask marks.
+Encoding = Callable[[pd.Series, Mask], Floats]
 
 
-@dataclass(frozen=True)
-class Label:
+def labels(texts: pd.Series, train: Mask) -> Floats:
     """A text's place in the alphabet among those seen in training; -1 for any other."""
-
-    def encode(self, texts: pd.Series, train: Mask) -> Floats:
-        column = texts.to_frame()
-        encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
-        codes: Floats = encoder.fit(column[train]).transform(column)
-        return codes
+    column = texts.to_frame()
+    encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
+    codes: Floats = encoder.fit(column[train]).transform(column)
+    return codes
 
 
-@dataclass(frozen=True)
-class OneHot:
+def one_hot(texts: pd.Series, train: Mask) -> Floats:
     """A column for each of the commonest texts seen in training."""
-
-    def encode(self, texts: pd.Series, train: Mask) -> Floats:
-        commonest = texts[train].value_counts().index[:_MOST_CATEGORIES]
-        codes = commonest.get_indexer(pd.Index(texts))
-        return np.asarray(codes[:, None] == np.arange(len(commonest)), dtype=np.float32)
+    commonest = texts[train].value_counts().index[:_MOST_CATEGORIES]
+    codes = commonest.get_indexer(pd.Index(texts))
+    return np.asarray(codes[:, None] == np.arange(len(commonest)), dtype=np.float32)
 
 
-@dataclass(frozen=True)
-class Ngrams:
+def ngrams(texts: pd.Series, train: Mask) -> Floats:
     """Runs of two to four characters, so that `door_v12` lies near `Door_v13`."""
-
-    def encode(self, texts: pd.Series, train: Mask) -> Floats:
-        if not texts[train].str.strip().any():
-            return np.zeros((len(texts), 1))
-        counter = TfidfVectorizer(
-            analyzer="char_wb", ngram_range=(2, 4), max_features=_MOST_NGRAMS, dtype=np.float32
-        )
-        positions, distinct = pd.factorize(texts)
-        vectors = counter.fit(texts[train].unique()).transform(distinct).toarray()
-        return _principal_components(vectors[positions], train, COMPONENTS)
+    if not texts[train].str.strip().any():
+        return np.zeros((len(texts), 1))
+    counter = TfidfVectorizer(
+        analyzer="char_wb", ngram_range=(2, 4), max_features=_MOST_NGRAMS, dtype=np.float32
+    )
+    positions, distinct = pd.factorize(texts)
+    vectors = counter.fit(texts[train].unique()).transform(distinct).toarray()
+    return _principal_components(vectors[positions], train, COMPONENTS)
 
 
-@dataclass(frozen=True)
-class SentenceBert:
+def sentence_bert(model: Any, every_text: Iterable[str], components: int | None) -> Encoding:
     """Embeddings made beforehand, which every fold shares: the model learns nothing from jobs.
 
     `components` of None keeps the model's full width.
     """
+    distinct = sorted(set(every_text))
+    embeddings = pd.DataFrame(model.encode(distinct, show_progress_bar=False), distinct)
 
-    texts: pd.Index
-    vectors: Floats
-    components: int | None
+    def encode(texts: pd.Series, train: Mask) -> Floats:
+        vectors = embeddings.loc[texts].to_numpy()
+        return vectors if components is None else _principal_components(vectors, train, components)
 
-    @classmethod
-    def of(cls, model: Any, texts: Iterable[str], components: int | None = COMPONENTS) -> Self:
-        distinct = sorted(set(texts))
-        return cls(pd.Index(distinct), model.encode(distinct, show_progress_bar=False), components)
-
-    def encode(self, texts: pd.Series, train: Mask) -> Floats:
-        vectors = pd.DataFrame(self.vectors, self.texts).loc[texts].to_numpy()
-        if self.components is None:
-            return vectors
-        return _principal_components(vectors, train, self.components)
+    return encode
 
 
-PLAIN_ENCODINGS: dict[str, Encoding] = {"label": Label(), "one-hot": OneHot(), "ngrams": Ngrams()}
+PLAIN_ENCODINGS: dict[str, Encoding] = {"label": labels, "one-hot": one_hot, "ngrams": ngrams}
 _DEFAULT_MODEL = SBERT_VARIANTS[0]
 _BY_FOLDED_NAME = {name.casefold(): name for name in (*PLAIN_ENCODINGS, *SBERT_VARIANTS)}
 
@@ -124,9 +104,9 @@ def prepare_encodings(
     A model that was asked for must load. The default one is left out if it does not.
     """
 
-    def embedded(name: str) -> SentenceBert:
+    def embedded(name: str) -> Encoding:
         components = None if full_width else COMPONENTS
-        return SentenceBert.of(load_sentence_bert(name), texts.to_numpy().ravel(), components)
+        return sentence_bert(load_sentence_bert(name), texts.to_numpy().ravel(), components)
 
     def prepare(names: Iterable[str]) -> dict[str, Encoding]:
         return {name: PLAIN_ENCODINGS.get(name) or embedded(name) for name in dict.fromkeys(names)}

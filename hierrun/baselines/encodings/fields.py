@@ -48,7 +48,7 @@ class Fields:
         """The columns of each named field. An unknown number becomes the training median."""
         numbers = self.numbers.fillna(self.numbers[train].median()).fillna(0)
         return {
-            name: encoding.encode(self.texts[name], train)
+            name: encoding(self.texts[name], train)
             if name in self.texts
             else numbers[[name]].to_numpy()
             for name in names
