@@ -3,11 +3,10 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import PlainSerializer, PlainValidator
 from pydantic_core import to_json
 
 from hierrun.evaluation import metrics
@@ -166,6 +165,3 @@ def _with_nan(stored: Mapping[str, Mapping[str, float | None]]) -> dict[str, Fig
         group: {name: np.nan if value is None else value for name, value in figures.items()}
         for group, figures in stored.items()
     }
-
-
-StoredScores = Annotated[Scores, PlainValidator(scores_from_json), PlainSerializer(scores_to_json)]

@@ -34,16 +34,6 @@ class _DropoutNetwork(BaseEstimator):
     l2: float = 1e-5
     random_state: int = 0
 
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        """What was learnt. `restore` on an estimator with the same settings takes it back."""
-        check_is_fitted(self)
-        return {f"layer_{depth}": layer for depth, layer in enumerate(self.layers_)}
-
-    def restore(self, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        self.layers_ = [arrays[f"layer_{depth}"] for depth in range(len(self.hidden_layers) + 1)]
-        self.n_features_in_ = len(self.layers_[0]) - 1
-        return self
-
     def _train(self, X: Floats, y: NDArray[Any], outputs: int, loss: Callable[..., Any]) -> None:
         if not 0 <= self.dropout < 1:
             raise ValueError(f"dropout must be at least 0 and below 1, not {self.dropout}")
@@ -110,6 +100,16 @@ class DropoutRegressor(RegressorMixin, _DropoutNetwork):
     def predict(self, X: ArrayLike) -> Floats:
         return np.asarray(self.predict_passes(X).mean(axis=0))
 
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        """What was learnt. `restore` on an estimator with the same settings takes it back."""
+        check_is_fitted(self)
+        return {f"layer_{depth}": layer for depth, layer in enumerate(self.layers_)}
+
+    def restore(self, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        self.layers_ = [arrays[f"layer_{depth}"] for depth in range(len(self.hidden_layers) + 1)]
+        self.n_features_in_ = len(self.layers_[0]) - 1
+        return self
+
 
 class DropoutClassifier(ClassifierMixin, _DropoutNetwork):
     """The same network with a softmax, trained on cross-entropy."""
@@ -131,14 +131,6 @@ class DropoutClassifier(ClassifierMixin, _DropoutNetwork):
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         likeliest = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
-
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        # Through a list, text labels become a plain array instead of Python objects.
-        return super().to_arrays() | {"classes": np.array(self.classes_.tolist())}
-
-    def restore(self, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        self.classes_ = arrays["classes"]
-        return super().restore(arrays)
 
 
 @contextmanager

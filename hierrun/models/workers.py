@@ -19,17 +19,13 @@ Result = TypeVar("Result")
 _CONNECT_S = 30
 
 
-def _ignore(*_: object) -> None:
-    pass
-
-
 @dataclass(frozen=True)
 class Workers:
     """`count` of None means every core. Results never depend on it."""
 
     count: int | None = 1
-    progress: Callable[[int, int], None] = _ignore
-    warn: Callable[[str], None] = _ignore
+    progress: Callable[[int, int], None] = lambda done, total: None
+    warn: Callable[[str], None] = lambda message: None
 
     @property
     def size(self) -> int:
