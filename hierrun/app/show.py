@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from html import escape
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -51,16 +50,11 @@ def figure(content: go.Figure) -> None:
     st.plotly_chart(content.update_layout(dragmode=False), config={"displayModeBar": False})
 
 
-def headlines(content: Headlines) -> None:
-    cards = (f"<div><b>{escape(big)}</b> {escape(small)}</div>" for big, small in content.figures)
-    st.html(f'<div class="headlines">{"".join(cards)}</div>')
-
-
 def sections(report: Iterable[Section]) -> None:
     for section in report:
         st.subheader(as_text(section.title), anchor=False)
         if isinstance(section.content, Headlines):
-            headlines(section.content)
+            st.html(section.content.html())
         st.write(as_text(section.explanation))
         if isinstance(section.content, Table):
             table(section.content)

@@ -32,6 +32,10 @@ class Headlines:
 
     figures: Sequence[tuple[str, str]]
 
+    def html(self) -> str:
+        cards = (f"<div><b>{escape(big)}</b> {escape(small)}</div>" for big, small in self.figures)
+        return f'<div class="headlines">{"".join(cards)}</div>'
+
 
 @dataclass(frozen=True)
 class Section:
@@ -65,10 +69,7 @@ def _content(content: go.Figure | Table | Headlines | None, number: int) -> str:
         rows = "".join(_row("td", row) for row in content.rows)
         return f"<table>{_row('th', content.headings)}{rows}</table>"
     if isinstance(content, Headlines):
-        cards = (
-            f"<div><b>{escape(big)}</b>{escape(small)}</div>" for big, small in content.figures
-        )
-        return f'<div class="headlines">{"".join(cards)}</div>'
+        return content.html()
     html: str = content.to_html(
         full_html=False,
         include_plotlyjs=False,

@@ -76,6 +76,7 @@ def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
         swagger_ui_oauth2_redirect_url=None,
         lifespan=lifespan,
     )
+    app.exception_handler(Refusal)(lambda _, refusal: _refused(refusal))
     metrics, batcher = _Metrics(live), Batcher()
     security: dict[str, Any] = {"security": [{"token": []}]} if token else {}
 
@@ -107,10 +108,7 @@ def make_app(live: LiveModel, token: str | None = None) -> FastAPI:
 
     @app.get("/metrics", include_in_schema=False)
     async def scrape(request: Request) -> Response:
-        try:
-            _check_token(request, token)
-        except Refusal as refusal:
-            return _refused(refusal)
+        _check_token(request, token)
         text = prometheus.generate_latest(metrics.registry)
         return Response(text, media_type=prometheus.CONTENT_TYPE_LATEST)
 

@@ -60,7 +60,7 @@ def render() -> None:
     key = upload.file_id, options, model.contents.about
     scored, warnings = visit.remembered("scored", key, lambda: _score(model, upload, options))
     show.warnings([DEMONSTRATION] * model.contents.about.sample + warnings + _failures(scored))
-    show.headlines(_counts(scored))
+    st.html(_counts(scored).html())
     chosen = _chosen(scored)
     _table(chosen.head(MAX_ROWS_SHOWN))
     if len(chosen) > MAX_ROWS_SHOWN:
