@@ -8,8 +8,8 @@ import numpy as np
 
 from hierrun.cli.output import show
 from hierrun.display import Table, duration
+from hierrun.evaluation.backtest import Replay
 from hierrun.evaluation.metrics import interval_figures
-from hierrun.evaluation.windows import Replay
 from hierrun.features.facts import Facts
 from hierrun.features.queue.cluster import PHASES, Cluster, ready_times, waits
 from hierrun.features.queue.encoder import HISTORY_ENDS, QUEUED_SINCE, Sources

@@ -3,8 +3,9 @@
 import click
 
 from hierrun import samples
-from hierrun.cli import listening, options, output
+from hierrun.cli import options, output
 from hierrun.cli.asking import Asking, asking_options
+from hierrun.cli.serve import address, listen
 
 
 @click.command("app", cls=options.ManyHistories)
@@ -22,11 +23,11 @@ def command(port: int, host: str, asking: Asking) -> None:
     from hierrun.app.served import Served, launch
 
     # Streamlit would only log why it cannot listen, and only after the model has been loaded.
-    listening.listen(host, port).close()
+    listen(host, port).close()
     if asking.files.bundle is None:
         output.warn(samples.notice())
     served = Served(asking.files, asking.user, asking.clock.zone)
     # A file that cannot be used is refused here, and not on a visitor's page.
     served.model()
-    output.warn(f"Open {listening.address(host, port)} in a browser. Ctrl-C stops the app.")
+    output.warn(f"Open {address(host, port)} in a browser. Ctrl-C stops the app.")
     launch(served, host, port)

@@ -2,21 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from hierrun import display
 from hierrun.cli import options, output
 from hierrun.cli.reading import read_some_jobs, reading_options
-from hierrun.errors import InputError
 from hierrun.jobs.quantities import QUANTITIES, WAIT
 from hierrun.predictor.wait import DEFAULT_EDGES
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from hierrun.history import ReadOptions
 
 
 @click.command("backtest")
@@ -47,12 +40,11 @@ def command(
     predictions: Path | None,
     report: Path | None,
     as_json: bool,
-    read_options: "ReadOptions",
+    read_options: "options.ReadOptions",
 ) -> None:
     """Predict the latest 30% of a history, each job from what was known at its submission."""
     from hierrun.evaluation import wording
-    from hierrun.evaluation.backtest import backtest
-    from hierrun.evaluation.windows import Replay
+    from hierrun.evaluation.backtest import Replay, backtest, check_waits
     from hierrun.files.atomic import write_text
     from hierrun.files.export import write_table
     from hierrun.jobs.selection import jobs_of
@@ -66,7 +58,7 @@ def command(
     config = find_solver(solvers, solver)
     jobs = read_some_jobs(files, read_options)
     if quantity == WAIT:
-        check_waits(jobs, "Waits cannot be tested")
+        check_waits(jobs, "Waits cannot be tested", output.warn)
         # Only the solver's jobs are tested, but they wait behind everybody's.
         replay = Replay.of(jobs, solvers)
         own = replay.jobs.index.isin(jobs_of(replay.jobs, config).index)
@@ -93,15 +85,3 @@ def command(
         f"Classes: {' | '.join(display.class_names(scores.edges_s))}",
     )
     output.show("", wording.methods_table(scores), "", *wording.sentences(scores))
-
-
-def check_waits(jobs: "pd.DataFrame", refusal: str) -> None:
-    """Refuse a history with too few queue waits, and say which jobs' waits are not learnt from."""
-    from hierrun.features.facts import Facts
-    from hierrun.predictor.wait.census import Census
-
-    census = Census.of(jobs, Facts.of(jobs, {}))
-    if reason := census.shortfall():
-        raise InputError(f"{refusal}: {reason}.")
-    for sentence in census.sentences():
-        output.warn(sentence)

@@ -11,7 +11,6 @@ from hierrun.cli.reading import read_jobs, reading_options
 
 if TYPE_CHECKING:
     from hierrun.evaluation.splits import Scheme
-    from hierrun.history import ReadOptions
 
 _REGRESSORS = ("forest", "xgboost", "adaboost", "mlp")
 
@@ -66,7 +65,7 @@ def command(
     workers: int | None,
     seed: int,
     as_json: bool,
-    read_options: "ReadOptions",
+    read_options: "options.ReadOptions",
 ) -> None:
     """Compare ways to use job names, folders and other text in predicting runtime."""
     from hierrun.baselines.encodings import wording

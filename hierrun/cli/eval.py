@@ -2,22 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from hierrun import samples
 from hierrun.cli import options, output
 from hierrun.cli.reading import read_some_jobs, reading_options
-from hierrun.errors import InputError
 from hierrun.models.limits import MAX_DEPTH
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from hierrun.evaluation.tree.study import Study
-    from hierrun.history import ReadOptions
-    from hierrun.jobs.solvers import Solvers
 
 
 @click.command("eval", cls=options.ManyHistories)
@@ -57,7 +49,7 @@ def command(
     predictions: Path | None,
     report: Path | None,
     as_json: bool,
-    read_options: "ReadOptions",
+    read_options: "options.ReadOptions",
     **settings: Any,
 ) -> None:
     """Score the tree of runtime classes. Without --history it uses the sample."""
@@ -66,7 +58,7 @@ def command(
     from hierrun.cli.eval_printing import show_evaluation
     from hierrun.evaluation.tree.grid import paper_tables
     from hierrun.evaluation.tree.result import evaluate
-    from hierrun.evaluation.tree.study import Recipe
+    from hierrun.evaluation.tree.study import Recipe, studies_of
     from hierrun.files.atomic import write_text
     from hierrun.files.export import write_table
     from hierrun.jobs.solvers import find_solver
@@ -75,10 +67,10 @@ def command(
     for out in (predictions, report):
         options.refuse_to_overwrite(out, history)
     every_solver = solver.lower() == "all"
-    config = None if every_solver else find_solver(read_options.solvers, solver)
+    name = None if every_solver else find_solver(read_options.solvers, solver).name
     jobs = read_some_jobs(history or [samples.HISTORY], read_options)
     recipe, evaluations = Recipe(**settings), []
-    for study in _studies(jobs, config.name if config else None, read_options.solvers):
+    for study in studies_of(jobs, name, read_options.solvers, output.warn):
         with output.working(f"Evaluating {study.config.label}", workers) as pool:
             evaluation = evaluate(study, recipe, pool, baselines=not no_baselines)
             tables = paper_tables(study, recipe, pool) if grid else None
@@ -95,25 +87,3 @@ def command(
     if as_json:
         documents = [each.to_json() for each in evaluations]
         output.print_json({"solvers": documents} if every_solver else documents[0])
-
-
-def _studies(jobs: "pd.DataFrame", name: str | None, solvers: "Solvers") -> "list[Study]":
-    """The named solver's jobs, or else those of each solver that has enough."""
-    from hierrun.evaluation.tree.study import Study
-    from hierrun.jobs.config import GENERIC
-
-    present = set(jobs["solver"].dropna())
-    names = [name] if name else [each for each in solvers if each in present] or [GENERIC]
-    studies, refusals = [], []
-    for each in names:
-        try:
-            studies.append(Study.of(jobs, solvers[each]))
-        except InputError as refusal:
-            refusals.append(refusal)
-    if not studies:
-        raise refusals[0]
-    for skipped in refusals:
-        output.warn(f"Skipped: {skipped}")
-    if names != [GENERIC] and not name and (others := (~jobs["solver"].isin(names)).sum()):
-        output.warn(f"{others:,} jobs name no known solver; --solver generic takes every job.")
-    return studies

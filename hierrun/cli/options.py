@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,6 +15,10 @@ from hierrun.files.atomic import check_writable
 from hierrun.models.edges import checked_edges
 from hierrun.models.limits import MAX_SEED
 from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE
+
+if TYPE_CHECKING:
+    # For the commands' signatures. Its module loads pandas, which `--help` must not.
+    from hierrun.history import ReadOptions as ReadOptions
 
 EXISTING_PATH = click.Path(exists=True, path_type=Path)
 

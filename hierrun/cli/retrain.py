@@ -3,7 +3,6 @@
 import shutil
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,9 +10,6 @@ from hierrun.cli import options, output
 from hierrun.cli.reading import read_jobs, reading_options
 from hierrun.errors import InputError
 from hierrun.files.atomic import check_writable, written_whole
-
-if TYPE_CHECKING:
-    from hierrun.history import ReadOptions
 
 
 @click.command("retrain")
@@ -27,7 +23,7 @@ def command(
     model_path: Path | None,
     workers: int | None,
     as_json: bool,
-    read_options: "ReadOptions",
+    read_options: "options.ReadOptions",
 ) -> None:
     """Train again, and replace the model if the new one is not worse on recent jobs.
 
@@ -51,15 +47,11 @@ def command(
         verdict = retrain(live, jobs, train)
     if verdict.model:
         if live:
-            _keep_copy(model_path)
+            with written_whole(model_path.with_name(f"{model_path.name}.previous")) as scratch:
+                shutil.copy(model_path, scratch)
         verdict.model.save(model_path)
     if as_json:
         details = {name: value for name, value in vars(verdict).items() if name != "model"}
         output.print_json({"replaced": verdict.model is not None, **details})
     else:
         output.show(f"{verdict.reason} {'Wrote' if verdict.model else 'Kept'} {model_path}.")
-
-
-def _keep_copy(path: Path) -> None:
-    with written_whole(path.with_name(f"{path.name}.previous")) as scratch:
-        shutil.copy(path, scratch)

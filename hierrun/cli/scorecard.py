@@ -2,16 +2,12 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from hierrun.cli import options, output
 from hierrun.cli.reading import read_jobs, reading_options
 from hierrun.display import counted
-
-if TYPE_CHECKING:
-    from hierrun.history import ReadOptions
 
 
 @click.command("scorecard")
@@ -20,7 +16,7 @@ if TYPE_CHECKING:
 @options.as_json
 @reading_options
 def command(
-    files: tuple[Path, ...], weeks: int, as_json: bool, read_options: "ReadOptions"
+    files: tuple[Path, ...], weeks: int, as_json: bool, read_options: "options.ReadOptions"
 ) -> None:
     """Score past predictions by week and solver, and warn of drift.
 

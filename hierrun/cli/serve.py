@@ -2,20 +2,17 @@
 
 import ipaddress
 import re
+import socket
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from hierrun import samples
-from hierrun.cli import listening, options, output
+from hierrun.cli import options, output
 from hierrun.cli.reading import reading_options
 from hierrun.errors import InputError, import_extra
 from hierrun.server import DEFAULT_PORT
 from hierrun.server.limits import LEAST_TOKEN_CHARACTERS
-
-if TYPE_CHECKING:
-    from hierrun.history import ReadOptions
 
 _SHUTDOWN_S = 5
 _MAKE_ONE = "Make one with: openssl rand -hex 32 > FILE"
@@ -36,7 +33,7 @@ def command(
     host: str,
     port: int,
     token_file: Path | None,
-    read_options: "ReadOptions",
+    read_options: "options.ReadOptions",
 ) -> None:
     """Answer POST /v1/predict. Files that change are picked up while it runs."""
     if model_path is None:
@@ -58,10 +55,28 @@ def command(
         access_log=False,
         timeout_graceful_shutdown=_SHUTDOWN_S,
     )
-    with listening.listen(host, port) as listener:
-        address = listening.address(host, listener.getsockname()[1])
-        output.warn(f"Listening on {address}. The API is described at {address}/docs.")
+    with listen(host, port) as listener:
+        url = address(host, listener.getsockname()[1])
+        output.warn(f"Listening on {url}. The API is described at {url}/docs.")
         uvicorn.Server(config).run([listener])
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, UnicodeError, TypeError) as error:
+        reason = str(getattr(error, "strerror", None) or error).partition(" (")[0]
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {reason}. Give another --port or --host."
+        ) from error
+    # Connections inherit this. Without it, every answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def read_token(host: str, token_file: Path | None) -> str | None:

@@ -1,15 +1,11 @@
 """`hierrun train`: fit every solver of a history, and write one bundle."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from hierrun.cli import options, output
 from hierrun.cli.reading import read_some_jobs, reading_options
-
-if TYPE_CHECKING:
-    from hierrun.history import ReadOptions
 
 
 @click.command("train")
@@ -29,7 +25,7 @@ def command(
     workers: int | None,
     seed: int,
     as_json: bool,
-    read_options: "ReadOptions",
+    read_options: "options.ReadOptions",
 ) -> None:
     """Train on a history and save the model. Without files it uses the sample."""
     from hierrun.bundle.sample import train_on_sample

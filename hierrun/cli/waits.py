@@ -3,18 +3,14 @@
 import importlib.util
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from hierrun.baselines import waits as paper
 from hierrun.cli import options, output
-from hierrun.cli.backtest import check_waits
 from hierrun.cli.reading import read_jobs, reading_options
 from hierrun.errors import import_extra, unknown_name
-
-if TYPE_CHECKING:
-    from hierrun.history import ReadOptions
 
 
 def _several(flag: str, name: str, choices: Sequence[Any], default: str) -> Callable[[Any], Any]:
@@ -56,18 +52,19 @@ def command(
     workers: int | None,
     seed: int,
     as_json: bool,
-    read_options: "ReadOptions",
+    read_options: "options.ReadOptions",
 ) -> None:
     """Compare published ways to predict queue waits, and hierrun's, on a history."""
     from hierrun.baselines.waits import wording
     from hierrun.baselines.waits.study import Plan, compare, studied_rows
+    from hierrun.evaluation.backtest import check_waits
     from hierrun.features.facts import Facts
     from hierrun.jobs.selection import in_submission_order
 
     choices = splits or paper.SPLITS, binnings or ["log-kmeans"], class_counts or [4]
     plan = Plan(*choices, _available(methods), reduction, epochs, seed)
     jobs = in_submission_order(read_jobs(files, read_options))
-    check_waits(jobs, "There is nothing to compare")
+    check_waits(jobs, "There is nothing to compare", output.warn)
     history, queues = Facts.of(jobs, {}), jobs["queue"].dropna().unique()
     if only_queue is not None and only_queue not in queues:
         raise unknown_name("queue", only_queue, queues)

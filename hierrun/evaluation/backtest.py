@@ -1,6 +1,6 @@
 """Replay a history, predicting each job from what was known when it was submitted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,18 +10,67 @@ from hierrun.errors import InputError
 from hierrun.evaluation.methods import PREDICT, Window
 from hierrun.evaluation.scores import OWN, TOTAL, Scores, score
 from hierrun.evaluation.splits import make_validation
-from hierrun.evaluation.windows import WINDOWS, Replay
 from hierrun.features.facts import Facts
 from hierrun.features.queue.cluster import waits
 from hierrun.jobs.quantities import RESOURCES, RUNTIME, WAIT, Quantity
-from hierrun.models.arrays import Integers
+from hierrun.jobs.selection import in_submission_order
+from hierrun.jobs.solvers import Solvers, every_parameter
+from hierrun.jobs.table import has_finished
+from hierrun.models.arrays import Integers, Mask
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.workers import Workers
 from hierrun.predictor.runtime import DEFAULT_RISK
 from hierrun.predictor.runtime.submodel import LEAST_JOBS
 from hierrun.predictor.runtime.training import Settings, class_hierarchy
+from hierrun.predictor.wait.census import Census
 
+_WINDOWS, _LEAST_REPLAYED = 10, 30
 _MOST_HELD_OUT = 20_000
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A history in order of submission. `rows` are the jobs that ran for a second or more."""
+
+    jobs: pd.DataFrame
+    facts: Facts
+    rows: Integers
+
+    @classmethod
+    def of(cls, jobs: pd.DataFrame, solvers: Solvers) -> "Replay":
+        jobs = in_submission_order(jobs).reset_index(drop=True)
+        facts = Facts.of(jobs, every_parameter(solvers))
+        ran = (has_finished(jobs) & (jobs["runtime_s"] >= 1)).to_numpy()
+        rows = np.flatnonzero(ran & facts.known("submit_time"))
+        if len(jobs) and not facts.known("submit_time").any():
+            raise InputError(
+                "A backtest replays jobs in time order, and this history has no submit_time, "
+                "start_time or end_time. Export one of them, or use hierrun eval."
+            )
+        if len(rows) < _LEAST_REPLAYED:
+            raise InputError(
+                f"Too few jobs for a backtest: {len(rows)} have a time and ran for a second or "
+                f"more, and at least {_LEAST_REPLAYED} are needed. Give a longer history."
+            )
+        return cls(jobs, facts, rows)
+
+    @property
+    def earlier(self) -> Integers:
+        """The first 70% of the rows, which give the class edges."""
+        return self.rows[: len(self.rows) * 7 // 10]
+
+    @property
+    def tested(self) -> Integers:
+        return self.rows[len(self.earlier) :]
+
+    def windows(self, count: int = _WINDOWS) -> list[Integers]:
+        return [rows for rows in np.array_split(self.tested, count) if len(rows)]
+
+    def before(self, window: Integers) -> Mask:
+        """The jobs that a window's model may learn from."""
+        usable = np.zeros(len(self.facts), dtype=bool)
+        usable[self.rows] = self.facts["end_time"][self.rows] < self.facts["submit_time"][window[0]]
+        return usable
 
 
 @dataclass(frozen=True)
@@ -39,7 +88,7 @@ def backtest(
     *,
     quantity: Quantity = RUNTIME,
     risk: float = DEFAULT_RISK,
-    windows: int = WINDOWS,
+    windows: int = _WINDOWS,
     baselines: bool = True,
 ) -> Backtest:
     """Test the latest jobs in windows, each predicted by a model of its own past."""
@@ -92,6 +141,15 @@ def held_out_wait_scores(facts: Facts, settings: Settings, hierarchy: Hierarchy)
         return _test(WAIT, [Window(facts, learnt, rows, settings, hierarchy)], Workers()).scores
     except InputError:
         return None
+
+
+def check_waits(jobs: pd.DataFrame, refusal: str, warn: Callable[[str], None]) -> None:
+    """Refuse a history with too few queue waits, and say which jobs' waits are not learnt from."""
+    census = Census.of(jobs, Facts.of(jobs, {}))
+    if reason := census.shortfall():
+        raise InputError(f"{refusal}: {reason}.")
+    for sentence in census.sentences():
+        warn(sentence)
 
 
 def _test(quantity: Quantity, windows: Sequence[Window], workers: Workers) -> Backtest:

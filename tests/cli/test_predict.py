@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 from hierrun import samples
-from hierrun.evaluation.backtest import backtest
-from hierrun.evaluation.windows import Replay
+from hierrun.evaluation.backtest import Replay, backtest
 from hierrun.files.export import write_table
 from hierrun.jobs.solvers import load_solvers
 from hierrun.models.workers import Workers

@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hierrun.evaluation.backtest import backtest
+from hierrun.evaluation.backtest import Replay, backtest
 from hierrun.evaluation.methods import Window, predict_waits
 from hierrun.evaluation.metrics import distances_to_class
-from hierrun.evaluation.windows import Replay
 from hierrun.features.facts import Facts
 from hierrun.history.complete import derive
 from hierrun.jobs.quantities import WAIT

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 import hierrun
 from hierrun.answers.answer import Answer
-from hierrun.evaluation.backtest import backtest
-from hierrun.evaluation.windows import Replay
+from hierrun.evaluation.backtest import Replay, backtest
 from hierrun.jobs.solvers import load_solvers
 from hierrun.jobs.table import conform
 from hierrun.models.workers import Workers

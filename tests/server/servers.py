@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from hierrun.bundle.live import LiveModel, ModelFiles
-from hierrun.cli.listening import listen
+from hierrun.cli.serve import listen
 from hierrun.models.workers import Workers
 
 ESTIMATE = {"runtime_low_s": 100, "predicted_runtime_s": 300, "runtime_high_s": 900, "summary": "."}

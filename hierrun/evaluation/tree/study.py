@@ -1,5 +1,6 @@
 """One solver's jobs, checked and ready to evaluate, and the recipe to evaluate them with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -11,6 +12,7 @@ from hierrun.errors import InputError
 from hierrun.evaluation.splits import Scheme
 from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
 from hierrun.jobs.selection import jobs_of, known_parameters, out_of_range
+from hierrun.jobs.solvers import Solvers
 from hierrun.jobs.table import has_finished
 from hierrun.models.arrays import Floats, Mask
 from hierrun.models.boosting import Boosting
@@ -77,6 +79,27 @@ class Study:
         ]
         # With no parameter at all the models still need a column, and learn the classes' shares.
         return np.column_stack(columns or [np.zeros(len(self.jobs))])
+
+
+def studies_of(
+    jobs: pd.DataFrame, name: str | None, solvers: Solvers, warn: Callable[[str], None]
+) -> list[Study]:
+    """The named solver's jobs, or else those of each solver that has enough."""
+    present = set(jobs["solver"].dropna())
+    names = [name] if name else [each for each in solvers if each in present] or [GENERIC]
+    studies, refusals = [], []
+    for each in names:
+        try:
+            studies.append(Study.of(jobs, solvers[each]))
+        except InputError as refusal:
+            refusals.append(refusal)
+    if not studies:
+        raise refusals[0]
+    for skipped in refusals:
+        warn(f"Skipped: {skipped}")
+    if names != [GENERIC] and not name and (others := (~jobs["solver"].isin(names)).sum()):
+        warn(f"{others:,} jobs name no known solver; --solver generic takes every job.")
+    return studies
 
 
 def _too_few(
