@@ -122,8 +122,8 @@ def describe_job(solvers: Solvers, values: Job, files: JobFiles | None = None) -
     read = {n: v for n, v in declared(found.job, solvers).items() if n not in overridden}
     # What the files say is not checked here, so that a form can flag it at its field.
     runs = solver or read.get("solver") or recognise_solver({**read, **values}, solvers)
-    withheld = {"solver": NO_SOLVER} if values.get("solver") is NO_SOLVER else {}
-    job = read | typed_job({**values, "solver": runs, **withheld}, solvers) | withheld
+    runs = NO_SOLVER if values.get("solver") is NO_SOLVER else runs
+    job = read | typed_job({**values, "solver": runs}, solvers)
     return Description(job, found.warnings, found.sources)
 
 
@@ -132,7 +132,7 @@ def typed_job(job: Job, solvers: Solvers) -> dict[str, Any]:
     if not isinstance(job, Mapping):
         raise InputError(f"Give a job as a dict of fields, not a {type(job).__name__}.")
     known = {name: value for name, value in job.items() if not _is_blank(value)}
-    solver = None if job.get("solver") is NO_SOLVER else recognise_solver(known, solvers)
+    solver = NO_SOLVER if job.get("solver") is NO_SOLVER else recognise_solver(known, solvers)
     config = solvers.get(solver or GENERIC, solvers[GENERIC])
     parameters, typed = every_parameter(solvers) | config.parameters, {}
     for given, value in job.items():
@@ -145,7 +145,7 @@ def typed_job(job: Job, solvers: Solvers) -> dict[str, Any]:
                 typed[name] = _typed(name, value, parameters.get(name))
             except (ValueError, TypeError, OverflowError) as error:
                 raise FieldError(given, f"{given} cannot be {value!r}: {error}.") from error
-    return typed | ({"solver": solver} if solver else {})
+    return typed | ({} if solver is None else {"solver": solver})
 
 
 def typed_table(jobs: pd.DataFrame, solvers: Solvers) -> pd.DataFrame:

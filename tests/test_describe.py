@@ -107,6 +107,9 @@ def test_a_blanked_solver_is_not_recognised_again(folder, predict, site_model):
     expected = site_model.answer(facts, user=USER, at=AT, risk=0.1)["predicted_runtime_s"]
     found = predict("--set", "solver=", "--set", "application=nastran", "--risk", "0.1")
     assert found["predicted_runtime_s"] == pytest.approx(expected.item())
+    choices = predict(script, "--set", "solver=", "--compare")["choices"]
+    (as_given,) = (each for each in choices if each["change"] == "as given")
+    assert as_given["predicted_runtime_s"] == pytest.approx(blanked["predicted_runtime_s"])
 
 
 @pytest.mark.parametrize("setting", ["solver=MSC Nastran", "application=nastran"])

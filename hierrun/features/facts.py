@@ -53,7 +53,9 @@ class Facts:
         conversions = _conversions(parameters) | {n: (n, datetime.timestamp) for n in _TIMES}
         given = {name for job in jobs for name in job}
         columns = {
-            name: np.array([np.nan if j.get(source) is None else code_of(j[source]) for j in jobs])
+            name: np.array(
+                [np.nan if j.get(source) in (None, "") else code_of(j[source]) for j in jobs]
+            )
             for name, (source, code_of) in conversions.items()
             if source in given
         }
