@@ -16,7 +16,8 @@ from hierrun.features.past import Past
 from hierrun.jobs.solvers import every_parameter, shipped_solvers
 from hierrun.models.arrays import Floats, Mask
 from hierrun.models.workers import Workers
-from hierrun.predictor.runtime.predictor import POOLED, RuntimePredictor, gathered
+from hierrun.predictor.runtime.forecast import gathered
+from hierrun.predictor.runtime.predictor import POOLED, RuntimePredictor
 from hierrun.predictor.runtime.training import QUARTILES, Settings, class_hierarchy, fit_runtime
 
 _DAY_S = 86_400

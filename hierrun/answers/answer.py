@@ -3,7 +3,7 @@
 import bisect
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer
 
@@ -38,6 +38,9 @@ class Answer(BaseModel, frozen=True):
     predicted_runtime_s: float
     runtime_low_s: float = Field(description="The lower end of a 90% interval.")
     runtime_high_s: float = Field(description="The upper end of a 90% interval.")
+    time_to_finish_s: float = Field(description="What the work needs if no limit stops it.")
+    time_to_finish_low_s: float
+    time_to_finish_high_s: float
     recommended_walltime_s: float | None
     recommended_memory_bytes: float | None
     p_hit_limit: float | None = Field(description="The chance of hitting the requested walltime.")
@@ -48,6 +51,11 @@ class Answer(BaseModel, frozen=True):
     predicted_total_s: float | None = Field(None, description="The wait plus the runtime.")
     total_low_s: float | None = None
     total_high_s: float | None = None
+    results_by_s: float | None = Field(None, description="The wait plus the time to finish.")
+    results_by_high_s: float | None = None
+    limit_outlook: Literal["finishes", "killed", "restarts"] | None
+    basis: Literal["deck", "request_and_recent_jobs", "recent_jobs", "request", "history"]
+    p_finish_class: tuple[float, ...] = Field((), exclude=True)
     remaining_s: float | None = Field(description="For a running job.")
     model: str = Field(description="The solver whose model answered, or `pooled`.")
     sample: bool = Field(description="Whether the model is only a demonstration.")

@@ -17,8 +17,7 @@ from hierrun.errors import InputError
 from hierrun.features.facts import REQUEST, Facts
 from hierrun.jobs.table import OUTCOMES
 from hierrun.predictor.runtime import DEFAULT_RISK
-from hierrun.predictor.runtime.advice import chance_of_limit
-from hierrun.predictor.runtime.predictor import Forecast
+from hierrun.predictor.runtime.forecast import Forecast
 from hierrun.predictor.wait.queues import Queue
 
 AS_GIVEN = "as given"
@@ -54,9 +53,7 @@ def compare_choices(
         .assign(
             **times,
             predicted_runtime_s=forecast.runtime.quantile(0.5),
-            p_hit_limit=chance_of_limit(forecast.demand, jobs[REQUEST])
-            if forecast.demand
-            else np.nan,
+            p_hit_limit=forecast.finish.above(jobs[REQUEST]),
         )
     )
     return table.sort_values("predicted_total_s", kind="stable", ignore_index=True)
@@ -94,8 +91,10 @@ def _same_work(model: SiteModel, jobs: Facts, risk: float) -> Forecast:
     medians = np.log(learnt.runtime.quantile(0.5))
     ideal = np.nan_to_num(np.log(jobs["cpus"][0] / jobs["cpus"]))
     factors = (medians - medians[0]).clip(np.minimum(ideal, 0), np.maximum(ideal, 0))
-    demand = learnt.demand.take(first).scaled(factors) if learnt.demand else None
-    return replace(learnt, runtime=learnt.runtime.take(first).scaled(factors), demand=demand)
+    times = {
+        name: getattr(learnt, name).take(first).scaled(factors) for name in ("finish", "runtime")
+    }
+    return replace(learnt, **times)
 
 
 def _changes(

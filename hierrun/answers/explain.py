@@ -18,7 +18,7 @@ from hierrun.jobs.table import STATES
 from hierrun.models.arrays import Floats, Mask
 from hierrun.models.evidence import log
 from hierrun.predictor.runtime import DEFAULT_RISK
-from hierrun.predictor.runtime.predictor import gathered
+from hierrun.predictor.runtime.forecast import gathered
 
 _LATEST_JOBS = 5000
 # Inputs whose ranks correlate this well stand in for each other, as nodes and elements do.

@@ -110,6 +110,6 @@ def _choices(case: Case) -> None:
 
 def _path(case: Case) -> None:
     answer = case.answer
-    hierarchy = case.model.contents.runtime.hierarchy_of(answer.model)
+    hierarchy = case.model.contents.runtime.scopes[answer.model].hierarchy
     show.figure(plots.path_figure(hierarchy, list(answer.p_class), answer.predicted_class))
     st.caption("hierrun narrows the time down by asking questions. Bold is the likeliest path.")

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from hierrun.bundle.contents import About
+from hierrun.features import endings
 from hierrun.features.facts import REQUEST, SCHEDULER_LABELS, SCHEDULER_NUMBERS, Facts, label_code
 from hierrun.features.past import Past
 from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
@@ -61,6 +64,9 @@ class Experience:
     """For each solver and parameter: the least and greatest number seen, or the categories."""
 
     seen: Mapping[str, Mapping[str, Floats]]
+    any_finished: bool
+    # By queue, with 0 for all of them.
+    longest_requests: Mapping[float, float]
 
     @classmethod
     def of(cls, history: Facts, solvers: Solvers) -> "Experience":
@@ -72,7 +78,10 @@ class Experience:
                 if len(values) and name not in (*SCHEDULER_LABELS, REQUEST):
                     is_category = parameter.type == "category"
                     seen[config.name][name] = values if is_category else values[[0, -1]]
-        return cls(seen)
+        requests = pd.Series(history[REQUEST])
+        longest: dict[Any, float] = requests.groupby(history["queue"]).max().to_dict()
+        longest[0] = requests.max()
+        return cls(seen, bool(endings.finished(history).any()), longest)
 
     def novelties(self, jobs: Facts, solvers: Solvers) -> Iterator[Remark]:
         """Where a job is unlike anything in the history."""
@@ -80,6 +89,13 @@ class Experience:
             for name, seen in self.seen.get(config.name, {}).items():
                 if name in jobs.columns:
                     yield _novelty(config.parameters[name], seen, jobs[name], rows)
+
+    def unheard_of(self, jobs: Facts, advised: Floats) -> Remark:
+        """The jobs that are advised a longer walltime than was ever asked of their queue."""
+        overall = self.longest_requests[0]
+        longest = [self.longest_requests.get(queue, overall) for queue in jobs["queue"].tolist()]
+        sentence = "No past job asked this queue for as long as is advised, so it may be refused."
+        return sentence, (advised > longest) & ~(advised <= jobs[REQUEST])
 
     def blanks(self, jobs: Facts, solvers: Solvers) -> Iterator[Remark]:
         """Where a job's solver is new, or nothing is known of its model."""
@@ -91,11 +107,25 @@ class Experience:
             if own:
                 blank = ~np.any([jobs.known(name) for name in own], axis=0)
                 yield "Nothing is known of the model; a deck would narrow the range.", rows & blank
+        if not self.any_finished:
+            yield (
+                "No past job ever completed, so these times are guesses.",
+                np.ones(len(jobs), bool),
+            )
+
+
+def unused_decks(jobs: Facts, bases: NDArray[np.object_], solvers: Solvers) -> Remark:
+    """The jobs that give their deck's size, and whose answer does not rest on it."""
+    sizes = [name for config in solvers.values() for name in config.sizes]
+    sentence = "The history has no decks' sizes to learn from, so this deck's plays no part."
+    return sentence, jobs.has_any(sizes) & (bases != "deck")
 
 
 def doubts(jobs: Facts, about: About, runtime: RuntimePredictor, past: Past) -> Iterator[Remark]:
     """What the history itself lacks."""
     everyone = np.ones(len(jobs), dtype=bool)
+    if about.format_version == 1:
+        yield "An earlier hierrun trained this model; train it again for safer advice.", everyone
     if about.sample:
         yield DEMONSTRATION, everyone
         return

@@ -5,15 +5,17 @@ renamed, the key here stays: give it a `validation_alias`, and `live` a function
 A change to the keys themselves is a new format version.
 """
 
+import hashlib
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationInfo
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationInfo
 
 from hierrun.bundle.contents import About, Contents, Waits
 from hierrun.evaluation.scores import Scores, scores_from_json, scores_to_json
 from hierrun.features.encoder import Encoder
+from hierrun.features.habits import Habits
 from hierrun.features.queue.encoder import WaitEncoder
 from hierrun.features.size import ModelSize
 from hierrun.features.tuning import Tuning, WaitTuning
@@ -22,13 +24,15 @@ from hierrun.jobs.quantities import QUANTITIES, Quantity
 from hierrun.models.boosting import Booster
 from hierrun.models.calibration import Calibration
 from hierrun.models.evidence import FeatureNames
-from hierrun.models.forecaster import Forecaster
+from hierrun.models.forecaster import Discounter, Forecaster
 from hierrun.models.hierarchy import Hierarchy, Split
 from hierrun.models.trend import Trend
 from hierrun.predictor.runtime.advice import RiskTable
-from hierrun.predictor.runtime.advisers import ResourceAdviser, WalltimeAdviser
-from hierrun.predictor.runtime.predictor import RuntimePredictor
-from hierrun.predictor.runtime.submodel import Submodel
+from hierrun.predictor.runtime.estimators import PowerLaw, Trees
+from hierrun.predictor.runtime.kills import Kills
+from hierrun.predictor.runtime.predictor import RuntimePredictor, Scope
+from hierrun.predictor.runtime.submodel import ResourceAdviser, Submodel
+from hierrun.predictor.runtime.version1 import Adviser, Version1Submodel
 from hierrun.predictor.wait.predictor import WaitPredictor, WaitSubmodel
 from hierrun.predictor.wait.queues import Queue
 
@@ -56,8 +60,9 @@ def _booster(value: Booster | str, info: ValidationInfo) -> Booster | str:
     members: Any = info.context
     if isinstance(value, str):
         return Booster.from_bytes(members[value])
-    name = f"boosters/{len(members)}.ubj"
-    members[name] = value.to_bytes()
+    content = value.to_bytes()
+    name = f"boosters/{hashlib.sha256(content).hexdigest()[:16]}.ubj"
+    members[name] = content
     return name
 
 
@@ -74,6 +79,7 @@ _Quantity = Annotated[Any, PlainValidator(_quantity)]
 _Scores = Annotated[Any, PlainValidator(_scores)]
 _Numbers = tuple[float, ...]
 _Pair = tuple[float, float]
+_FIRST_THAT_FITS = Field(union_mode="left_to_right")
 
 
 class _Section(BaseModel):
@@ -123,6 +129,8 @@ class _Trend(_Section):
     live = Trend
     mean: list[float]
     covariance: list[list[float]]
+    slope_covariance: list[list[float]]
+    rows: int
 
 
 class _ModelSize(_Section):
@@ -161,31 +169,88 @@ class _RiskTable(_Section):
     jobs: int
 
 
-class _ResourceAdviser(_Section):
-    live: ClassVar[Callable[..., Any]] = ResourceAdviser
+class _Trees(_Section):
+    live = Trees
     encoder: _Encoder
     forecaster: _Forecaster
-    risks: _RiskTable
 
 
-class _WalltimeAdviser(_ResourceAdviser):
-    live = WalltimeAdviser
-    limits_are_enforced: bool
+class _PowerLaw(_Section):
+    live = PowerLaw
+    quantity: _Quantity
+    size: _ModelSize
+    examples: list[list[float | None]]
+    until: float
+
+
+class _Discounter(_Section):
+    live = Discounter
+    features: _FeatureNames
+    booster: _Booster
+
+
+class _ResourceAdviser(_Section):
+    live = ResourceAdviser
+    estimator: _Trees | _PowerLaw
+    risks: _RiskTable | None
+    solvers: list[float] | None
+
+
+class _Habits(_Section):
+    live = Habits
+    fields: tuple[str, ...]
+    longest: float
+    sizes: tuple[str, ...]
+    tuning: _Tuning
+
+
+class _Kills(_Section):
+    live = Kills
+    are_enforced: bool
+    overshoot: float
+    overrun: float
+    longest_requests: list[_Pair]
 
 
 class _Submodel(_Section):
     live = Submodel
-    encoder: _Encoder
-    forecaster: _Forecaster
-    walltime: _WalltimeAdviser | None
+    estimator: _Trees | _PowerLaw
+    failures: _Discounter | None
+    risks: _RiskTable | None
     resources: list[_ResourceAdviser]
+    habits: _Habits
+    kills: _Kills
+    edges: _Numbers
+    fields: tuple[str, ...]
+    by_deck: bool
+
+
+class _Adviser(_Section):
+    live = Adviser
+    estimator: _Trees
+    risks: _RiskTable
+
+
+class _Version1Submodel(_Section):
+    live = Version1Submodel
+    estimator: _Trees
+    walltime: _Adviser | None
+    memory: _Adviser | None
+    limits_are_enforced: bool
     overrun: float | None
+
+
+class _Scope(_Section):
+    live = Scope
+    hierarchy: _Hierarchy
+    sizes: list[str]
+    size_overrides_request: bool
 
 
 class _RuntimePredictor(_Section):
     live = RuntimePredictor
-    submodels: dict[str, _Submodel]
-    own_solvers: list[str]
+    submodels: dict[str, Annotated[_Submodel | _Version1Submodel, _FIRST_THAT_FITS]]
+    scopes: dict[str, _Scope]
     users: list[float]
     optional: list[str]
 

@@ -17,26 +17,22 @@ from hierrun.bundle import caveats, store
 from hierrun.bundle.contents import Contents
 from hierrun.describe import Job, typed_job, typed_table
 from hierrun.errors import InputError
-from hierrun.features.facts import REQUEST, Facts, label_code
+from hierrun.features.facts import Facts, label_code
 from hierrun.features.merging import updated
 from hierrun.features.past import Past
 from hierrun.jobs.config import Parameter
-from hierrun.jobs.quantities import RESOURCES
 from hierrun.jobs.solvers import Solvers, every_parameter
-from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE, running
-from hierrun.predictor.runtime.predictor import Forecast, gathered
+from hierrun.jobs.table import LIVE_STATES
+from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE
+from hierrun.predictor.runtime.forecast import ADVICE_FIELDS, RISK_FIELDS, Forecast, gathered
 from hierrun.predictor.wait.census import with_waits
 from hierrun.predictor.wait.listing import Listing
 from hierrun.predictor.wait.outlook import Outlook
+from hierrun.predictor.wait.predictor import FIELDS as WAIT_FIELDS
 
 Answers = dict[str, NDArray[Any]]
 
-_ADVICE = (
-    "recommended_walltime_s",
-    *(each.recommended for each in RESOURCES),
-    "p_hit_limit",
-    "p_hit_advised_limit",
-)
+_DESCRIBED = ("class_name", "edges_s", "model", "basis", "limit_outlook", "p_finish_class")
 
 
 @dataclass(frozen=True)
@@ -67,7 +63,9 @@ class SiteModel:
         risk: float = DEFAULT_RISK,
     ) -> pd.DataFrame:
         """A row of answers for each job, as users get it: with its notes as one text."""
-        answers = self.answer_table(jobs, user=user, time=time, risk=risk)
+        answers = self.answer_table(jobs, user=user, time=time, risk=risk).drop(
+            columns="p_finish_class"
+        )
         notes = [" ".join(sentences) or None for sentences in answers["notes"]]
         return answers.assign(notes=np.array(notes, dtype=object))
 
@@ -125,7 +123,10 @@ class SiteModel:
         if not RISK_RANGE[0] <= risk <= RISK_RANGE[1]:
             raise InputError(f"The risk must be from {RISK_RANGE[0]} to {RISK_RANGE[1]}: {risk}.")
         now = at.timestamp() if at else time.time()
+        # The time so far is the listing's own figure, or else the time since the start.
+        elapsed = np.where(jobs.known("elapsed_s"), jobs["elapsed_s"], now - jobs["start_time"])
         jobs = jobs.having(
+            elapsed_s=np.where(jobs.in_state("running") & (elapsed >= 0), elapsed, np.nan),
             submit_time=np.nan_to_num(jobs["submit_time"], nan=now),
             user=np.nan_to_num(jobs["user"], nan=label_code(user) if user else np.nan),
         )
@@ -139,51 +140,46 @@ class SiteModel:
     def _answer_valid(self, jobs: Facts, now: float, risk: float) -> Answers:
         forecasts = self.contents.runtime.forecast(jobs, self.past, risk)
         answers: Answers = gathered(forecasts, len(jobs))
-        answers["remaining_s"] = np.full(len(jobs), np.nan)
-        for name in ("class_name", "edges_s", "model"):
+        for name in _DESCRIBED:
             answers[name] = np.full(len(jobs), None)
         for forecast in forecasts:
             _describe(forecast, answers)
-            _update_running(forecast, jobs.take(forecast.rows), now, answers)
         about, experience = self.contents.about, self.experience
         unlike = [
             *experience.novelties(jobs, self.solvers),
             *experience.blanks(jobs, self.solvers),
         ]
         remarks = [*caveats.doubts(jobs, about, self.contents.runtime, self.past), *unlike]
+        remarks.append(caveats.unused_decks(jobs, answers["basis"], self.solvers))
+        remarks.append(experience.unheard_of(jobs, answers["recommended_walltime_s"]))
         if about.sample:
             outside = np.any([~jobs.known("solver"), *(rows for _, rows in unlike)], axis=0)
             remarks.append(("The sample is no basis for a request for this job.", outside))
-            for name in _ADVICE:
+            for name in ADVICE_FIELDS:
                 answers[name][outside] = np.nan
         if self.outlook:
             times, doubts = self.outlook.answer(jobs, forecasts, now)
             answers, remarks = answers | times, remarks + doubts
         else:
             remarks.append((f"Runtime only: {about.why_no_waits}.", np.ones(len(jobs), dtype=bool)))
+        if about.format_version > 1:
+            finished = jobs.known("state") & ~jobs.in_state(*LIVE_STATES)
+            for name in answers.keys() & {*RISK_FIELDS, *WAIT_FIELDS, "limit_outlook"}:
+                answers[name][finished] = None
         answers["sample"] = np.full(len(jobs), about.sample, dtype=object)
         return answers | {"notes": caveats.sentences(remarks, len(jobs))}
 
 
 def _describe(forecast: Forecast, answers: Answers) -> None:
-    edges, rows = forecast.submodel.forecaster.hierarchy.edges, forecast.rows
+    edges, rows = forecast.edges, forecast.rows
     names = np.array(display.class_names(edges), dtype=object)
     answers["class_name"][rows] = names[answers["predicted_class"][rows].astype(int)]
     answers["edges_s"][rows] = ",".join(f"{edge:.15g}" for edge in edges)
     answers["model"][rows] = forecast.scope
-
-
-def _update_running(forecast: Forecast, jobs: Facts, now: float, answers: Answers) -> None:
-    """The time so far is the listing's own figure, or else the time since the start."""
-    elapsed = np.where(jobs.known("elapsed_s"), jobs["elapsed_s"], now - jobs["start_time"])
-    live = jobs.in_state("running") & (elapsed >= 0)
-    if live.any():
-        rows, so_far = forecast.rows[live], (elapsed[live], jobs[REQUEST][live])
-        answers["remaining_s"][rows] = running.remaining(forecast.runtime.take(live), *so_far)
-        if forecast.demand:
-            answers["p_hit_limit"][rows] = running.chance_of_limit(
-                forecast.demand.take(live), *so_far
-            )
+    answers["basis"][rows] = forecast.basis()
+    answers["limit_outlook"][rows] = forecast.limit_outlook()
+    chances = forecast.finish.class_probabilities(edges).clip(min=0).tolist()
+    answers["p_finish_class"][rows] = np.fromiter(map(tuple, chances), dtype=object)
 
 
 def _spread(values: NDArray[Any], rows: NDArray[np.bool_]) -> NDArray[Any]:

@@ -65,7 +65,7 @@ def _waits(waits: Waits) -> dict[str, Any]:
 def _solvers(contents: Contents) -> dict[str, dict[str, Any]]:
     runtime, described = contents.runtime, {}
     for name, count in contents.about.jobs_by_solver.items():
-        scope = name if name in runtime.own_solvers else POOLED
-        edges = runtime.hierarchy_of(scope).edges
+        scope = name if name in runtime.scopes else POOLED
+        edges = runtime.scopes[scope].hierarchy.edges
         described[name] = {"jobs": count, "model": scope, "edges_s": edges}
     return described

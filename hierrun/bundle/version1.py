@@ -36,6 +36,7 @@ _WAIT_TUNING = {
     "similar_offsets": (-0.5, -0.3, 0.3, 0.7),
     "rarity": 0.4,
 }
+_NO_DOUBT = {"slope_covariance": (), "rows": 0}
 
 # Features come in blocks. Each has its context, its references and its neighbours.
 _OWN_JOBS = (
@@ -77,32 +78,47 @@ _PLACE_IN_QUEUE = (
 
 
 def migrated(manifest: Section) -> Section:
-    runtime, waits = manifest["runtime"], manifest["waits"]
-    submodels = {name: _submodel(view) for name, view in runtime["views"].items()}
+    waits = manifest["waits"]
     if waits:
         predictor = {n: old and _wait_submodel(n, old) for n, old in waits["predictor"].items()}
         waits = waits | {"predictor": predictor}
     about = manifest["about"] | {"format_version": 1}
-    return manifest | {
-        "about": about,
-        "runtime": runtime | {"submodels": submodels},
-        "waits": waits,
+    return manifest | {"about": about, "runtime": _runtime(manifest["runtime"]), "waits": waits}
+
+
+def _runtime(runtime: Section) -> Section:
+    views, scopes = runtime["views"], {}
+    for name in ("pooled", *runtime["own_solvers"]):
+        size = views[name]["encoder"]["size"]
+        scopes[name] = {
+            "hierarchy": views[name]["hold"]["hierarchy"],
+            "sizes": [*size["ranges"], *size["choices"]] if size else [],
+            "size_overrides_request": False,
+        }
+    submodels = {
+        n.replace(" without parameters", " without size"): _submodel(v) for n, v in views.items()
     }
+    return runtime | {"submodels": submodels, "scopes": scopes}
 
 
 def _submodel(view: Section) -> Section:
-    return _encoded(view, "hold") | {
-        "walltime": view["walltime"] and _encoded(view["walltime"], "need"),
-        "resources": [_encoded(view["memory"], "need")] if view["memory"] else [],
+    walltime, memory = view["walltime"], view["memory"]
+    return {
+        "estimator": _trees(view, "hold"),
+        "walltime": walltime and walltime | {"estimator": _trees(walltime, "need")},
+        "memory": memory and memory | {"estimator": _trees(memory, "need")},
+        "limits_are_enforced": walltime["limits_are_enforced"] if walltime else True,
+        "overrun": view["overrun"],
     }
 
 
-def _encoded(section: Section, forecaster: str) -> Section:
-    """A section that has an encoder, and a forecaster under this key."""
+def _trees(section: Section, forecaster: str) -> Section:
+    """From a section that has an encoder, and a forecaster under this key."""
     encoder = section["encoder"]
     quantity = "runtime" if encoder["quantity"]["value"] == "runtime_s" else "memory"
-    return section | {
-        "encoder": encoder | {"quantity": quantity, "tuning": _TUNING},
+    size = encoder["size"] and encoder["size"] | {"trend": encoder["size"]["trend"] | _NO_DOUBT}
+    return {
+        "encoder": encoder | {"quantity": quantity, "size": size, "tuning": _TUNING},
         "forecaster": _forecaster(section[forecaster], _blocks(encoder, quantity)),
     }
 

@@ -20,7 +20,7 @@ from hierrun.models.arrays import Integers, Mask
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.workers import Workers
 from hierrun.predictor.runtime import DEFAULT_RISK
-from hierrun.predictor.runtime.submodel import LEAST_JOBS
+from hierrun.predictor.runtime.fitting import LEAST_JOBS
 from hierrun.predictor.runtime.training import Settings, class_hierarchy
 from hierrun.predictor.wait.census import Census
 

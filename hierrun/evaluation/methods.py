@@ -19,7 +19,8 @@ from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.learners import PAPER_BOOSTING, FlatLearner
 from hierrun.models.workers import Workers
 from hierrun.predictor.runtime import DEFAULT_RISK
-from hierrun.predictor.runtime.predictor import POOLED, gathered
+from hierrun.predictor.runtime.forecast import gathered
+from hierrun.predictor.runtime.predictor import POOLED
 from hierrun.predictor.runtime.training import Settings, fit_runtime
 from hierrun.predictor.wait.training import fit_informed
 from hierrun.predictor.wait.training_set import WaitTrainingSet

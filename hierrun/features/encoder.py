@@ -1,5 +1,6 @@
 """Turn jobs into evidence about their runtime or memory, from a fixed choice of fields."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,6 +10,7 @@ from hierrun.features.past import Past
 from hierrun.features.recent import Recent
 from hierrun.features.size import ModelSize
 from hierrun.features.tuning import Tuning
+from hierrun.jobs.config import Parameter
 from hierrun.jobs.quantities import Quantity
 from hierrun.models.arrays import Floats
 from hierrun.models.evidence import Evidence, Guess, log
@@ -27,6 +29,18 @@ class Encoder:
     fields: tuple[str, ...]
     size: ModelSize | None
     tuning: Tuning = field(default_factory=Tuning)
+
+    @classmethod
+    def fit(
+        cls,
+        quantity: Quantity,
+        fields: tuple[str, ...],
+        jobs: Facts,
+        parameters: Mapping[str, Parameter],
+    ) -> "Encoder":
+        """With a power law of the parameters, if the jobs have any."""
+        size = ModelSize.fit(jobs, parameters, quantity) if jobs.has_any(parameters).any() else None
+        return cls(quantity, fields, size if size and size.names else None)
 
     def evidence(self, jobs: Facts, past: Past) -> Evidence:
         timed, tuning = "submit_time" in self.fields, self.tuning

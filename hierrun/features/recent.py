@@ -47,6 +47,16 @@ class Recent:
                 self._in_flight()
         return self
 
+    def needed(self) -> Neighbours:
+        """What the owner's latest jobs took, unless they crashed, weighted by their likeness."""
+        rows = self._finished(self.owner, 32).rows
+        return self._needed(rows, self._values(rows), self._likeness(rows))
+
+    def _needed(self, rows: Integers, values: Floats, likeness: Floats) -> Neighbours:
+        values = np.where(self.past.values("crashed", rows) > 0, np.nan, values)
+        killed = self.past.values("killed", rows) > 0
+        return Neighbours.of(values, likeness / (2 + np.arange(rows.shape[1])), killed)
+
     @cached_property
     def owner(self) -> Key:
         """The nearest thing to a user that is known. With none, all jobs are one owner's."""
@@ -126,10 +136,8 @@ class Recent:
         self.neighbours["share of request"] = Neighbours.of(
             values + growth, np.sqrt(likeness) / (6 + back)
         )
-        self.neighbours["needed"] = Neighbours.of(
-            np.where(self.past.values("crashed", rows) > 0, np.nan, values + bound_growth)[:, :32],
-            (likeness / (2 + back))[:, :32],
-            self.past.values("killed", rows[:, :32]) > 0,
+        self.neighbours["needed"] = self._needed(
+            rows[:, :32], values[:, :32] + bound_growth[:, :32], likeness[:, :32]
         )
         self.references["last share"] = (values + growth)[:, 0]
         self.references["similar mean"] = similar.mean()

@@ -1,11 +1,11 @@
 """Which past jobs a model learns from, how much each counts, and which calibrate it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hierrun.features.facts import MEMORY, SCHEDULER_LABELS, Facts
+from hierrun.features.facts import MEMORY, REQUEST, SCHEDULER_LABELS, Facts
 from hierrun.models.arrays import Floats, Integers, Mask
 
 # A job this many places back counts half as much as the latest.
@@ -14,6 +14,7 @@ _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 5000
 # What an analyst at a form often leaves out.
 _OPTIONAL = (*(name for name in SCHEDULER_LABELS if name != "user"), "stem", "nodes", MEMORY)
 _BLANKED_SHARE = 0.12
+_BURST_GAP_S, _JOBS_OF_A_BURST = 60, 5
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,13 @@ def draw(history: Facts, usable: Mask, event: str, most: int, seed: int) -> Samp
     return Sample(jobs, weight / weight.mean(), _latest_of_each(jobs["solver"]), rows)
 
 
-def with_gaps(sample: Sample, parameters: Sequence[str], seed: int) -> Sample:
+def with_gaps(
+    sample: Sample, parameters: Sequence[str], seed: int, one_of: Sequence[str] = ()
+) -> Sample:
     """Teach a model to answer from partial knowledge, as it will have to.
 
     Some jobs lose optional scheduler fields. Where there are solver parameters, copies of the jobs
-    are added that keep many, few and none of them.
+    are added that keep many, few and none of them. A copy that loses all of `one_of` is left out.
     """
     rng, jobs = np.random.default_rng(seed), sample.jobs
     vague = (rng.random(len(jobs)) < _BLANKED_SHARE) & ~sample.held_out
@@ -62,16 +65,25 @@ def with_gaps(sample: Sample, parameters: Sequence[str], seed: int) -> Sample:
         return Sample(jobs, sample.weight, sample.held_out, sample.origin)
     # The trend solves a regression for each set of known parameters, so there are only so many.
     pattern = rng.integers(0, 40, len(jobs))
-    copies = [
-        _blanked(jobs, {name: (rng.random(40) >= kept)[pattern] for name in parameters})
-        for kept in (0.6, 0.25, 0)
-    ]
-    return Sample(
-        Facts.joined([jobs, *copies]),
-        np.concatenate([sample.weight, np.tile(sample.weight / 2, len(copies))]),
-        np.tile(sample.held_out, 1 + len(copies)),
-        np.concatenate([sample.origin, np.full(len(copies) * len(jobs), -1)]),
-    )
+    parts = [replace(sample, jobs=jobs)]
+    for kept in (0.6, 0.25, 0):
+        copies = _blanked(jobs, {name: (rng.random(40) >= kept)[pattern] for name in parameters})
+        part = Sample(copies, sample.weight / 2, sample.held_out, np.full(len(jobs), -1))
+        parts.append(part.take(copies.has_any(one_of) | ~jobs.has_any(one_of)))
+    columns = zip(*((part.weight, part.held_out, part.origin) for part in parts), strict=True)
+    return Sample(Facts.joined([part.jobs for part in parts]), *map(np.concatenate, columns))
+
+
+def burst_weights(jobs: Facts) -> Floats:
+    """A weight for each job, such that an array or a burst of like jobs counts as only a few."""
+    key = [np.nan_to_num(jobs[name]) for name in ("user", "stem", "cpus", REQUEST)]
+    order = np.lexsort([jobs["submit_time"], *key])
+    is_new = ~(np.diff(jobs["submit_time"][order]) <= _BURST_GAP_S)
+    is_new |= np.diff(np.array(key)[:, order]).any(axis=0)
+    bursts = np.concatenate([[0], is_new.cumsum()])
+    weights = np.empty(len(jobs))
+    weights[order] = np.minimum(1, _JOBS_OF_A_BURST / np.bincount(bursts))[bursts]
+    return weights
 
 
 def _blanked(jobs: Facts, blanks: dict[str, Mask]) -> Facts:

@@ -6,14 +6,23 @@ from functools import cached_property
 
 import numpy as np
 
+from hierrun.features import endings
 from hierrun.features.facts import Facts
 from hierrun.jobs.config import Parameter
-from hierrun.models.arrays import Floats, Mask
+from hierrun.jobs.quantities import RUNTIME, Quantity
+from hierrun.models.arrays import Floats
 from hierrun.models.evidence import log
-from hierrun.models.trend import Trend
+from hierrun.models.trend import Prior, Trend
 
 _MOST_CHOICES = 12
-_LEAST_JOBS = 3
+LEAST_VALUES = 3
+# How much the prior slopes may be off: of a logarithm, of a share or a flag, and of a choice.
+_POWER_DOUBT, _SHARE_DOUBT, _CHOICE_DOUBT = 0.4, 1.0, 1.5
+# Twice the cores usually save about a third of the time.
+_CORES_EXPONENT = -0.5
+# Memory and disk grow with a model's size, though more slowly, since a solver needs some anyway.
+_RESOURCE_EXPONENT = 0.7
+_SIZES_CORRELATION = 0.95
 
 
 @dataclass(frozen=True)
@@ -39,38 +48,37 @@ class ModelSize:
     largest: float = 0.0
 
     @classmethod
-    def fit(cls, jobs: Facts, parameters: Mapping[str, Parameter], y: Floats) -> "ModelSize | None":
-        """None when no parameter varies among the jobs."""
+    def fit(
+        cls, jobs: Facts, parameters: Mapping[str, Parameter], quantity: Quantity
+    ) -> "ModelSize":
+        """From the parameters that vary among the jobs, or whose effect is known beforehand."""
         ranges, choices = {}, {}
         for name, parameter in parameters.items():
             values = jobs[name][np.isfinite(jobs[name])]
             distinct, counts = np.unique(values, return_counts=True)
-            if len(distinct) < 2 or len(values) < _LEAST_JOBS:
+            if (len(distinct) < 2 and not parameter.exponent) or len(values) < LEAST_VALUES:
                 continue
             if parameter.type == "category":
                 commonest = np.argsort(-counts, kind="stable")[:_MOST_CHOICES]
                 choices[name] = distinct[commonest].tolist()
             else:
                 ranges[name] = float(distinct[0]), float(distinct[-1])
-        if not ranges and not choices:
-            return None
         size = cls(ranges, choices, Trend([], []))
-        size = replace(size, trend=Trend.fit(_with_cores(size._scaled(jobs), jobs), log(y)))
-        return replace(size, largest=float(np.nanmax(size.of(jobs), initial=-np.inf)))
+        at_least, y = endings.fell_short(jobs, quantity), jobs[quantity.outcome]
+        trend = Trend.fit(size.columns(jobs), log(y), at_least, size._prior(parameters, quantity))
+        size = replace(size, trend=trend)
+        return replace(size, largest=float(np.nanmax(size.of(jobs), initial=0)))
 
     @property
     def names(self) -> list[str]:
         return [*self.ranges, *self.choices]
 
-    def is_known(self, jobs: Facts) -> Mask:
-        """Whether a job gives any number of its model."""
-        known: Mask = np.zeros(len(jobs), dtype=bool)
-        for name in self.ranges:
-            known |= jobs.known(name)
-        return known
+    def columns(self, jobs: Facts) -> Floats:
+        """The power law's columns: the parameters, and last the cores."""
+        return _with_cores(self._scaled(jobs), jobs)
 
     def of(self, jobs: Facts) -> Floats:
-        return self.trend.predict(_with_cores(self._scaled(jobs), jobs))[0]
+        return self.trend.predict(self.columns(jobs))[0]
 
     def within_reach(self, jobs: Facts) -> Reach:
         """Trees can judge only models like those that they saw, so larger ones are scaled back."""
@@ -82,6 +90,29 @@ class ModelSize:
             nearest, _ = self.trend.predict(_with_cores(scaled, jobs))
         nearest = np.minimum(nearest, self.largest)
         return Reach(scaled, nearest, deviation, np.fmax(size - nearest, 0))
+
+    def _prior(self, parameters: Mapping[str, Parameter], quantity: Quantity) -> Prior:
+        """What is known of the solver's scaling. The measures of size share one exponent."""
+        numbers, choices = (
+            [parameters[name] for name in self.ranges],
+            sum(map(len, self.choices.values())),
+        )
+        is_size = np.array([*(each.size for each in numbers), *[False] * (choices + 1)])
+        slopes = np.array([*(each.exponent for each in numbers), *[0.0] * choices, _CORES_EXPONENT])
+        if quantity != RUNTIME:
+            is_request = np.array(
+                [*(n == quantity.request for n in self.ranges), *[False] * (choices + 1)]
+            )
+            slopes = _RESOURCE_EXPONENT * (is_size | is_request)
+        doubts = [
+            _SHARE_DOUBT if low == 0 and high <= 1 else _POWER_DOUBT
+            for low, high in self.ranges.values()
+        ]
+        deviations = np.array([*doubts, *[_CHOICE_DOUBT] * choices, _POWER_DOUBT])
+        sharing = np.where(is_size, is_size.sum(), 1)
+        covariance = _SIZES_CORRELATION * np.outer(is_size, is_size)
+        np.fill_diagonal(covariance, np.where(deviations == _POWER_DOUBT, 1, 0.2))
+        return Prior(slopes / sharing, deviations / np.sqrt(sharing), covariance)
 
     def _scaled(self, jobs: Facts) -> Floats:
         """Numbers on a logarithmic scale, then a column of 0 or 1 for each choice."""

@@ -43,7 +43,7 @@ class Tuning:
     fresh_s: float = _DAY
     # Where each job's knots lie: as shares of its request, as log distances from its size's trend,
     # and a little outside quantiles of similar jobs' values, which are often all but equal.
-    request_knots: tuple[float, ...] = (0.15, 0.35, 0.6, 0.85, 0.98, 1.05, 1.6)
+    request_knots: tuple[float, ...] = (0.15, 0.35, 0.6, 0.85, 0.98, 0.9995, 1.05, 1.6)
     size_knots: tuple[float, ...] = (-2, -1.2, -0.7, -0.35, -0.12, 0.12, 0.35, 0.7, 1.2, 2)
     similar_levels: tuple[float, ...] = (0.03, 0.03, 0.15, 0.3, 0.42, 0.58, 0.7, 0.85, 0.97, 0.97)
     similar_offsets: tuple[float, ...] = (

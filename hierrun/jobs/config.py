@@ -32,6 +32,10 @@ class Parameter(_Section):
     max: float | None = None
     # Offered in the form. Other values are accepted, since decks and sites name more.
     choices: tuple[str, ...] = ()
+    # Whether it measures the model's size, as nodes and elements each do.
+    size: bool = False
+    # The power of it with which runtime usually grows. A short history starts from this.
+    exponent: float = Field(default=0, ge=-3, le=3)
 
     @model_validator(mode="after")
     def _range_is_not_empty(self) -> Self:
@@ -106,6 +110,12 @@ class SolverConfig(_Section):
     recognise: Recognise = Recognise()
     runtime: AdmissibleRuntime = AdmissibleRuntime()
     parameters: dict[str, Parameter] = {}
+
+    @property
+    def sizes(self) -> list[str]:
+        """The parameters that tell a deck's size: those marked so, or else all of its numbers."""
+        numbers = {n: p for n, p in self.parameters.items() if p.is_numeric and n not in COLUMNS}
+        return [name for name, each in numbers.items() if each.size] or list(numbers)
 
     @field_validator("format")
     @classmethod

@@ -27,6 +27,7 @@ _SHARED = {
 _ROWS_AT_ONCE = 2000
 # Errors in long jobs cost more, so high thresholds weigh more, by this power.
 _LONG_EMPHASIS = 0.2
+_DISCOUNT_ROUNDS, _LEAST_KEPT = 25, 0.01
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,32 @@ class Forecaster:
             own = node.margins(np.ascontiguousarray(X[split.cut - 1 :: len(self.hierarchy.edges)]))
             columns.append(expit((own + np.log(longer / shorter)) / 2))
         return np.column_stack(columns)
+
+
+@dataclass(frozen=True)
+class Discounter:
+    """Takes rows of one kind out of a distribution, by the chance that a value is of that kind."""
+
+    features: FeatureNames
+    booster: Booster
+
+    @classmethod
+    def fit(cls, examples: Examples, unwanted: Mask, seed: int) -> "Discounter | None":
+        """None unless there are rows of both kinds."""
+        if unwanted.all() or not unwanted.any():
+            return None
+        X = examples.evidence.questions(log(examples.y)[:, None])
+        settings = {**_SHARED, "colsample_bytree": 1, "max_depth": 4, "seed": seed}
+        booster = Boosting(_DISCOUNT_ROUNDS, settings).fit(
+            X, unwanted.astype(float), examples.weight
+        )
+        return cls(examples.evidence.names, booster)
+
+    def discount(self, distribution: Distribution, evidence: Evidence) -> Distribution:
+        plain = distribution.unwarped()
+        middles = (plain.knots[:, 1:] + plain.knots[:, :-1]) / 2
+        margins = _margins(self.booster, replace(evidence.only(self.features), guess=None), middles)
+        return plain.thinned(np.maximum(expit(-margins), _LEAST_KEPT))
 
 
 def fit_forecaster(

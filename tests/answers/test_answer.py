@@ -25,7 +25,7 @@ def answer(site_model):
 def test_the_json_has_each_of_the_models_columns_and_reads_back(site_model):
     columns = site_model.answer(site_model.facts_of([{}]), user="new", at=None, risk=0.1)
     fields = Answer.of(columns).to_json()
-    assert fields.keys() == columns.keys()
+    assert fields.keys() == columns.keys() - {"p_finish_class"}
     assert "This user is new" in fields["notes"]
     assert Answer.from_json(json.loads(json.dumps(fields))).to_json() == fields
 

@@ -53,9 +53,9 @@ def test_a_bundle_holds_no_pickle_and_no_readable_name(site_bundle):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda name, content: None if name == "boosters/0.ubj" else content,
-        lambda name, content: content[:-50] if name == "boosters/1.ubj" else content,
-        lambda name, content: b"" if name == "boosters/1.ubj" else content,
+        lambda name, content: None if name.endswith(".ubj") else content,
+        lambda name, content: content[:-50] if name.endswith(".ubj") else content,
+        lambda name, content: b"" if name.endswith(".ubj") else content,
         lambda name, content: content[:100] if name == "history.parquet" else content,
         lambda name, content: content.replace(b'"encoder"', b'"encodr"'),
     ],

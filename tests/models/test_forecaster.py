@@ -7,9 +7,10 @@ from scipy.stats import norm
 from hierrun.models.calibration import HIGH, LOW, Calibration
 from hierrun.models.distribution import Distribution
 from hierrun.models.evidence import Neighbours
-from hierrun.models.trend import Trend
+from hierrun.models.trend import Prior, Trend
 
 KNOTS = np.linspace(-6, 6, 61)
+PRIOR = Prior(np.array([0.5, 0.5]), np.array([0.3, 0.3]), np.array([[1, 0.95], [0.95, 1]]))
 
 
 def lognormal(count, spread):
@@ -59,6 +60,32 @@ def test_weighted_quantiles_skip_the_unknown():
 
 def test_a_trend_answers_from_whichever_columns_are_known():
     size = np.random.default_rng(0).normal(0, 1, 2000)
-    trend = Trend.fit(np.column_stack([size, size]), 2 * size + 1)
+    trend = Trend.fit(np.column_stack([size, size]), 2 * size + 1, np.zeros(2000, bool), PRIOR)
     asked = np.array([[10, 10], [10, np.nan], [np.nan, np.nan]])
     assert trend.predict(asked)[0] == pytest.approx([21, 21, np.nan], rel=0.01, nan_ok=True)
+
+
+def test_a_trend_reads_lower_bounds_as_such():
+    rng = np.random.default_rng(0)
+    size = rng.normal(0, 1, 2000)
+    y = 2 * size + rng.normal(0, 0.3, 2000)
+    trend = Trend.fit(np.column_stack([size, size]), y.clip(max=1), y > 1, PRIOR)
+    assert trend.predict(np.array([[2.0, 2.0]]))[0] == pytest.approx(4, abs=0.15)
+
+
+def test_equal_rows_leave_a_margin_and_the_prior_slope():
+    trend = Trend.fit(np.zeros((10, 2)), np.zeros(10), np.zeros(10, bool), PRIOR)
+    found = trend.distribution(np.array([[0.0, 0.0], [2.0, 2.0]]))
+    near, far = found.quantile(HIGH) / found.quantile(0.5)
+    assert np.log(found.quantile(0.5)) == pytest.approx([0, 2], abs=0.01)
+    assert 1.1 < near < 1.6 < far
+
+
+@given(st.floats(0.01, 5000))
+def test_a_distribution_given_a_bound_keeps_to_its_side_of_it(bound):
+    plain, bounds = Calibration(0.8, 0.02, 0.99).apply(lognormal(1, 1)), np.array([bound])
+    assert plain.given_above(bounds).quantile(0.001) >= bound * 0.999
+    assert plain.given_below(bounds).quantile(0.999) <= bound * 1.001
+    if 0.1 < (below := plain.at_most(bounds)) < 0.7:
+        median = plain.given_above(bounds).quantile(0.5)
+        assert median == pytest.approx(plain.quantile((1 + below) / 2), rel=0.02)

@@ -100,13 +100,23 @@ def test_crashes_shape_the_estimate_but_not_the_advice(troubled_site):
     assert 3700 < answer["recommended_walltime_s"] < 20_000
 
 
-@pytest.mark.parametrize("job", [{"user": "bob"}, {"user": "bob", "walltime": "1h"}])
-def test_a_killed_job_needed_more_than_it_got(troubled_site, job):
+def test_a_chain_of_restarts_is_not_asked_for_ever_more(troubled_site):
     model, now = troubled_site
-    answer = model.predict(job, time=now).iloc[0]
+    answer = model.predict({"user": "bob", "walltime": "1h"}, time=now).iloc[0]
     assert answer["predicted_runtime_s"] == pytest.approx(3605, rel=0.1)
-    assert answer["recommended_walltime_s"] > 5000
-    assert "walltime" not in job or answer["p_hit_limit"] > 0.8
+    assert (answer["limit_outlook"], answer["recommended_walltime_s"]) == ("restarts", 3600)
+    assert answer["p_hit_limit"] > 0.8
+
+
+def test_a_killed_job_needed_more_than_it_got():
+    """They were all submitted at once, so nobody has chosen to run into the limit again."""
+    killed = {"user": "bob", "state": "timeout", "runtime_s": 3605, "walltime": 3600}
+    model = hierrun.train(pd.DataFrame([killed | {"submit_time": START}] * 120))
+    for job in ({"user": "bob"}, {"user": "bob", "walltime": "1h"}):
+        answer = model.predict(job, time=START + pd.Timedelta(days=1)).iloc[0]
+        assert 3700 < answer["time_to_finish_s"] < answer["recommended_walltime_s"]
+        assert "No past job ever completed" in answer["notes"]
+    assert answer["limit_outlook"] == "killed"
 
 
 def test_a_dozen_bare_runtimes_still_give_an_answer_and_a_warning():
@@ -132,8 +142,8 @@ def test_a_job_holds_the_machine_no_longer_than_its_limit(site_model):
     assert answer.at[0, "recommended_walltime_s"] > 10 * 3600
 
 
-def test_blank_parameters_get_the_model_that_was_trained_without_them():
+def test_blank_sizes_get_the_model_that_was_trained_without_them():
     jobs = site_history(60, solvers=["nastran"]).drop(columns=["user", "requested_walltime_s"])
-    bare = jobs.drop(columns=["dofs", "mesh_nodes", "analysis"])
+    bare = jobs.drop(columns=["dofs", "mesh_nodes"])
     blanked, without = (hierrun.train(each).predict(bare) for each in (jobs, bare))
     assert blanked["predicted_runtime_s"].equals(without["predicted_runtime_s"])

@@ -25,7 +25,7 @@ from hierrun.jobs.table import has_finished
 from hierrun.models.arrays import Floats, Integers, Mask
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.workers import Workers
-from hierrun.predictor.runtime.submodel import LEAST_JOBS as LEAST_LEARNT
+from hierrun.predictor.runtime.fitting import LEAST_JOBS as LEAST_LEARNT
 from hierrun.predictor.runtime.training import Settings
 
 _FOLDS = 5

@@ -1,7 +1,8 @@
 """Fit the runtime predictor: a pooled model, and a solver's own wherever that does better."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,25 @@ import numpy as np
 from hierrun.errors import InputError
 from hierrun.features.facts import REQUEST, SCHEDULER_LABELS, SCHEDULER_NUMBERS, Facts, label_code
 from hierrun.features.past import Past
+from hierrun.features.sampling import burst_weights
+from hierrun.features.size import LEAST_VALUES
 from hierrun.jobs.config import GENERIC, Parameter
 from hierrun.jobs.solvers import Solvers
 from hierrun.models.arrays import Floats, Mask
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.tree import make_hierarchy
 from hierrun.models.workers import Workers
-from hierrun.predictor.runtime.predictor import PARAMETERS, POOLED, RuntimePredictor, submodel_name
-from hierrun.predictor.runtime.submodel import LEAST_JOBS, TrainingSet, fit_submodel
+from hierrun.predictor.runtime.fitting import LEAST_JOBS, TrainingSet, fit_submodel
+from hierrun.predictor.runtime.kills import Kills
+from hierrun.predictor.runtime.predictor import (
+    POOLED,
+    SIZE,
+    Route,
+    RuntimePredictor,
+    Scope,
+    submodel_name,
+)
+from hierrun.predictor.runtime.submodel import Submodel
 
 QUARTILES = "quartiles"
 
@@ -28,28 +40,40 @@ _FIELDS = (*SCHEDULER_NUMBERS, *SCHEDULER_LABELS, "stem", "submit_time", "start_
 
 @dataclass(frozen=True)
 class Settings:
-    """`parameters` are each solver's own. `ignored` fields are treated as absent."""
+    """How to train. `ignored` fields are treated as absent."""
 
-    parameters: Mapping[str, Mapping[str, Parameter]] = field(default_factory=dict)
+    solvers: Solvers = field(default_factory=dict)
     thresholds: str | tuple[float, ...] = QUARTILES
     ignored: tuple[str, ...] = ()
     seed: int = 0
 
     @classmethod
     def for_solvers(cls, solvers: Solvers, **settings: Any) -> "Settings":
-        return cls({name: config.parameters for name, config in solvers.items()}, **settings)
+        return cls(solvers, **settings)
 
     def parameters_of(self, scope: str) -> dict[str, Parameter]:
-        chosen = self.parameters.values() if scope == POOLED else [self.parameters[scope]]
+        chosen = self.solvers.values() if scope == POOLED else [self.solvers[scope]]
         return {
-            n: p for each in chosen for n, p in each.items() if n not in (*_FIELDS, *self.ignored)
+            n: p
+            for each in chosen
+            for n, p in each.parameters.items()
+            if n not in (*_FIELDS, *self.ignored)
         }
 
+    def sizes_of(self, scope: str) -> list[str]:
+        chosen = self.solvers.values() if scope == POOLED else [self.solvers[scope]]
+        names = dict.fromkeys(name for config in chosen for name in config.sizes)
+        return [name for name in names if name not in self.ignored]
 
-def class_hierarchy(runtimes: Floats, thresholds: str | tuple[float, ...]) -> Hierarchy:
+
+def class_hierarchy(
+    runtimes: Floats, thresholds: str | tuple[float, ...], weights: Floats | None = None
+) -> Hierarchy:
+    """The classes at the thresholds given, or at the quartiles, for which jobs may be weighted."""
     if thresholds != QUARTILES:
         return make_hierarchy(runtimes, thresholds, depth=2, min_share=0.4)
-    edges = np.quantile(runtimes, [0.25, 0.5, 0.75], method="lower")
+    method: Any = "lower" if weights is None else "inverted_cdf"
+    edges = np.quantile(runtimes, [0.25, 0.5, 0.75], method=method, weights=weights)
     return Hierarchy.from_edges(edges[edges < runtimes.max()].tolist())
 
 
@@ -73,44 +97,72 @@ def fit_runtime(
         for name in _FIELDS
         if history.known(name)[usable].mean() >= _LEAST_KNOWN_SHARE and name not in settings.ignored
     ]
-    scopes = {POOLED: usable} | _solver_scopes(history, usable, settings)
+    rows_of = {POOLED: usable} | _solver_scopes(history, usable, settings)
+    scopes = {name: _scope(name, history.take(rows), settings) for name, rows in rows_of.items()}
+    users = np.unique(history["user"][usable & history.known("user")]).tolist()
+    optional, kills = [n for n in (REQUEST, "user") if n in fields], Kills.of(history.take(usable))
+    fits: dict[Route, tuple[Submodel, dict[int, float]]] = {}
 
-    def training(scope: str, unknown: tuple[str, ...]) -> TrainingSet:
+    def training_set(scope: str, unknown: tuple[str, ...]) -> TrainingSet:
+        by_deck = SIZE not in unknown and bool(scopes[scope].sizes)
+        left_out = () if by_deck else settings.sizes_of(scope)
         return TrainingSet(
             history,
             past,
-            scopes[scope],
+            rows_of[scope],
             tuple(name for name in fields if name not in unknown),
-            {} if PARAMETERS in unknown else settings.parameters_of(scope),
-            class_hierarchy(history["runtime_s"][scopes[scope]], settings.thresholds),
+            {name: p for name, p in settings.parameters_of(scope).items() if name not in left_out},
+            tuple(scopes[scope].sizes) if by_deck else (),
+            kills,
+            scopes[scope].hierarchy,
             settings.seed,
         )
 
-    fits = dict(
-        zip(scopes, workers.map(fit_submodel, [(training(s, ()),) for s in scopes]), strict=True)
-    )
-    own = [scope for scope in scopes if _beats(fits[scope][1], fits[POOLED][1]) and scope != POOLED]
-    submodels = {submodel_name(scope, ()): fits[scope][0] for scope in (POOLED, *own)}
-    users = np.unique(history["user"][usable & history.known("user")]).tolist()
-    predictor = RuntimePredictor(
-        submodels, own, users, [n for n in (REQUEST, "user") if n in fields]
-    )
-    wanted = predictor.every_route() if only_for is None else list(predictor.routes(only_for))
-    partial = [(scope, unknown) for scope, unknown in wanted if unknown]
-    more = workers.map(fit_submodel, [(training(*route),) for route in partial])
-    submodels |= {
-        submodel_name(*route): submodel for route, (submodel, _) in zip(partial, more, strict=True)
-    }
-    return predictor
+    def fit(routes: Iterable[Route]) -> None:
+        new = [route for route in dict.fromkeys(routes) if route not in fits]
+        fitted = workers.map(fit_submodel, [(training_set(*route),) for route in new])
+        fits.update(zip(new, fitted, strict=True))
+
+    def usual_route(solver: str, scope: str) -> Route:
+        """The one that most of a solver's jobs would take, in its own scope or in the pool."""
+        alone = RuntimePredictor({}, {POOLED: scopes[scope]}, users, optional)
+        routes = alone.routes(history.take(rows_of[solver]))
+        return scope, max(routes, key=lambda route: len(routes[route]))[1]
+
+    duels = {s: (usual_route(s, s), usual_route(s, POOLED)) for s in scopes if s != POOLED}
+    fit(itertools.chain(*duels.values()))
+    winners = [
+        solver for solver, (own, pool) in duels.items() if _beats(fits[own][1], fits[pool][1])
+    ]
+    predictor = RuntimePredictor({}, {s: scopes[s] for s in (POOLED, *winners)}, users, optional)
+    wanted = list(_every_route(predictor) if only_for is None else predictor.routes(only_for))
+    fit(wanted)
+    return replace(predictor, submodels={submodel_name(*r): fits[r][0] for r in wanted})
+
+
+def _scope(name: str, jobs: Facts, settings: Settings) -> Scope:
+    sizes = [each for each in settings.sizes_of(name) if jobs.known(each).sum() >= LEAST_VALUES]
+    has_learnt = jobs.has_any(sizes).sum() >= min(LEAST_JOBS, len(jobs) / 2)
+    hierarchy = class_hierarchy(jobs["runtime_s"], settings.thresholds, burst_weights(jobs))
+    return Scope(hierarchy, sizes if has_learnt else [])
+
+
+def _every_route(predictor: RuntimePredictor) -> Iterator[Route]:
+    for name, scope in predictor.scopes.items():
+        gaps = [*predictor.optional, *([SIZE] if scope.sizes else [])]
+        for count in range(len(gaps) + 1):
+            for unknown in itertools.combinations(gaps, count):
+                if not {SIZE, REQUEST} <= set(gaps) - set(unknown):
+                    yield name, unknown
 
 
 def _solver_scopes(history: Facts, usable: Mask, settings: Settings) -> dict[str, Mask]:
     """The jobs of each solver that has enough. A solver that has them all needs only the pool."""
     solvers = np.nan_to_num(history["solver"], nan=label_code(GENERIC))
-    scopes = {name: usable & (solvers == label_code(name)) for name in settings.parameters}
+    scopes = {name: usable & (solvers == label_code(name)) for name in settings.solvers}
     return {n: rows for n, rows in scopes.items() if _LEAST_OWN_JOBS <= rows.sum() < usable.sum()}
 
 
 def _beats(own: dict[int, float], pooled: dict[int, float]) -> bool:
-    """On the recent jobs that both held out."""
+    """Whether a solver's own model lost less than the pool, on the jobs that both held out."""
     return sum(own[row] - pooled[row] for row in own.keys() & pooled.keys()) <= 0

@@ -13,8 +13,7 @@ from hierrun.features.queue.cluster import ready_times
 from hierrun.features.queue.encoder import QUEUED_SINCE, Sources
 from hierrun.jobs.table import WAITING_STATES
 from hierrun.models.arrays import Floats, Integers, Mask
-from hierrun.models.distribution import Distribution
-from hierrun.predictor.runtime.predictor import Forecast
+from hierrun.predictor.runtime.forecast import Forecast
 from hierrun.predictor.wait import FRESH_LISTING_S
 from hierrun.predictor.wait.listing import Listing
 from hierrun.predictor.wait.predictor import (
@@ -22,6 +21,7 @@ from hierrun.predictor.wait.predictor import (
     HIGH_FIELDS,
     LOW_FIELDS,
     TYPICAL_FIELDS,
+    Runs,
     WaitPredictor,
     WaitSubmodel,
 )
@@ -61,12 +61,12 @@ class Outlook:
         for forecast in forecasts:
             if (wanted := pending[forecast.rows]).any():
                 rows = forecast.rows[wanted]
-                _fill(columns, rows, self._fields(jobs.take(rows), forecast.runtime.take(wanted)))
+                _fill(columns, rows, self._fields(jobs.take(rows), Runs.of(forecast).take(wanted)))
         return columns, [(sentence, rows & pending) for sentence, rows in self._remarks(jobs)]
 
-    def _fields(self, jobs: Facts, runtime: Distribution) -> Columns:
+    def _fields(self, jobs: Facts, runs: Runs) -> Columns:
         if self.listing is None:
-            return _ask(self.predictor.blind, self._without_queue, jobs, runtime)
+            return _ask(self.predictor.blind, self._without_queue, jobs, runs)
         age = jobs["submit_time"] - self.listing.time
         # A listing from after the submission would give the answer away.
         listed, doubtful = age >= -FRESH_LISTING_S, np.abs(age) > FRESH_LISTING_S
@@ -79,7 +79,7 @@ class Outlook:
             (self.predictor.blind, self._without_queue, jobs, doubtful, blind),
         ):
             if submodel and rows.any():
-                _fill(columns, rows, _ask(submodel, sources, asked.take(rows), runtime.take(rows)))
+                _fill(columns, rows, _ask(submodel, sources, asked.take(rows), runs.take(rows)))
         is_recent = listed & (age <= _RECENT_S)
         return (
             {name: np.where(is_recent, informed[name], blind[name]) for name in TYPICAL_FIELDS}
@@ -112,8 +112,8 @@ class Outlook:
         return Sources(self.past, None)
 
 
-def _ask(submodel: WaitSubmodel, sources: Sources, jobs: Facts, runtime: Distribution) -> Columns:
-    return submodel.fields(submodel.distribution(jobs, sources), runtime)
+def _ask(submodel: WaitSubmodel, sources: Sources, jobs: Facts, runs: Runs) -> Columns:
+    return submodel.results(submodel.distribution(jobs, sources), runs)
 
 
 def _blank(count: int) -> Columns:

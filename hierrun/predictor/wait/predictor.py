@@ -1,21 +1,44 @@
 """The one road to a wait prediction, for backtests, the command line, the app and the server."""
 
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
 from hierrun.features.facts import Facts
 from hierrun.features.queue.encoder import Sources, WaitEncoder
-from hierrun.models.arrays import Floats
+from hierrun.models.arrays import Floats, Mask
 from hierrun.models.calibration import HIGH, LOW, Calibration
 from hierrun.models.distribution import Distribution
 from hierrun.models.forecaster import Forecaster
+from hierrun.predictor.runtime.forecast import Forecast
 from hierrun.predictor.wait.total import added
 
-TYPICAL_FIELDS = ("predicted_wait_s", "predicted_total_s")
-LOW_FIELDS, HIGH_FIELDS = ("wait_low_s", "total_low_s"), ("wait_high_s", "total_high_s")
-FIELDS = tuple(chain(*zip(TYPICAL_FIELDS, LOW_FIELDS, HIGH_FIELDS, strict=True)))
+TYPICAL_FIELDS = ("predicted_wait_s", "predicted_total_s", "results_by_s")
+LOW_FIELDS = ("wait_low_s", "total_low_s")
+HIGH_FIELDS = ("wait_high_s", "total_high_s", "results_by_high_s")
+_TOTAL_FIELDS = ("predicted_total_s", "total_low_s", "total_high_s")
+_WAIT_FIELDS = ("predicted_wait_s", "wait_low_s", "wait_high_s")
+FIELDS = (*_WAIT_FIELDS, *_TOTAL_FIELDS, "results_by_s", "results_by_high_s")
+
+
+@dataclass(frozen=True)
+class Runs:
+    """What follows some jobs' waits: the time on the machine, and that of the runs that finish."""
+
+    runtime: Distribution
+    finished: Distribution
+    # The expected time to finish. NaN for a job that will probably be stopped first.
+    expected: Floats
+
+    @classmethod
+    def of(cls, forecast: Forecast) -> "Runs":
+        expected = np.maximum(forecast.finish.quantile(0.5), forecast.runtime.quantile(0.5))
+        stopped = forecast.is_doomed | forecast.restarts | (expected > forecast.limit)
+        finished = forecast.finish.given_below(forecast.limit)
+        return cls(forecast.runtime, finished, np.where(stopped, np.nan, expected))
+
+    def take(self, rows: Mask) -> "Runs":
+        return Runs(self.runtime.take(rows), self.finished.take(rows), self.expected[rows])
 
 
 @dataclass(frozen=True)
@@ -48,9 +71,17 @@ class WaitSubmodel:
         earliest = np.floor(total.quantile(LOW))
         latest = np.fmax(np.ceil(total.quantile(HIGH)), high)
         # So that the start and the runtime which a user is told add up.
-        results = np.rint(typical + runtime.quantile(0.5))
-        values = typical, low, high, results, np.fmin(earliest, results), np.fmax(latest, results)
-        return dict(zip(FIELDS, values, strict=True))
+        totals = np.rint(typical + runtime.quantile(0.5))
+        values = typical, low, high, totals, np.fmin(earliest, totals), np.fmax(latest, totals)
+        return dict(zip((*_WAIT_FIELDS, *_TOTAL_FIELDS), values, strict=True))
+
+    def results(self, wait: Distribution, runs: Runs) -> dict[str, Floats]:
+        """The `fields`, and when the results arrive: a time at which no job is killed."""
+        fields = self.fields(wait, runs.runtime)
+        likely = np.rint(fields["predicted_wait_s"] + runs.expected)
+        latest = np.ceil(self.total.apply(added(wait, runs.finished)).quantile(HIGH))
+        latest = np.maximum(np.maximum(latest, fields["wait_high_s"]), likely)
+        return fields | {"results_by_s": likely, "results_by_high_s": latest}
 
 
 @dataclass(frozen=True)

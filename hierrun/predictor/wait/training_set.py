@@ -12,7 +12,6 @@ from hierrun.features.past import Past
 from hierrun.features.queue.cluster import RUNNING, Cluster, cores_of, waits
 from hierrun.features.queue.encoder import WaitEncoder
 from hierrun.features.sampling import Sample, draw
-from hierrun.features.size import ModelSize
 from hierrun.jobs.config import Parameter
 from hierrun.jobs.quantities import RUNTIME
 from hierrun.models.arrays import Integers
@@ -92,7 +91,7 @@ class WaitTrainingSet:
         part = sample.take(chosen)
         y = part.jobs["runtime_s"]
         fields = tuple(name for name in _RUNTIME_FIELDS if part.jobs.known(name).any())
-        encoder = Encoder(RUNTIME, fields, ModelSize.fit(part.jobs, parameters, y))
+        encoder = Encoder.fit(RUNTIME, fields, part.jobs, parameters)
         examples = Examples(encoder.evidence(part.jobs, self.past), y, part.weight, part.held_out)
         forecaster, trial = fit_forecaster(
             examples, Hierarchy.from_edges([]), _RUNTIME_EFFORT, self.seed

@@ -1,0 +1,64 @@
+"""What a user's recent jobs say of the next one, whatever walltime it asks for."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hierrun.features.facts import REQUEST, Facts
+from hierrun.features.past import Past
+from hierrun.features.recent import Recent
+from hierrun.features.tuning import Tuning
+from hierrun.jobs.quantities import RUNTIME
+from hierrun.models.arrays import Floats, Mask
+
+_LEVELS, _MARGIN = (0.25, 0.9), 1.1
+# A chain is three or more like runs, one after the other, and most of them to their limit.
+_LEAST_RUNS, _CHAIN_JOBS, _CHAIN_SHARE, _CHAIN_SPAN = 3, 16, 0.5, 1.9
+_AT_LIMIT = 0.98
+
+
+@dataclass(frozen=True)
+class Usual:
+    """For each job: how long its owner's like jobs take, at the least and at the most."""
+
+    are_known: Mask
+    shortest: Floats
+    longest: Floats
+    # The limit to which they run on purpose, to restart from a checkpoint. NaN if they do not.
+    segment: Floats
+
+
+@dataclass(frozen=True)
+class Habits:
+    """Looks up a user's recent jobs by these `fields`. `longest` stands in for a user with none."""
+
+    fields: tuple[str, ...]
+    longest: float
+    sizes: tuple[str, ...] = ()
+    tuning: Tuning = field(default_factory=Tuning)
+
+    def of(self, jobs: Facts, past: Past) -> Usual:
+        fields = [name for name in self.fields if name != REQUEST]
+        recent = Recent(jobs, past, RUNTIME, fields, self.tuning, None)
+        shortest, longest = np.exp(recent.needed().quantiles(_LEVELS).T.astype(float))
+        has_owner = bool(recent.owner)
+        unknown = np.full(len(jobs), np.nan)
+        return Usual(
+            ~np.isnan(longest) & has_owner,
+            shortest if has_owner else unknown,
+            _MARGIN * np.where(np.isnan(longest), self.longest, longest),
+            self._segment(jobs, past, recent.owner) if has_owner else unknown,
+        )
+
+    def _segment(self, jobs: Facts, past: Past, owner: tuple[str, ...]) -> Floats:
+        key = (*owner, *({"stem"} & {*self.fields}), *self.sizes)
+        rows = past.before(jobs, key, "end_time", _CHAIN_JOBS, REQUEST).rows
+        limits, ends = past.values(REQUEST, rows), past.values("end_time", rows)
+        share = past.values("runtime_s", rows) / limits
+        stopped = (past.values("killed", rows) > 0) | ((share >= _AT_LIMIT) & (share <= 1))
+        # The latest so many jobs may make a chain, though older ones do not.
+        count, latest = stopped.cumsum(axis=1), stopped.argmax(axis=1)[:, None]
+        mostly = (count >= _LEAST_RUNS) & (count > _CHAIN_SHARE * np.arange(1, _CHAIN_JOBS + 1))
+        limit, end = (np.take_along_axis(each, latest, axis=1) for each in (limits, ends))
+        is_chain = (stopped & mostly & (end - ends >= _CHAIN_SPAN * limit)).any(axis=1)
+        return np.where(is_chain, limit[:, 0], np.nan)
