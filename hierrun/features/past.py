@@ -1,5 +1,6 @@
 """Look up what had happened before a given moment, among jobs that share some fields."""
 
+import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,8 @@ from hierrun.models.evidence import log
 
 Key = tuple[str, ...]
 
+# A wrong time zone puts events this far ahead at most.
+_CLOCK_SKEW_S = 86_400
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _ENDINGS: dict[str, Callable[[Facts], Floats]] = {
     "failed": lambda facts: facts.in_state("failed", "cancelled").astype(np.float32),
@@ -45,9 +48,12 @@ class Past:
 
     @cached_property
     def known_until(self) -> float:
-        """The last event in the history."""
-        times = [self.facts[name] for name in ("submit_time", "start_time", "end_time")]
-        return float(np.nanmax(np.concatenate([[-np.inf], *times])))
+        """The last event in the history, without any stray one that is dated in the future."""
+        times = np.concatenate([self.facts[n] for n in ("submit_time", "start_time", "end_time")])
+        times = times[~np.isnan(times)]
+        is_future = times > time.time() + _CLOCK_SKEW_S
+        strays = is_future if 2 * is_future.sum() < len(times) else np.zeros_like(is_future)
+        return float(times[~strays].max(initial=-np.inf))
 
     def before(self, jobs: Facts, key: Key, event: str, latest: int, having: str = "") -> Found:
         """Jobs with the same `key`, whose `event` came strictly before each job's submission.

@@ -172,3 +172,9 @@ def test_one_large_array_does_not_set_the_classes():
     array = pd.DataFrame([task | {"runtime_s": 20 + n % 9} for n in range(300)])
     answer = hierrun.train(pd.concat([jobs, array])).predict({}).iloc[0]
     assert float(answer["edges_s"].split(",")[-1]) > jobs["runtime_s"].median()
+
+
+def test_one_row_in_the_future_does_not_silence_the_warning_of_a_stale_history():
+    jobs = site_history(30)
+    jobs.loc[29, ["submit_time", "start_time", "end_time"]] = pd.Timestamp("2199-01-01", tz="UTC")
+    assert "over a week" in hierrun.train(jobs).predict({}).at[0, "notes"]
