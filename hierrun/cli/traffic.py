@@ -2,7 +2,7 @@
 
 import itertools
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -50,13 +50,7 @@ def command() -> None:
     metavar="N",
     help="Count each N ranks as a node, to try a job out on one machine.",
 )
-def record(
-    job: tuple[str, ...],
-    out: Path | None,
-    interval_s: float,
-    source: str,
-    ranks_per_node: int | None,
-) -> int:
+def record(job: tuple[str, ...], out: Path | None, **sampling: Any) -> int:
     """Run an MPI job, and sample the bytes that each node sends to other nodes.
 
     The job's output and exit status are its own, and it runs even if recording fails.
@@ -66,7 +60,7 @@ def record(
     """
     from hierrun.traffic.recorder import session
 
-    settings = session.RecordOptions(out or _unused_name(), interval_s, source, ranks_per_node)
+    settings = session.RecordOptions(out or _unused_name(), **sampling)
     return session.record(job, settings, output.warn)
 
 
@@ -104,13 +98,10 @@ def forecast(
     column: str | None,
     between: tuple[float, float] | None,
     counter: bool | None,
-    period_s: float | None,
-    quiet_below: float | None,
-    networks: tuple[str, ...],
     follow: bool,
     report: Path | None,
-    seed: int,
     as_json: bool,
+    **forecasting: Any,
 ) -> None:
     """Forecast the next period of SERIES and its quiet windows, and score each method.
 
@@ -123,7 +114,7 @@ def forecast(
     if report and report.resolve() == series.resolve():
         raise InputError(f"The report would overwrite {series}. Give --report another name.")
     selection = Selection(column, between, counter)
-    settings = ForecastOptions(period_s, quiet_below, networks, seed)
+    settings = ForecastOptions(**forecasting)
     if follow:
         for number, outlook in enumerate(live.follow(series, selection, settings)):
             if number and not as_json:

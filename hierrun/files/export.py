@@ -58,7 +58,7 @@ def _writer(suffix: str) -> Callable[[pa.Table, IO[bytes]], None]:
         "parquet": _write_parquet,
         "xlsx": _write_excel,
         "json": _write_json,
-        "jsonl": _write_json_lines,
+        "jsonl": lambda table, file: file.writelines(row + b"\n" for row in _json_objects(table)),
     }
     if write := writers.get(suffix.lower().lstrip(".")):
         return write
@@ -155,10 +155,6 @@ def _write_json(table: pa.Table, file: IO[bytes]) -> None:
     file.write(b"[\n")
     file.writelines(b",\n" + each if n else each for n, each in enumerate(_json_objects(table)))
     file.write(b"\n]\n")
-
-
-def _write_json_lines(table: pa.Table, file: IO[bytes]) -> None:
-    file.writelines(record + b"\n" for record in _json_objects(table))
 
 
 def _write_excel(table: pa.Table, file: IO[bytes]) -> None:

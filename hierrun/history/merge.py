@@ -150,6 +150,4 @@ def _any(groups: _Codes, flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 def _least(groups: _Codes, values: _Codes) -> _Codes:
     """For each row, the least value in its group."""
-    least = np.full(groups.max() + 1, values.max())
-    np.minimum.at(least, groups, values)
-    return np.asarray(least[groups])
+    return np.asarray(pd.Series(values).groupby(groups).transform("min"))

@@ -1,6 +1,7 @@
-"""Ways to forecast the next period from the samples so far. None keeps any state.
+"""Ways to forecast the next period from the samples so far, and the blend of them.
 
 Each takes a history of at least two periods with no missing sample, and the period in samples.
+Only the blend keeps any state.
 """
 
 import warnings
@@ -19,6 +20,9 @@ _OLDER_PERIOD_WEIGHT = 0.7
 _RIDGE_PENALTY, _RIDGE_HALF_LIFE_PERIODS = 0.1, 20
 _LOOKALIKES = 10
 _MAX_COMPARED_SAMPLES = 64
+_MEMORY = 0.7
+# However well a method did in one period, it can lose its lead within a few more.
+_BEST_RELATIVE_ERROR = 0.05
 
 
 def last_period(history: Values, period: int) -> Values:
@@ -89,3 +93,37 @@ def lookalikes(history: Values, period: int) -> Values:
     nearest = len(distances) - 1 - np.argsort(distances[::-1], kind="stable")[:_LOOKALIKES]
     weights = np.exp(1 - (distances[nearest] + 1e-12) / (distances[nearest[0]] + 1e-12))
     return np.asarray(np.average(stretches[nearest, period:], axis=0, weights=weights))
+
+
+MEMBERS: dict[str, Method] = {
+    "last_period": last_period,
+    "arima": arima,
+    "recent_level": recent_level,
+    "typical_period": typical_period,
+    "ridge": ridge,
+    "lookalikes": lookalikes,
+}
+
+
+class Blend:
+    """The default forecaster: a mean of the methods, weighted by how each has lately done.
+
+    Errors count relative to each other, so one wild period weighs no more than a calm one.
+    """
+
+    def __init__(self) -> None:
+        self._losses = np.zeros(len(MEMBERS))
+
+    @property
+    def weights(self) -> dict[str, float]:
+        weights = np.exp(self._losses.min() - self._losses)
+        return dict(zip(MEMBERS, weights / weights.sum(), strict=True))
+
+    def combine(self, forecasts: dict[str, Values]) -> Values:
+        return np.asarray(sum(weight * forecasts[name] for name, weight in self.weights.items()))
+
+    def learn(self, forecasts: dict[str, Values], actual: Values) -> None:
+        errors = np.array([np.nansum((forecasts[name] - actual) ** 2) for name in MEMBERS])
+        if errors.any():
+            relative = np.maximum(errors / errors.mean(), _BEST_RELATIVE_ERROR)
+            self._losses = _MEMORY * self._losses + np.log(relative)

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hierrun.errors import import_extra
-from hierrun.traffic.blend import MEMBERS, Blend
 from hierrun.traffic.limits import MAX_REPLAYED_PERIODS, MAX_REPLAYED_SAMPLES
-from hierrun.traffic.methods import PAPER_HISTORY_PERIODS
+from hierrun.traffic.methods import MEMBERS, PAPER_HISTORY_PERIODS, Blend
 from hierrun.traffic.period import Period, current_period
 from hierrun.traffic.series import Values, quiet_level
 

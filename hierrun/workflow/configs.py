@@ -5,8 +5,9 @@ import json
 import math
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 from hierrun.errors import InputError
@@ -77,7 +78,7 @@ def _nextflow(wanted: Sequence[Request]) -> Config:
         "    errorStrategy = { task.exitStatus in 130..145 ? 'retry' : 'finish' }",
         f"    maxRetries = {RETRIES}",
     ]
-    for process, own in _by_process(wanted):
+    for process, own in itertools.groupby(wanted, attrgetter("process")):
         lines += ["", f"    withName: '{_selector(process)}' {{"]
         for request in own:
             setting, size, unit = _NEXTFLOW[request.resource.name]
@@ -97,7 +98,7 @@ def _snakemake(wanted: Sequence[Request]) -> Config:
     lines = [f"# {_HEADING}", f"retries: {RETRIES}", "set-resources:"]
     warnings = []
     taken = {request.process for request in wanted}
-    for process, own in _by_process(wanted):
+    for process, own in itertools.groupby(wanted, attrgetter("process")):
         # Snakemake pastes the name into RULE:RESOURCE=EXPRESSION, so quotes would not contain it.
         rule = re.sub(r"^-|[^\w.-]", "_", process)
         if rule != process:
@@ -114,10 +115,6 @@ def _snakemake(wanted: Sequence[Request]) -> Config:
                 amount = f"max({_rounded_up(request.resource.least_request / size)}, int({line}))"
             lines.append(f"    {setting}: attempt * {amount}  # {request.reason}")
     return Config("snakemake", "\n".join([*lines, ""]), wanted, warnings)
-
-
-def _by_process(wanted: Sequence[Request]) -> Iterator[tuple[str, Iterator[Request]]]:
-    return itertools.groupby(wanted, lambda request: request.process)
 
 
 def _rounded_up(amount: float) -> int:

@@ -1,12 +1,12 @@
 """Score each method on tasks that it has not seen."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from sklearn.model_selection import PredefinedSplit
 
 from hierrun.errors import InputError
 from hierrun.models.workers import Workers
@@ -123,17 +123,11 @@ def evaluate(
 
 def out_of_fold(target: Target, settings: Settings, basis: str) -> Floats:
     interval = np.empty((3, len(target)))
-    for train, test in _folds(len(target), settings.seed):
+    fold = np.random.default_rng(settings.seed).permutation(len(target)) % _FOLDS
+    for train, test in PredefinedSplit(fold).split():
         model = TargetModel.fit(target.rows(train), settings, basis)
         interval[:, test] = model.interval(target.rows(test).inputs)
     return interval
-
-
-def _folds(count: int, seed: int) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
-    """Positions to train on, and positions to test."""
-    fold = np.random.default_rng(seed).permutation(count) % _FOLDS
-    for number in range(min(_FOLDS, count)):
-        yield np.flatnonzero(fold != number), np.flatnonzero(fold == number)
 
 
 def _cross_validate(target: Target, settings: Settings, methods: Sequence[str]) -> Trial:

@@ -4,7 +4,8 @@ All work in hours or gigabytes, and give a 95% interval.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -25,10 +26,12 @@ LEAST_SCALE = 1e-32
 
 class Method(ABC):
     label: ClassVar[str]
+    _new_estimator: ClassVar[Callable[..., Any] | None] = None
 
     def __init__(self, resource: Resource, seed: int = 0) -> None:
         self._resolution = resource.resolution / resource.unit
-        self._estimator = self._new_estimator(seed)
+        new_estimator = type(self)._new_estimator
+        self._estimator: Any = new_estimator and new_estimator(random_state=seed)
         # What was learnt outside the estimator.
         self._state: Arrays = {}
 
@@ -47,12 +50,10 @@ class Method(ABC):
         if self._estimator:
             self._estimator.restore(arrays)
 
-    def _new_estimator(self, seed: int) -> Any:
-        return None
-
 
 class _Trees(Method):
     label = "extra trees"
+    _new_estimator = QuantileForest
 
     def fit(self, X: Floats, y: Floats) -> None:
         self._state["scale"] = np.where(X != 0, np.abs(X), np.inf).min(axis=0).clip(1e-30) / 20
@@ -67,9 +68,6 @@ class _Trees(Method):
     def _logarithms(self, X: Floats) -> Floats:
         """A logarithm over the range seen, which also takes zero and negative numbers."""
         return np.asarray(np.arcsinh(X / self._state["scale"]))
-
-    def _new_estimator(self, seed: int) -> QuantileForest:
-        return QuantileForest(random_state=seed)
 
 
 class _PaperMethod(Method):
@@ -87,6 +85,16 @@ class _PaperMethod(Method):
 class _Network(_PaperMethod):
     label = "paper's network"
     _PRIOR_LENGTH_SQUARED = 0.005
+    _new_estimator = partial(
+        DropoutRegressor,
+        (128, 128, 128),
+        loss="absolute",
+        dropout=0.1,
+        l2=1e-5,
+        epochs=200,
+        batch_size=32,
+        passes=10,
+    )
 
     def interval(self, X: Floats) -> Floats:
         network = self._estimator
@@ -96,28 +104,14 @@ class _Network(_PaperMethod):
         padding /= (1 - network.dropout) * self._PRIOR_LENGTH_SQUARED
         return _normal(passes.mean(axis=0), passes.std(axis=0) + padding)
 
-    def _new_estimator(self, seed: int) -> DropoutRegressor:
-        return DropoutRegressor(
-            (128, 128, 128),
-            loss="absolute",
-            dropout=0.1,
-            l2=1e-5,
-            epochs=200,
-            batch_size=32,
-            passes=10,
-            random_state=seed,
-        )
-
 
 class _Forest(_PaperMethod):
     label = "paper's forest"
+    _new_estimator = partial(JackknifeForest, 100, criterion="absolute_error")
 
     def interval(self, X: Floats) -> Floats:
         scaled = self._scaled(X)
         return _normal(self._estimator.predict(scaled), self._estimator.predict_deviation(scaled))
-
-    def _new_estimator(self, seed: int) -> JackknifeForest:
-        return JackknifeForest(100, criterion="absolute_error", random_state=seed)
 
 
 class _Largest(Method):

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from hierrun.traffic import methods, scores
-from hierrun.traffic.blend import MEMBERS, Blend
 from hierrun.traffic.limits import MAX_REPLAYED_PERIODS
+from hierrun.traffic.methods import MEMBERS, Blend
 from hierrun.traffic.outlook import ForecastOptions, forecast_series
 from hierrun.traffic.replay import Forecast, Replay
 from hierrun.traffic.series import Series, quiet_level, stretched

@@ -130,12 +130,7 @@ def _in_utc(times: _Instants, is_local: NDArray[np.bool_], zone: tzinfo) -> list
     """The earlier and the later reading, which differ in the hour that clocks repeat."""
     # Clocks change on a quarter of an hour, so each quarter is looked up only once.
     ticks = times.view(np.int64)
-    codes = ticks.clip(ticks[~np.isnat(times)].min()) // _QUARTER_HOUR_US
-    first, last = codes.min(), codes.max()
-    if last - first < len(codes):
-        codes, quarters = codes - first, np.arange(first, last + 1)
-    else:
-        codes, quarters = pd.factorize(codes)
+    codes, quarters = pd.factorize(ticks.clip(ticks[~np.isnat(times)].min()) // _QUARTER_HOUR_US)
     local = pd.DatetimeIndex((quarters * _QUARTER_HOUR_US).astype("datetime64[us]"))
     shifts = [
         local.tz_localize(zone, np.full(len(local), is_summer), pd.Timedelta(hours=1))

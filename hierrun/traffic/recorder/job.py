@@ -3,8 +3,7 @@
 import os
 import signal
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 
 from hierrun.errors import InputError
 
@@ -20,13 +19,7 @@ def run_job(command: Sequence[str], environment: Mapping[str, str]) -> int:
         raise InputError(
             f"Cannot run {command[0]!r}: {error.strerror}. Check the command after `--`."
         ) from error
-    with _signals_passed_to(job):
-        status = job.wait()
-    return status if status >= 0 else 128 - status
 
-
-@contextmanager
-def _signals_passed_to(job: subprocess.Popen[bytes]) -> Iterator[None]:
     def pass_on(number: int, frame: object) -> None:
         # A terminal sends its keys to the job too, and a second Ctrl-C makes mpirun skip clean-up.
         if number not in (signal.SIGINT, signal.SIGQUIT) or not _is_in_foreground():
@@ -35,10 +28,11 @@ def _signals_passed_to(job: subprocess.Popen[bytes]) -> Iterator[None]:
     numbers = [getattr(signal, name) for name in _PASSED_ON if hasattr(signal, name)]
     before = {number: signal.signal(number, pass_on) for number in numbers}
     try:
-        yield
+        status = job.wait()
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+    return status if status >= 0 else 128 - status
 
 
 def _is_in_foreground() -> bool:

@@ -5,7 +5,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,7 +41,7 @@ def record(command: Sequence[str], options: RecordOptions, say: Callable[[str], 
     with ExitStack() as stack:
         environment = dict(os.environ)
         try:
-            session = stack.enter_context(_Session(options, tell))
+            session = stack.enter_context(closing(_Session(options, tell)))
             command, environment = session.prepare(command)
         except Exception as error:
             tell(f"{_reason(error)} The job runs without being recorded.")
@@ -75,10 +75,7 @@ class _Session:
         self._interfaces = InterfaceCounters()
         self._start_ns = time.time_ns()
 
-    def __enter__(self) -> "_Session":
-        return self
-
-    def __exit__(self, *error: object) -> None:
+    def close(self) -> None:
         self._folder.cleanup()
 
     def prepare(self, command: Sequence[str]) -> tuple[list[str], dict[str, str]]:

@@ -15,8 +15,10 @@ from hierrun.workflow.reading.joins import hardware_lookup, process_lookup
 from hierrun.workflow.reading.rows import as_inputs
 from hierrun.workflow.reading.sheet import NotTasks, Sheet
 from hierrun.workflow.reading.work_folders import WorkFolders
+from hierrun.workflow.resources import RESOURCES
 from hierrun.workflow.tasks import NODE_TYPE, History, Inputs, Task, looked_up
 
+_NEXTFLOW_FIELDS = {"native_id", "peak_rss", "peak_vmem", "%cpu", "wchar"}
 _SUFFIXES = {"", ".txt", ".tsv", ".csv", ".jsonl", ".trace", ".benchmark", ".bench", ".log"}
 
 
@@ -132,30 +134,27 @@ class _Reader:
         name = self.name_of(path)
         data = decompressed(path.read_bytes(), name) if self._options.uploaded else load(path)
         sheet = Sheet(name, data)
-        if in_folder and not _is_measured(sheet):
+        kind = _kind(sheet)
+        if in_folder and kind == "table" and not _is_measured(sheet):
             raise NotTasks(sheet.file)
         self._files_read.add(real_path)
-        for task in self._tasks(sheet, path):
-            self._add_task(task)
-        if sheet.cut_short:
-            self.history.remark(sheet.file, "the last line is incomplete, and was left out.")
-
-    def _tasks(self, sheet: Sheet, path: Path) -> Iterator[Task]:
-        if snakemake.recognises(sheet):
-            self.history.formats["snakemake"] += 1
-            yield from snakemake.read(sheet, self.history, path)
-        elif nextflow.recognises(sheet):
-            self.history.formats["nextflow"] += 1
-            folders = None if self._options.uploaded else WorkFolders(path, self._options.work_dir)
-            yield from nextflow.read(sheet, self.history, folders)
-        elif table.recognises(sheet):
-            self.history.formats["table"] += 1
-            yield from table.read(sheet, self.history)
-        elif NODE_TYPE in sheet.columns:
+        if kind == "hardware":
             rows = (as_inputs(row.cells.items()) for row in sheet.rows_with_plain_numbers())
             self.benchmarks += map(self._budget.spent, rows)
         else:
-            raise NotTasks(f"{sheet.file} has no process column. Add one that names each task's.")
+            self.history.formats[kind] += 1
+            for task in self._tasks(kind, sheet, path):
+                self._add_task(task)
+        if sheet.cut_short:
+            self.history.remark(sheet.file, "the last line is incomplete, and was left out.")
+
+    def _tasks(self, kind: str, sheet: Sheet, path: Path) -> Iterator[Task]:
+        if kind == "snakemake":
+            return snakemake.read(sheet, self.history, path)
+        if kind == "nextflow":
+            folders = None if self._options.uploaded else WorkFolders(path, self._options.work_dir)
+            return nextflow.read(sheet, self.history, folders)
+        return table.read(sheet, self.history)
 
     def _add_task(self, task: Task) -> None:
         if identity := task.identity:
@@ -169,8 +168,20 @@ class _Reader:
             raise InputError(f"There are over {MAX_TASKS:,} tasks, the limit. Give fewer runs.")
 
 
+def _kind(sheet: Sheet) -> str:
+    columns = set(sheet.columns)
+    if "max_rss" in columns and columns & {"s", "h:m:s"}:
+        return "snakemake"
+    if "realtime" in columns or (columns & _NEXTFLOW_FIELDS and "runtime_s" not in columns):
+        return "nextflow"
+    if "process" in columns:
+        return "table"
+    if NODE_TYPE in columns:
+        return "hardware"
+    raise NotTasks(f"{sheet.file} has no process column. Add one that names each task's.")
+
+
 def _is_measured(sheet: Sheet) -> bool:
-    """Whether it holds measurements, unlike the predictions that often lie beside traces."""
-    is_hardware = NODE_TYPE in sheet.columns and not table.recognises(sheet)
-    engines = snakemake.recognises(sheet) or nextflow.recognises(sheet)
-    return engines or is_hardware or table.is_measured(sheet)
+    """Whether a table holds measurements, unlike the predictions that often lie beside traces."""
+    measures = {resource.column for resource in RESOURCES.values()}
+    return "predicted_runtime_s" not in sheet.columns and not measures.isdisjoint(sheet.columns)

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from hierrun.errors import InputError
-from hierrun.files.report import quoted
 from hierrun.files.values import parse_duration, parse_size
-from hierrun.workflow.reading.rows import NEXTFLOW_LABELS, Measures, Row, as_inputs
+from hierrun.workflow.reading.rows import NEXTFLOW_LABELS, Measures, as_inputs
 from hierrun.workflow.reading.sheet import Sheet
 from hierrun.workflow.reading.work_folders import WorkFolders
-from hierrun.workflow.tasks import SUCCESSES, History, Task
+from hierrun.workflow.tasks import History, Task
 
-_OWN_FIELDS = {"native_id", "realtime", "peak_rss", "peak_vmem", "%cpu", "wchar"}
 _SETTING = (
     "Put this in nextflow.config and run again: trace.fields = "
     "'task_id,hash,process,name,status,exit,cpus,realtime,peak_rss,write_bytes,workdir'"
@@ -19,11 +17,6 @@ _SETTING = (
 _STATUSES = {"COMPLETED": "completed", "CACHED": "cached", "FAILED": "failed"} | dict.fromkeys(
     ["NEW", "SUBMITTED", "RUNNING", "ABORTED"], "unfinished"
 )
-
-
-def recognises(sheet: Sheet) -> bool:
-    is_table = "runtime_s" in sheet.columns and "realtime" not in sheet.columns
-    return not is_table and bool(_OWN_FIELDS.intersection(sheet.columns))
 
 
 def read(sheet: Sheet, history: History, folders: WorkFolders | None) -> Iterator[Task]:
@@ -43,10 +36,11 @@ def read(sheet: Sheet, history: History, folders: WorkFolders | None) -> Iterato
         inputs = as_inputs(pairs)
         has_inputs = has_inputs or bool(inputs.keys() - {"cpus"})
         identifiers = (cells.get(key) for key in ("hash", "workdir", "native_id", "submit"))
+        stated = cells.get("status", "COMPLETED" if "exit" in cells else "RUNNING")
         yield Task(
             process=row.process(cells.get("process") or name.partition(" (")[0]),
             name=name or cells.get("task_id", ""),
-            status=_status(row),
+            status=row.status(stated, _STATUSES),
             inputs=inputs,
             usage=row.amounts(measures),
             execution=next(filter(None, identifiers), ""),
@@ -66,12 +60,3 @@ def _check_fields(sheet: Sheet, history: History) -> None:
         outcome = "is taken from wchar, which counts pipes too"
         outcome = outcome if "wchar" in columns else "is unknown"
         history.remark(sheet.file, f"no write_bytes field, so disk {outcome}. {_SETTING}")
-
-
-def _status(row: Row) -> str:
-    stated = row.cells.get("status", "COMPLETED" if "exit" in row.cells else "RUNNING")
-    status = _STATUSES.get(stated.upper())
-    if status is None:
-        raise row.refusal(f"status is {quoted(stated)}. Write one of {', '.join(_STATUSES)}.")
-    # A task that was killed can be listed as cached when the run resumes.
-    return "failed" if status in SUCCESSES and row.exited_badly else status

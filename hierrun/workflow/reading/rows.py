@@ -9,7 +9,7 @@ from hierrun.files.report import quoted
 from hierrun.workflow.inputs import as_number
 from hierrun.workflow.limits import MAX_NAME_CHARACTERS, MAX_NUMBER
 from hierrun.workflow.resources import RESOURCES
-from hierrun.workflow.tasks import Inputs
+from hierrun.workflow.tasks import SUCCESSES, Inputs
 
 # fmt: off
 _NEVER_INPUTS = {
@@ -52,9 +52,13 @@ class Row:
     def refusal(self, reason: str) -> InputError:
         return InputError(f"{self.file}, line {self.line}: {reason}")
 
-    @property
-    def exited_badly(self) -> bool:
-        return as_number(self.cells.get("exit", "0")) != 0
+    def status(self, stated: str, meanings: Mapping[str, str]) -> str:
+        status = meanings.get(stated.upper()) or meanings.get(stated.lower())
+        if status is None:
+            raise self.refusal(f"status is {quoted(stated)}. Write one of {', '.join(meanings)}.")
+        # A task that was killed can be listed as cached when the run resumes.
+        exited_badly = as_number(self.cells.get("exit", "0")) != 0
+        return "failed" if status in SUCCESSES and exited_badly else status
 
     def process(self, name: str) -> str:
         if not name:

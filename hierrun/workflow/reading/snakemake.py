@@ -26,10 +26,6 @@ _MEASURES: Measures = {
 _FILLER = {"benchmark", "benchmarks", "bench", "tsv", "txt", "jsonl", "gz", "log", "logs", ""}
 
 
-def recognises(sheet: Sheet) -> bool:
-    return "max_rss" in sheet.columns and bool({"s", "h:m:s"}.intersection(sheet.columns))
-
-
 def read(sheet: Sheet, history: History, path: Path) -> Iterator[Task]:
     """The tasks, all completed: Snakemake writes a benchmark only for a job that succeeded."""
     if "s" not in sheet.columns:

@@ -6,22 +6,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from hierrun.files.export import unguarded
-from hierrun.files.report import quoted
 from hierrun.files.tables.numbers import is_total
 from hierrun.files.values import parse_duration, parse_size
 from hierrun.workflow.reading.rows import Measures, Row, as_inputs
 from hierrun.workflow.reading.sheet import Sheet
-from hierrun.workflow.resources import RESOURCES
-from hierrun.workflow.tasks import STATUSES, SUCCESSES, History, Task
-
-
-def recognises(sheet: Sheet) -> bool:
-    return "process" in sheet.columns
-
-
-def is_measured(sheet: Sheet) -> bool:
-    measures = {resource.column for resource in RESOURCES.values()}
-    return "predicted_runtime_s" not in sheet.columns and not measures.isdisjoint(sheet.columns)
+from hierrun.workflow.tasks import STATUSES, History, Task
 
 
 def read(sheet: Sheet, history: History) -> Iterator[Task]:
@@ -47,13 +36,11 @@ def _task(row: Row, measures: Measures) -> Task:
     cells = {name: _as_typed(text) for name, text in row.cells.items()}
     usage = row.amounts(measures)
     status = cells.get("status", "completed" if usage else "planned").lower()
-    if status not in STATUSES:
-        raise row.refusal(f"status is {quoted(status)}. Write one of {', '.join(STATUSES)}.")
     unnamed = "" if "execution" in cells else f"line {row.line}"
     return Task(
         process=row.process(cells.get("process", "")),
         name=cells.get("task") or cells.get("task_id", unnamed),
-        status="failed" if status in SUCCESSES and row.exited_badly else status,
+        status=row.status(status, {name: name for name in STATUSES}),
         inputs=as_inputs(cells.items()),
         usage=usage,
         execution=cells.get("execution", ""),
