@@ -3,11 +3,8 @@
 import codecs
 import math
 
-# Where the bytes are text in several encodings, the lowest number wins. Judged by looks alone,
-# one UTF-8 file in twenty would pass for cp1252, and the names in it would change.
-_ENCODINGS = {"utf_8": 0, "utf_16": 0, "cp1252": 1, "utf_16_le": 2, "utf_16_be": 2}
-# charset-normalizer scores text at about 4 when every other character is a NUL.
-_GIBBERISH = 3
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_UNMARKED_UTF16 = ["utf_16_le", "utf_16_be", "cp1252"]
 # cp1252 leaves five bytes undefined. With neighbours in their place it fits every file, so one
 # that mixes encodings loses an accent at worst.
 _WITHOUT_GAPS = bytes.maketrans(b"\x81\x8d\x8f\x90\x9d", b"\x82\x8c\x8e\x91\x9c")
@@ -17,16 +14,17 @@ def encoding_of(data: bytes) -> str:
     """The codec of text that was saved as UTF-8, UTF-16 or cp1252. Give it whole characters."""
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(
+    # Offered every file, UTF-16 without its mark would claim some that are cp1252.
+    is_wide = data[:2].count(0) == 1
+    return from_bytes(
         data.translate(_WITHOUT_GAPS),
-        cp_isolation=list(_ENCODINGS),
+        cp_isolation=_UNMARKED_UTF16 if is_wide else _ENCODINGS,
         steps=1,
+        # All bytes must fit, but few are judged by looks, or some UTF-8 would pass for cp1252.
+        chunk_size=512 if is_wide else 1,
         threshold=math.inf,
         preemptive_behaviour=False,
-    )
-    # One match may stand for several encodings, even where their texts differ.
-    chaos = {name: match.chaos for match in matches for name in match.could_be_from_charset}
-    return min(chaos, key=lambda name: (chaos[name] > _GIBBERISH, _ENCODINGS[name]))
+    )[0].encoding
 
 
 def decode(data: bytes) -> str:

@@ -1,7 +1,6 @@
 """Traffic on an even grid of times, and the quiet windows in it."""
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,9 +32,6 @@ class Series:
 
     def seconds(self, samples: int) -> float:
         return round(samples * self.interval_s, 6)
-
-    def part(self, start: int, stop: int) -> Self:
-        return replace(self, values=self.values[start:stop], start_s=self.time_s(start))
 
 
 def stretched(values: Values, length: int) -> Values:
