@@ -35,7 +35,8 @@ class Quantity:
 RUNTIME = Quantity("runtime", "runtime", "s", "runtime_s", "requested_walltime_s")
 WAIT = Quantity("wait", "queue wait", "s", "wait_s")
 MEMORY = Quantity("memory", "memory", "bytes", "used_memory_bytes", "requested_memory_bytes")
+DISK = Quantity("disk", "scratch disk", "bytes", "used_disk_bytes")
 
-QUANTITIES = {each.name: each for each in (RUNTIME, WAIT, MEMORY)}
+QUANTITIES = {each.name: each for each in (RUNTIME, WAIT, MEMORY, DISK)}
 # Those that a job must be given enough of. Each gets a recommendation, where the history states it.
-RESOURCES = (MEMORY,)
+RESOURCES = (MEMORY, DISK)

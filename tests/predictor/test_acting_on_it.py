@@ -178,3 +178,12 @@ def test_one_row_in_the_future_does_not_silence_the_warning_of_a_stale_history()
     jobs = site_history(30)
     jobs.loc[29, ["submit_time", "start_time", "end_time"]] = pd.Timestamp("2199-01-01", tz="UTC")
     assert "over a week" in hierrun.train(jobs).predict({}).at[0, "notes"]
+
+
+@pytest.mark.parametrize("count", [30, 130])
+def test_scratch_disk_is_advised_like_memory(count):
+    jobs = site_history(count, solvers=["nastran"])[["solver", "dofs", "runtime_s"]]
+    noise = np.random.default_rng(0).lognormal(0, 0.1, count)
+    model = hierrun.train(jobs.assign(used_disk_bytes=5e4 * jobs["dofs"] * noise))
+    advised = model.predict({"solver": "nastran", "dofs": 2e5}).at[0, "recommended_disk_bytes"]
+    assert 1.1e10 < advised < 2e10
