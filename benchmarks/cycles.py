@@ -31,7 +31,7 @@ def estimated_and_logged(root: Path) -> Iterator[tuple[str, float | None, float]
         files = [Path(folder, name) for name in names]
         for logs in find_log_sets(files):
             deck = logs.deck_among(files)
-            if deck and (logged := logs.outcome().cycles):
+            if deck and (outcome := logs.outcome()) and (logged := outcome.cycles):
                 estimated = read_deck(deck).parameters["estimated_cycles"]
                 yield Path(folder).name, float(estimated) if estimated else None, logged
 

@@ -14,6 +14,7 @@ from hierrun.errors import InputError
 from hierrun.jobs.solvers import every_parameter, shipped_solvers
 from hierrun.jobs.table import COLUMNS, conform
 from hierrun.solvers.deck import Parameters
+from hierrun.solvers.logs import Outcome
 from hierrun.solvers.read import read_source
 from hierrun.solvers.registry import solvers
 from hierrun.solvers.run_folder import SCHEDULER_OUTPUT, LogSet, find_log_sets
@@ -46,16 +47,11 @@ def read_runs(folder: Path, timezone: tzinfo = UTC) -> Runs:
     others: list[Path] = []
     scheduler_ids: list[str | None] = []
     for files in _folders(folder, runs.skipped):
-        log_sets = find_log_sets(files)
-        for logs in log_sets:
-            used.update(path.resolve() for path in logs.logs.values())
-            try:
-                row = _job(logs, files, timezone, runs.warnings, used)
-            except OSError as error:
-                runs.skipped.append((Path(error.filename or files[0]), f"{error.strerror}"))
-                continue
+        found = _outcomes(files, used, runs.skipped)
+        for logs, outcome in found:
+            row = _job(logs, outcome, files, timezone, runs.warnings, used)
             own_id = Path(folder.resolve().name, files[0].parent.relative_to(folder), logs.name)
-            scheduler_id = _scheduler_id(files) if len(log_sets) == 1 else None
+            scheduler_id = _scheduler_id(files) if len(found) == 1 else None
             rows.append({"job_id": _printable(own_id.as_posix())} | row)
             scheduler_ids.append(scheduler_id)
         others += files
@@ -98,19 +94,44 @@ def _folders(root: Path, skipped: list[tuple[Path, str]]) -> Iterator[list[Path]
         yield list(filter(os.path.isfile, paths))
 
 
+def _outcomes(
+    files: list[Path], used: set[Path], skipped: list[tuple[Path, str]]
+) -> list[tuple[LogSet, Outcome]]:
+    """Read the logs of each run in a folder."""
+    found = []
+    for logs in find_log_sets(files):
+        used.update(path.resolve() for path in (logs.shared | logs.logs).values())
+        try:
+            if outcome := logs.outcome():
+                found.append((logs, outcome))
+        except OSError as error:
+            skipped.append((Path(error.filename or files[0]), f"{error.strerror}"))
+    return found
+
+
 def _job(
-    logs: LogSet, files: list[Path], timezone: tzinfo, warnings: list[str], used: set[Path]
+    logs: LogSet,
+    outcome: Outcome,
+    files: list[Path],
+    timezone: tzinfo,
+    warnings: list[str],
+    used: set[Path],
 ) -> dict[str, object]:
-    outcome = logs.outcome()
-    place = files[0].parent / logs.name
+    folder = files[0].parent
     deck = logs.deck_among(files, outcome.deck_name)
     parameters, notes = _deck_parameters(deck, logs.solver, used)
+    parameters = outcome.parameters | {
+        name: outcome.parameters.get(name) if value is None else value
+        for name, value in parameters.items()
+    }
+    notes += outcome.notes
     if outcome.state is None:
         notes.append("Its log is unfinished, so its state and runtime are unknown.")
-    warnings += [_printable(f"{place}: {note}") for note in notes]
+    warnings += [_printable(f"{folder / logs.name}: {note}") for note in notes]
     return {
-        "name": _printable(logs.name),
+        "name": _printable(logs.name or (deck.stem if deck else folder.resolve().name)),
         "solver": logs.solver,
+        "application": outcome.application,
         "state": outcome.state,
         "start_time": _utc(outcome.started, timezone),
         "end_time": _utc(outcome.ended, timezone),
@@ -119,7 +140,8 @@ def _job(
         "runtime_s": outcome.runtime_s,
         "cpus": outcome.cpus,
         "used_memory_bytes": outcome.memory_bytes,
-        "workdir": _printable(str(place.parent.resolve())),
+        "used_disk_bytes": outcome.disk_bytes,
+        "workdir": _printable(str(folder.resolve())),
         "deck": _printable(deck.name) if deck else None,
         **parameters,
     }

@@ -2,12 +2,13 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from hierrun.files.text import encoding_of
 from hierrun.solvers.chunks import HEAD_BYTES
+from hierrun.solvers.deck import Parameters
 from hierrun.solvers.limits import LOG_END_BYTES
 from hierrun.solvers.numbers import real
 
@@ -33,12 +34,21 @@ class Outcome:
     state: str | None = None
     runtime_s: float | None = None
     cpus: float | None = None
+    # The peaks, for the whole job.
     memory_bytes: float | None = None
+    disk_bytes: float | None = None
     # On the clock of the machine that ran it. Logs name no time zone.
     started: datetime | None = None
     cycles: float | None = None
     # The deck's file name, where a log gives it.
     deck_name: str | None = None
+    # What the deck reader would have found, by its names and on its scale. These become features,
+    # so nothing belongs here that was learnt by running, such as the increments that were needed.
+    parameters: Parameters = field(default_factory=dict)
+    # The program, where several share a solver's language.
+    application: str | None = None
+    # Sentences for the user, such as that the run was a restart.
+    notes: tuple[str, ...] = ()
 
     @property
     def ended(self) -> datetime | None:

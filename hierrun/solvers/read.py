@@ -9,7 +9,7 @@ from hierrun.solvers.chunks import chunks
 from hierrun.solvers.confinement import is_file_within
 from hierrun.solvers.deck import Deck
 from hierrun.solvers.limits import MAX_PREAMBLE_BYTES
-from hierrun.solvers.registry import banner_solver, line_start, solvers
+from hierrun.solvers.registry import Solver, banner_solver, line_start, solvers
 from hierrun.solvers.source import Source
 
 
@@ -70,8 +70,14 @@ def find_main_deck(folder: Path) -> Path:
 
 def _language(path: Path) -> str:
     """The solver whose language the file is in, going by the first line that tells."""
+    for name, each in solvers().items():
+        if path.name.lower().endswith(each.binary_deck_endings):
+            raise InputError(
+                f"{path} is a binary model for {name}, which hierrun cannot read. "
+                f"Type its parameters in: hierrun predict --solver {name} --set NAME=VALUE."
+            )
     marks = {name: each.deck_mark for name, each in solvers().items() if not each.dialect_of}
-    any_mark = line_start(marks | {"dyna": r"\*KEYWORD\b"}, re.I)
+    any_mark = line_start(marks, re.I)
     is_result = any(path.suffix.lower() in each.result_suffixes for each in solvers().values())
     searched = 0
     for text in chunks(path):
@@ -80,8 +86,6 @@ def _language(path: Path) -> str:
         above = text[: mark.start()] if mark else text
         if not searched and (is_result or banner_solver(above)):
             raise InputError(f"{path} is a result file, not a deck. Give the solver's input file.")
-        if mark and mark.lastgroup == "dyna":
-            raise InputError(f"{path} is an LS-DYNA deck, which hierrun does not read.")
         if mark:
             return str(mark.lastgroup)
         if (searched := searched + len(text)) > MAX_PREAMBLE_BYTES:
@@ -89,8 +93,9 @@ def _language(path: Path) -> str:
                 f"{path} has no solver input in its first {size(MAX_PREAMBLE_BYTES)}, the limit. "
                 "Give the solver's main input file."
             )
+    readable = (name for name, each in solvers().items() if each.deck_mark != Solver.deck_mark)
     raise InputError(
-        f"{path} is not a deck: it has no input for any of {', '.join(solvers())}. "
+        f"{path} is not a deck: it has no input for any of {', '.join(readable)}. "
         "Give the solver's main input file."
     )
 

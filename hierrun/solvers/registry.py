@@ -14,27 +14,37 @@ from hierrun.solvers.logs import Outcome
 from hierrun.solvers.source import Source
 
 _BANNER_BYTES = 20_000
+_NOTHING = "(?!)"  # A pattern that never matches.
 
 
 @dataclass(frozen=True)
 class Solver:
-    """The `SOLVER` of a folder. The folder, and the solver's config, have the solver's name."""
+    """The `SOLVER` of a folder. The folder, and the solver's config, have the solver's name.
 
-    read_deck: Callable[[Source], Parameters]
+    A solver whose decks, or whose logs, are not read leaves out the fields for them.
+    """
+
+    read_deck: Callable[[Source], Parameters] = lambda _: {}
     # How some line of its decks, and of no other language's, begins. Verbose, in any case.
-    deck_mark: str
+    deck_mark: str = _NOTHING
     # What follows a run's name in the name of its deck, the likeliest first.
-    deck_endings: tuple[str, ...]
+    deck_endings: tuple[str, ...] = ()
     # Endings that prove a file to be a deck, so that one without a log is worth reporting.
-    sure_deck_endings: tuple[str, ...]
-    # Takes the text of each log of a run, by its ending.
-    read_logs: Callable[[dict[str, str]], Outcome]
-    # A log's whole file name, in any case, with two groups: the run's name and the ending.
-    log_name: str
+    sure_deck_endings: tuple[str, ...] = ()
+    # Endings of its models that are not text. Their parameters have to be typed in.
+    binary_deck_endings: tuple[str, ...] = ()
+    # Takes the text of each log of a run, by its ending. None says that they are not of a solve.
+    read_logs: Callable[[dict[str, str]], Outcome | None] = lambda _: None
+    # A log's whole file name, in any case. Two groups take part in a match: the run's name, and
+    # the ending. Either may be empty, as in `()(messag)|(.+)(\.out)`.
+    log_name: str = _NOTHING
+    # The whole names of logs that tell of every run in their folder, such as the mesher's.
+    # `read_logs` gets them too, by their names in lower case.
+    shared_log_name: str = _NOTHING
     # How a line near the top of a log begins. Verbose.
-    log_banner: str
+    log_banner: str = _NOTHING
     # For a log whose banner is gone, or is that of a version not seen here.
-    log_closing: str
+    log_closing: str = _NOTHING
     # Suffixes that prove a file to be a result, and not a deck.
     result_suffixes: tuple[str, ...] = ()
     # Where the deck is a folder, the path within it of the file that stands for it.

@@ -21,9 +21,10 @@ class LogSet:
     solver: str
     name: str
     logs: dict[str, Path] = field(default_factory=dict)
+    shared: dict[str, Path] = field(default_factory=dict)
 
-    def outcome(self) -> Outcome:
-        texts = {ending: log_text(path) for ending, path in self.logs.items()}
+    def outcome(self) -> Outcome | None:
+        texts = {ending: log_text(path) for ending, path in (self.shared | self.logs).items()}
         return solvers()[self.solver].read_logs(texts)
 
     def deck_among(self, files: list[Path], named: str | None = None) -> Path | None:
@@ -47,6 +48,9 @@ def find_log_sets(files: list[Path]) -> list[LogSet]:
         if names and (writer := _writer(path)) in names:
             key = (writer, names[writer][0])
             runs[key] = named[key]
+    for run in runs.values():
+        is_shared = re.compile(solvers()[run.solver].shared_log_name, re.I).fullmatch
+        run.shared = {path.name.lower(): path for path in files if is_shared(path.name)}
     # A script's `> run.log` repeats what the solver said of a run that is already here.
     return [
         run
@@ -57,12 +61,14 @@ def find_log_sets(files: list[Path]) -> list[LogSet]:
 
 def _run_names(path: Path) -> dict[str, tuple[str, str]]:
     """For each solver that has logs named like this, the run's name and the log's ending."""
-    return {
-        name: (match[1], match[2].lower())
-        for name, solver in solvers().items()
-        if (match := re.fullmatch(solver.log_name, path.name, re.I))
-        and not SCHEDULER_OUTPUT.fullmatch(path.name)
-    }
+    if SCHEDULER_OUTPUT.fullmatch(path.name):
+        return {}
+    names = {}
+    for solver, each in solvers().items():
+        if match := re.fullmatch(each.log_name, path.name, re.I):
+            name, ending = (group for group in match.groups() if group is not None)
+            names[solver] = (name, ending.lower())
+    return names
 
 
 def _writer(path: Path) -> str:

@@ -131,7 +131,6 @@ def test_files_read_the_same_however_they_were_saved(write, tmp_path, save):
         (gzip.compress(b"GRID,1"), "Unpack it"),
         (b"", "not a deck"),
         (b"job_id,runtime_s\n1,2\n", "not a deck"),
-        (b"*KEYWORD\n*NODE\n1,0,0,0\n", "LS-DYNA"),
         (b"1   MAY 1, 2024  MSC Nastran  PAGE 1\n   SOL 101\n   CEND\n", "result file"),
         (b"1\n  Abaqus 2024    Date 01-May-2024   Time 10:00:00\n *Heading\n", "result file"),
         (b"GRID,1\n" + b"1" * (2**20 + 1), "line of over"),
