@@ -49,7 +49,7 @@ def _show(deck: "Deck", file: Path) -> None:
     names = [name for name in config.parameters if name in deck.parameters]
     known = [name for name in names if deck.parameters[name] is not None]
     rows = [(config.parameters[n].label, n, _written(deck.parameters[n])) for n in known]
-    output.show(f"{click.format_filename(file.name)}: {config.label} deck", "")
+    output.show(f"{click.format_filename(file.absolute().name)}: {config.label} deck", "")
     output.show(output.table(["Parameter", "Name", "Value"], rows, left=2))
     if unknown := [name for name in names if name not in known]:
         output.show("", f"Unknown, or not part of this analysis: {', '.join(unknown)}")

@@ -1,5 +1,6 @@
-"""A tree of old run folders, each with a deck beside its solver's logs, as a job history."""
+"""A tree of old run folders, each with a solver's logs and perhaps its deck, as a job history."""
 
+import itertools
 import os
 import re
 from collections import Counter, defaultdict
@@ -10,15 +11,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from hierrun.errors import InputError
 from hierrun.jobs.solvers import every_parameter, shipped_solvers
 from hierrun.jobs.table import COLUMNS, conform
-from hierrun.solvers.deck import Parameters
-from hierrun.solvers.logs import Outcome
-from hierrun.solvers.read import read_source
+from hierrun.solvers.past_model import PastModel, model_of
 from hierrun.solvers.registry import solvers
-from hierrun.solvers.run_folder import SCHEDULER_OUTPUT, LogSet, find_log_sets
-from hierrun.solvers.source import Source
+from hierrun.solvers.run_folder import SCHEDULER_OUTPUT, LogSet, Run, find_log_sets, without_copies
 
 _TABLES = re.compile(r"\.(?:csv|tsv|xlsx?|parquet|jsonl?|swf)(?:\.(?:gz|bz2|xz|zip))?$", re.I)
 _NEVER_RUN = "a deck without a log"
@@ -34,27 +31,42 @@ class Runs:
     warnings: list[str] = field(default_factory=list)
 
 
-def is_run_tree(folder: Path) -> bool:
-    """Whether a solver's log lies anywhere under the folder."""
-    return folder.is_dir() and any(find_log_sets(files) for files in _folders(folder, []))
+def is_run_tree(path: Path) -> bool:
+    """Whether this is a solver's log, or a folder with one anywhere under it."""
+    if not path.is_dir():
+        return path.is_file() and bool(find_log_sets([path]))
+    return any(find_log_sets(files) for files in _folders(path, []))
 
 
-def read_runs(folder: Path, timezone: tzinfo = UTC) -> Runs:
-    """A job for each run that has a log. Logs give local times, which are read in `timezone`."""
+def read_runs(path: Path, timezone: tzinfo = UTC) -> Runs:
+    """A job for each run under a folder, or for the run of one log.
+
+    Logs give local times, which are read in `timezone`.
+    """
     runs = Runs(pd.DataFrame())
     rows: list[dict[str, object]] = []
     used: set[Path] = set()
     others: list[Path] = []
     scheduler_ids: list[str | None] = []
-    for files in _folders(folder, runs.skipped):
-        found = _outcomes(files, used, runs.skipped)
-        for logs, outcome in found:
-            row = _job(logs, outcome, files, timezone, runs.warnings, used)
-            own_id = Path(folder.resolve().name, files[0].parent.relative_to(folder), logs.name)
-            scheduler_id = _scheduler_id(files) if len(found) == 1 else None
-            rows.append({"job_id": _printable(own_id.as_posix())} | row)
-            scheduler_ids.append(scheduler_id)
-        others += files
+    is_tree = path.is_dir()
+    root = path if is_tree else path.parent
+    for files in itertools.islice(_folders(root, runs.skipped), None if is_tree else 1):
+        log_sets = find_log_sets(files)
+        wanted = [logs for logs in log_sets if is_tree or path in logs.logs.values()]
+        found = _outcomes(wanted, used, runs.skipped)
+        is_alone = len(found if is_tree else log_sets) == 1
+        for run in found:
+            model = model_of(run, files, is_alone=is_alone)
+            used.update(model.files)
+            folder = files[0].parent
+            notes = [*model.notes, *run.outcome.notes]
+            if run.outcome.state is None:
+                notes.append("Its log is unfinished, so its state and runtime are unknown.")
+            runs.warnings += [_printable(f"{folder / run.logs.name}: {note}") for note in notes]
+            own_id = Path(root.resolve().name, folder.relative_to(root), run.logs.name).as_posix()
+            rows.append({"job_id": _printable(own_id)} | _job(run, model, folder, timezone))
+            scheduler_ids.append(_scheduler_id(files) if is_alone else None)
+        others += files if is_tree else []
     unused = (path for path in others if path.resolve() not in used)
     runs.skipped += [(path, reason) for path in unused if (reason := _why_skipped(path))]
     # There can be thousands of these, and they would bury what matters more.
@@ -95,41 +107,24 @@ def _folders(root: Path, skipped: list[tuple[Path, str]]) -> Iterator[list[Path]
 
 
 def _outcomes(
-    files: list[Path], used: set[Path], skipped: list[tuple[Path, str]]
-) -> list[tuple[LogSet, Outcome]]:
+    log_sets: list[LogSet], used: set[Path], skipped: list[tuple[Path, str]]
+) -> list[Run]:
     """Read the logs of each run in a folder."""
     found = []
-    for logs in find_log_sets(files):
+    for logs in log_sets:
         used.update(path.resolve() for path in (logs.shared | logs.logs).values())
         try:
             if outcome := logs.outcome():
-                found.append((logs, outcome))
+                found.append(Run(logs, outcome))
         except OSError as error:
-            skipped.append((Path(error.filename or files[0]), f"{error.strerror}"))
-    return found
+            skipped.append((Path(error.filename or min(logs.logs.values())), f"{error.strerror}"))
+    return without_copies(found)
 
 
-def _job(
-    logs: LogSet,
-    outcome: Outcome,
-    files: list[Path],
-    timezone: tzinfo,
-    warnings: list[str],
-    used: set[Path],
-) -> dict[str, object]:
-    folder = files[0].parent
-    deck = logs.deck_among(files, outcome.deck_name)
-    parameters, notes = _deck_parameters(deck, logs.solver, used)
-    parameters = outcome.parameters | {
-        name: outcome.parameters.get(name) if value is None else value
-        for name, value in parameters.items()
-    }
-    notes += outcome.notes
-    if outcome.state is None:
-        notes.append("Its log is unfinished, so its state and runtime are unknown.")
-    warnings += [_printable(f"{folder / logs.name}: {note}") for note in notes]
+def _job(run: Run, model: PastModel, folder: Path, timezone: tzinfo) -> dict[str, object]:
+    (logs, outcome), deck = run, model.deck
     return {
-        "name": _printable(logs.name or (deck.stem if deck else folder.resolve().name)),
+        "name": _printable(outcome.run_name or logs.name or (deck or folder.resolve()).stem),
         "solver": logs.solver,
         "application": outcome.application,
         "state": outcome.state,
@@ -143,24 +138,8 @@ def _job(
         "used_disk_bytes": outcome.disk_bytes,
         "workdir": _printable(str(folder.resolve())),
         "deck": _printable(deck.name) if deck else None,
-        **parameters,
+        **model.parameters,
     }
-
-
-def _deck_parameters(
-    path: Path | None, solver: str, used: set[Path]
-) -> tuple[Parameters, list[str]]:
-    """The parameters of a run's deck, and warnings. One that cannot be read gives none."""
-    if path is None:
-        return {}, ["No deck of that name lies beside the log, so its parameters are unknown."]
-    used.add(path.resolve())
-    try:
-        source = Source(path)
-        deck = read_source(source, solver)
-    except InputError as error:
-        return {}, [f"Its parameters are unknown. {error}"]
-    used.update(source.files)
-    return deck.parameters, deck.warnings
 
 
 def _scheduler_id(files: list[Path]) -> str | None:

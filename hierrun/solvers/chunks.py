@@ -20,6 +20,8 @@ from hierrun.solvers.limits import MAX_LINE_BYTES
 _ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 # Enough to tell a file's encoding by.
 HEAD_BYTES = 4096
+ENCRYPTED = "\n-----BEGIN PGP MESSAGE"
+TYPE_THEM_IN = "Give the solver's plain text input, or type the model's parameters in."
 
 
 def chunks(path: Path) -> Iterator[str]:
@@ -70,7 +72,7 @@ def _whole_lines(stream: TextIO, path: Path) -> Iterator[str]:
     while block := stream.read(MAX_LINE_BYTES) + stream.readline(MAX_LINE_BYTES + 1):
         text = "\n" + block.rstrip("\x1a").removesuffix("\n")  # DOS ends a file with Ctrl-Z.
         if "\0" in text:
-            raise InputError(f"{path} is a binary file, not a deck. Give the solver's text input.")
+            raise InputError(f"{path} is a binary file or an encrypted one. {TYPE_THEM_IN}")
         if len(text) - text.rfind("\n") - 1 > MAX_LINE_BYTES:
             raise InputError(
                 f"{path} has a line of over {MAX_LINE_BYTES:,} bytes, the limit. "

@@ -8,23 +8,12 @@ from pathlib import Path
 
 from hierrun.files.text import encoding_of
 from hierrun.solvers.chunks import HEAD_BYTES
+from hierrun.solvers.dates import timestamp as timestamp
 from hierrun.solvers.deck import Parameters
 from hierrun.solvers.limits import LOG_END_BYTES
 from hierrun.solvers.numbers import real
 
 _LONGEST_RUN_S = 10 * 366 * 86_400
-# Only these are read, since a guess at 01/05/2024 could be months out.
-_TIME_FORMATS = (
-    "%a %b %d %H:%M:%S %Y",
-    "%a %d %b %Y %I:%M:%S %p",
-    "%a %d %b %Y %H:%M:%S",
-    "%b %d, %Y %H:%M:%S",
-    "%d-%b-%Y %H:%M:%S",
-    "%Y-%m-%d %H:%M:%S",
-    "%Y/%m/%d %H:%M:%S",
-    "%m/%d/%Y %I:%M:%S %p",
-    "%d.%m.%Y %H:%M:%S",
-)
 
 
 @dataclass(frozen=True)
@@ -42,6 +31,8 @@ class Outcome:
     cycles: float | None = None
     # The deck's file name, where a log gives it.
     deck_name: str | None = None
+    # The run's name, where a log that may have been saved under any name gives it.
+    run_name: str | None = None
     # What the deck reader would have found, by its names and on its scale. These become features,
     # so nothing belongs here that was learnt by running, such as the increments that were needed.
     parameters: Parameters = field(default_factory=dict)
@@ -88,14 +79,6 @@ def seconds(text: str) -> float | None:
     return float(value) if 0 <= value < _LONGEST_RUN_S else None
 
 
-def timestamp(text: str) -> datetime | None:
-    """A date and time of day, in the locale of the machine that ran the job."""
-    text = re.sub(r" [A-Z]{3,4}(?=$| \d{4}$)", "", " ".join(text.split()))  # A zone's name.
-    text = re.sub(r"^(\d\d)-(\d\d?)[^\d-]*-", r"\1.\2.", text)  # A month in Chinese or Korean.
-    for layout in _TIME_FORMATS:
-        try:
-            parsed = datetime.strptime(text, layout)
-        except ValueError:
-            continue
-        return parsed if 1970 < parsed.year < 2200 else None
-    return None
+def last_count(pattern: str, text: str) -> int | None:
+    value = last_number(pattern, text)
+    return round(value) if value else None

@@ -27,9 +27,11 @@ _OPERATORS: dict[type, Callable[..., float]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
-_MATH = ("sqrt", "exp", "log", "log10", "sin", "cos", "tan", "asin", "acos", "atan", "pow")
-_FUNCTIONS = {name: getattr(builtins, name) for name in ("abs", "int", "float", "min", "max")}
-_FUNCTIONS |= {name: getattr(math, name) for name in _MATH}
+_MATH = ("sqrt", "exp", "log", "log10", "sin", "cos", "tan", "asin", "acos", "atan")
+_FUNCTIONS = {
+    name: getattr(builtins, name) for name in ("abs", "int", "float", "min", "max", "round")
+}
+_FUNCTIONS |= {name: getattr(math, name) for name in (*_MATH, "pow", "floor", "ceil")}
 
 
 def real(text: str) -> float | None:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from hierrun.display import size
 from hierrun.errors import InputError, unknown_name
-from hierrun.solvers.chunks import chunks
-from hierrun.solvers.confinement import is_file_within
+from hierrun.solvers.chunks import ENCRYPTED, TYPE_THEM_IN, chunks
+from hierrun.solvers.confinement import is_file_within, is_within
 from hierrun.solvers.deck import Deck
 from hierrun.solvers.limits import MAX_PREAMBLE_BYTES
 from hierrun.solvers.registry import Solver, banner_solver, line_start, solvers
@@ -17,6 +17,12 @@ def read_deck(path: Path, solver: str | None = None, *, confined_to: Path | None
     """Read a deck and its includes. With `confined_to`, no file outside that folder is opened."""
     cases = (path / each.case_file for each in solvers().values() if each.case_file)
     main = next((case for case in cases if is_file_within(case, confined_to)), path)
+    if is_within(main, confined_to) and main.is_dir():
+        wanted = " or ".join(each.case_file for each in solvers().values() if each.case_file)
+        raise InputError(
+            f"{path} is not a file{f', nor a case folder with {wanted}' if wanted else ''}. "
+            "Give the main file of a deck."
+        )
     return read_source(Source(main, confined_to), solver)
 
 
@@ -44,7 +50,11 @@ def find_main_deck(folder: Path) -> Path:
     reached: set[Path] = set()
     solvable: list[Path] = []
     faults: list[InputError] = []
-    for path in _files(folder):
+    files = _files(folder)
+    case_names = {Path(each.case_file).name for each in solvers().values() if each.case_file}
+    if cases := [path for path in files if path.name in case_names]:
+        return _the_one(cases, folder)
+    for path in files:
         if path.resolve() in reached:
             continue
         try:
@@ -60,12 +70,16 @@ def find_main_deck(folder: Path) -> Path:
     tops = [path for path in reach if not any(reach[path] < files for files in reach.values())]
     # A spare mesh file beside a whole deck does not compete with it.
     tops = [path for path in tops if path in solvable] or tops
-    if len(tops) > 1:
-        names = ", ".join(str(path.relative_to(folder)) for path in tops)
-        raise InputError(f"There are several main decks: {names}. Give one, with its includes.")
     if not tops:
         raise faults[0] if len(faults) == 1 else InputError("None of the files is a solver deck.")
-    return tops[0]
+    return _the_one(tops, folder)
+
+
+def _the_one(decks: list[Path], folder: Path) -> Path:
+    if len(decks) > 1:
+        names = ", ".join(str(path.relative_to(folder)) for path in decks)
+        raise InputError(f"There are several main decks: {names}. Give one, with its includes.")
+    return decks[0]
 
 
 def _language(path: Path) -> str:
@@ -86,6 +100,8 @@ def _language(path: Path) -> str:
         above = text[: mark.start()] if mark else text
         if not searched and (is_result or banner_solver(above)):
             raise InputError(f"{path} is a result file, not a deck. Give the solver's input file.")
+        if ENCRYPTED in above:
+            raise InputError(f"{path} is encrypted. {TYPE_THEM_IN}")
         if mark:
             return str(mark.lastgroup)
         if (searched := searched + len(text)) > MAX_PREAMBLE_BYTES:

@@ -45,6 +45,9 @@ class Solver:
     log_banner: str = _NOTHING
     # For a log whose banner is gone, or is that of a version not seen here.
     log_closing: str = _NOTHING
+    # Where a run changes its own deck, this finds what the run began with, in place of `read_deck`.
+    # It takes the logs' texts too, and has the last word.
+    read_past_deck: Callable[[Source, dict[str, str]], Parameters] | None = None
     # Suffixes that prove a file to be a result, and not a deck.
     result_suffixes: tuple[str, ...] = ()
     # Where the deck is a folder, the path within it of the file that stands for it.

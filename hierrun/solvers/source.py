@@ -9,18 +9,19 @@ from pathlib import Path, PureWindowsPath
 from hierrun.display import size
 from hierrun.errors import InputError
 from hierrun.solvers import limits
-from hierrun.solvers.chunks import chunks, readable
+from hierrun.solvers.chunks import ENCRYPTED, chunks, readable
 from hierrun.solvers.confinement import is_file_within, is_within, plain_path, real_path
 
 # A directive may run over several lines, so this much text must follow it in the chunk.
 _LOOKAHEAD = 8192
+# A folder that the site's settings or the environment name: PARTS:door.blk, $PARTS/door.blk.
+_SYMBOL = re.compile(r"\A(?:\w{2,}:|\$\w+/|\$[{(]\w+[})]|%\w+%)/?")
 
 
 @dataclass
-class _Pass:
-    """One reading of a deck. `directive` is as `Source.text` describes it."""
+class Reading:
+    """One pass over a deck's files, which the limits on includes are counted against."""
 
-    directive: re.Pattern[str]
     includes: int = 0
     repeated_bytes: int = 0
     seen: set[Path] = field(default_factory=set)
@@ -36,6 +37,8 @@ class Source:
         self.reached_end_mark = False
         self.files = {real_path(main)}
         self.confined_to = confined_to
+        # Where else the deck says that its includes lie.
+        self.include_folders: list[Path] = []
         self._listings: dict[Path, dict[str, str]] = {}
         if not is_within(main, confined_to):
             raise InputError(f"{main.name} lies outside the upload. Upload the file itself.")
@@ -81,11 +84,11 @@ class Source:
         stays in the text before it, `leave` ends this file and `end` ends the deck.
         """
         self.files.add(real_path(start or self.main))
-        yield from self._spliced([start or self.main], _Pass(directive))
+        yield from self._spliced([start or self.main], directive, Reading())
 
     def find(self, written: str, beside: Path) -> Path | None:
         """The file that `beside` refers to. If there is none, the deck is incomplete."""
-        folders = (beside.parent, self.main.parent)
+        folders = (beside.parent, self.main.parent, *self.include_folders)
         # The name's bytes as they stand, then read as Latin-1.
         spellings = (os.fsdecode(written.encode("latin-1", "replace")), written)
         names = [name.replace("\\", "/") for name in spellings]
@@ -95,9 +98,10 @@ class Source:
         if found := next(filter(self._has, places), None) or self._in_any_case(places):
             return found
         shown = f"{beside.name} refers to {readable(written)}"
-        if self.confined_to or PureWindowsPath(written).anchor:
+        if self.confined_to or PureWindowsPath(written).anchor or _SYMBOL.match(names[0]):
             # A browser uploads files without their folders, and old runs get moved.
-            moved = (folder / Path(name).name for folder in folders for name in names)
+            bare = [Path(_SYMBOL.sub("", name)).name for name in names]
+            moved = (folder / name for folder in folders for name in bare)
             if found := next((p for p in moved if self._has(p) and p != beside), None):
                 self.warn(f"{shown}; the file of that name beside the deck was read in its place.")
                 return found
@@ -119,11 +123,15 @@ class Source:
                 return folder / name
         return None
 
-    def _spliced(self, chain: list[Path], reading: _Pass) -> Generator[str, None, bool]:
+    def _spliced(
+        self, chain: list[Path], directive: re.Pattern[str], reading: Reading
+    ) -> Generator[str, None, bool]:
         """Yield the chain's last file with its includes, and return whether the deck has ended."""
-        pieces = _pieces(chunks(chain[-1]), reading.directive)
+        pieces = _pieces(chunks(chain[-1]), directive)
         for piece in pieces:
             if isinstance(piece, str):
+                if piece.startswith(ENCRYPTED):
+                    self.lacks(f"{chain[-1].name} is encrypted")
                 yield piece
                 continue
             if piece.get("leave") or piece.get("end"):
@@ -131,8 +139,8 @@ class Source:
                 return bool(piece.get("end"))
             if kept := piece.get("keep"):
                 yield kept
-            path = self._enter(_file_name(piece["name"]), chain, reading)
-            if path and (yield from self._spliced([*chain, path], reading)):
+            path = self.enter(_file_name(piece["name"]), chain, reading)
+            if path and (yield from self._spliced([*chain, path], directive, reading)):
                 if _has_input_left(pieces):
                     self.warn(
                         f"{path.name} ends the deck, so the rest of {chain[-1].name} is not "
@@ -141,7 +149,8 @@ class Source:
                 return True
         return False
 
-    def _enter(self, name: str, chain: list[Path], reading: _Pass) -> Path | None:
+    def enter(self, name: str, chain: list[Path], reading: Reading) -> Path | None:
+        """Find the file that the last of a chain of files includes, within the limits."""
         reading.includes += 1
         if reading.includes > limits.MAX_INCLUDES:
             raise InputError(

@@ -135,7 +135,7 @@ def test_files_read_the_same_however_they_were_saved(write, tmp_path, save):
         (b"1\n  Abaqus 2024    Date 01-May-2024   Time 10:00:00\n *Heading\n", "result file"),
         (b"GRID,1\n" + b"1" * (2**20 + 1), "line of over"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_what_is_not_a_deck_is_refused(write, content, message):
     with pytest.raises(InputError, match=message):

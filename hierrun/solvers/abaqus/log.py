@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from hierrun.solvers.logs import Outcome, last_number, seconds, timestamp
+from hierrun.solvers.logs import Outcome, last, last_number, seconds, timestamp
 from hierrun.solvers.numbers import real
 
 _FAILED = re.compile(
@@ -28,6 +28,7 @@ def read_logs(logs: dict[str, str]) -> Outcome:
         # Older versions give only estimates of their memory.
         memory_bytes=last_number(r"MEMORY PEAK \(GB\) *= *(\S+)", everything, 2**30),
         started=stamps[0] if stamps else min(filter(None, banners), default=None),
+        run_name=last(r"\nAbaqus JOB (\S+)", logs.get(".log", "")) or None,
     )
 
 
