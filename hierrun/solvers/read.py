@@ -31,7 +31,7 @@ def read_source(source: Source, solver: str | None = None) -> Deck:
     known = solvers()
     if solver is not None and (solver := solver.strip().lower()) not in known:
         raise unknown_name("deck solver", solver, known)
-    language = _language(source.main)
+    language = language_of(source.main)
     if solver and language not in (solver, known[solver].dialect_of):
         raise InputError(
             f"{source.main} is written for {language}, not {solver}. "
@@ -58,7 +58,7 @@ def find_main_deck(folder: Path) -> Path:
         if path.resolve() in reached:
             continue
         try:
-            _language(path)
+            language_of(path)
         except InputError as fault:
             faults.append(fault)
             continue
@@ -82,7 +82,7 @@ def _the_one(decks: list[Path], folder: Path) -> Path:
     return decks[0]
 
 
-def _language(path: Path) -> str:
+def language_of(path: Path) -> str:
     """The solver whose language the file is in, going by the first line that tells."""
     for name, each in solvers().items():
         if path.name.lower().endswith(each.binary_deck_endings):

@@ -65,9 +65,10 @@ def find_log_sets(files: list[Path]) -> list[LogSet]:
 def without_copies(runs: list[Run]) -> list[Run]:
     """Leave out each log that repeats another run of the folder, as a script's `> run.log` does."""
 
-    def fullest_first(run: Run) -> tuple[bool, bool, int]:
+    def fullest_first(run: Run) -> tuple[int, ...]:
         logs, outcome = run
-        return outcome.run_name not in (None, logs.name), bool(logs.name), -len(logs.logs)
+        is_renamed = outcome.run_name not in (None, logs.name)
+        return outcome.state is None, is_renamed, bool(logs.name), -len(logs.logs)
 
     kept: list[Run] = []
     for run in sorted(runs, key=fullest_first):
@@ -81,11 +82,13 @@ def _repeats(copy: Run, run: Run) -> bool:
     if copy.logs.solver != run.logs.solver:
         return False
     if said.run_name is not None:
-        return said.run_name == run.logs.name and bool(known.state or not said.state)
-    if said.started is None or (said.started, said.state) != (known.started, known.state):
+        return said.run_name == run.logs.name
+    if said.started is None or said.started != known.started:
         return False
     # A study's runs may start together, unless their logs have one fixed name, and so no run name.
-    return not run.logs.name or (said.deck_name is not None and said.deck_name == known.deck_name)
+    if not (copy.logs.name and run.logs.name):
+        return True
+    return bool(said.deck_name) and (said.deck_name, said.state) == (known.deck_name, known.state)
 
 
 def _signed_sets(candidates: dict[Path, dict[str, tuple[str, str]]]) -> list[LogSet]:

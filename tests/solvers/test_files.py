@@ -173,7 +173,7 @@ def test_too_many_listed_numbers_leave_a_generated_mesh_unknown(check, monkeypat
     text = "*NODE\n1,0\n2,0\n9,0\n*NGEN\n2,9\n"
     check(text, mesh_nodes=9)
     monkeypatch.setattr(limits, "MAX_HELD_IDS", 2)
-    assert "over 2 listed numbers" in check(text, mesh_nodes=None).warnings[0]
+    assert "over 2 listed numbers" in check(text, mesh_nodes=None).warnings[-1]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be"])

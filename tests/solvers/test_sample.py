@@ -21,7 +21,8 @@ def history():
 @pytest.mark.parametrize("solver", ["nastran", "abaqus", "radioss"])
 def test_history_agrees_with_the_readers(history, write, solver):
     # The Radioss rows were run as Abaqus decks, and state the parameters that both solvers have.
-    names = load_solvers()[solver].parameters
+    # The sample was measured before the eigensolver was read, and has no column for it.
+    names = load_solvers()[solver].parameters.keys() - {"eigensolver"}
     rows = [row for row in history.values() if row["solver"] == solver][::12]
     assert len(rows) > 20
     for row in rows:

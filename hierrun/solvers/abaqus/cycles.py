@@ -3,9 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from hierrun.solvers.abaqus.keywords import blocks
 from hierrun.solvers.abaqus.model import Model
+from hierrun.solvers.abaqus.sets import Budget, Sets, UnknownError
 from hierrun.solvers.abaqus.steps import History, Step
 from hierrun.solvers.numbers import at, integer, real, steps_in, total
 from hierrun.solvers.source import Source
@@ -34,8 +36,11 @@ def _increment(step: Step, stable: float | None) -> float | None:
 
 def _stable_step(source: Source, model: Model) -> float | None:
     used = set(model.scopes())
+    rigid = _rigid_elements(source, model)
     cells = {
-        (scope, name, shape): connectivity(shape, (_nodes(record) for record in records))
+        (scope, name, shape): connectivity(
+            shape, (_nodes(record) for record in records if _id(record) not in rigid[scope])
+        )
         for (scope, name, shape), records in model.sample.groups.items()
         if scope in used
     }
@@ -46,7 +51,7 @@ def _stable_step(source: Source, model: Model) -> float | None:
     for block in blocks(source):
         if block.name == "NODE" and block.scope in points:
             for lines in block.batches:
-                ids = [integer(line.partition(",")[0]) or -1 for line in lines]
+                ids = [_id(line) for line in lines]
                 points[block.scope].take(ids, lines, _point)
     speed_in = _sound_speeds(model)
     crossings = [
@@ -55,6 +60,32 @@ def _stable_step(source: Source, model: Model) -> float | None:
         if (speed := speed_in(scope, name)) and (length := points[scope].thinnest(shape, nodes))
     ]
     return min(crossings, default=None)
+
+
+def _rigid_elements(source: Source, model: Model) -> dict[str, set[int]]:
+    """By scope, the elements that a *RIGID BODY takes in. They set no time step."""
+    rigid: dict[str, set[int]] = defaultdict(set)
+    if not model.rigid_sets:
+        return rigid
+    # By the scope that defines a set, and the scope of its elements.
+    budget = Budget(source)
+    tables: dict[tuple[str, str], Sets] = defaultdict(lambda: Sets("ELSET", budget))
+    for (scope, name, _), records in model.sample.groups.items():
+        tables[scope, scope].add(name, list(map(_id, records)))
+    for block in blocks(source):
+        if block.name == "ELSET":
+            instance = block.options.get("INSTANCE")
+            tables[block.scope, f"INSTANCE {instance}" if instance else block.scope].read(block)
+    for scope, written in model.rigid_sets:
+        instance, _, name = written.rpartition(".")
+        home = f"INSTANCE {instance}" if instance else scope
+        for (defined_in, owner), sets in tables.items():
+            if name in sets and defined_in in (home, model.instances.get(home)):
+                with suppress(UnknownError):
+                    members = sets.members(name)
+                    rigid[owner].update(members)
+                    rigid[model.instances.get(owner, owner)].update(members)
+    return rigid
 
 
 def _sound_speeds(model: Model) -> Callable[[str, str], float | None]:
@@ -72,6 +103,10 @@ def _sound_speeds(model: Model) -> Callable[[str, str], float | None]:
         return of_part.get(scope, of_any) if material is None else speeds.get(material)
 
     return speed_in
+
+
+def _id(line: str) -> int:
+    return integer(line.partition(",")[0]) or -1
 
 
 def _nodes(record: str) -> list[int | None]:

@@ -16,6 +16,7 @@ _PLANE = re.compile(r"(?:[A-Z]{0,3}2D(?=[3-9])|D?CPEG?|CPS|[A-Z]{0,3}CG?AX|COHAX
 _SHELL = re.compile(r"(?:D?S|STRI|M3D|SFM3D|R3D|F3D)(\d)")
 _BEAM = re.compile(r"(?:B|PIPE|ELBOW|FRAME)[23]([123D])")
 _TRUSS = re.compile(r"(?:T[23]D|DC1D|R2D|RB[23]D)(\d)|RAX2|[SM]AX[12]")
+_PLANAR = re.compile(r"(?:B|PIPE|FRAME|T|RB?)2|[RSM]AX")
 _ONE_NODE = re.compile(r"MASS|ROTARYI|HEATCAP|SPRING1|DASHPOT1|DCOUP|PC3D|PD3D")
 _TWO_NODES = re.compile(r"SPRING|DASHPOT|CONN|GAP|JOINTC")
 # An id and 15 nodes fill a line.
@@ -35,24 +36,35 @@ class ElementType:
 
 
 def element_type(name: str) -> ElementType:
-    dofs = 1 if name.startswith(("DC", "DS", "AC")) else None
     rigid = name.startswith("R")
-    if match := _VOLUME.match(name):
-        nodes = int(match[1])
-        shape = _VOLUMES.get(nodes) or _CURVED_VOLUMES.get(nodes, Shape.BRICK)
-        return ElementType(Kind(shape, dofs or 3, nodes > 8), min(nodes, _FEWEST_OF_27))
-    if match := _PLANE.match(name) or _SHELL.match(name):
-        nodes = int(match[1])
-        dofs = dofs or (2 if match.re is _PLANE else 6 if name.startswith("S") else 3)
-        return ElementType(Kind(_FACES.get(nodes, Shape.QUAD), dofs, nodes > 4), nodes, not rigid)
     if match := _BEAM.match(name) or _TRUSS.match(name):
         is_beam = match.re is _BEAM
         curved = match[1] == ("2" if is_beam else "3")
-        kind = Kind(Shape.LINE, dofs or (6 if is_beam else 3), curved)
+        bends = is_beam or name.startswith(("RB", "SAX"))
+        in_space = 6 if bends else 3
+        in_plane = 3 if bends else 2
+        kind = Kind(Shape.LINE, _dofs(name, in_plane if _PLANAR.match(name) else in_space), curved)
         return ElementType(kind, 3 if curved else 2, not rigid)
+    if match := _VOLUME.match(name):
+        nodes = int(match[1])
+        shape = _VOLUMES.get(nodes) or _CURVED_VOLUMES.get(nodes, Shape.BRICK)
+        return ElementType(Kind(shape, _dofs(name, 3), nodes > 8), min(nodes, _FEWEST_OF_27))
+    if match := _PLANE.match(name) or _SHELL.match(name):
+        nodes = int(match[1])
+        in_plane = 3 if name.startswith("CGAX") else 2  # These twist too.
+        dofs = _dofs(name, in_plane if match.re is _PLANE else 6 if name.startswith("S") else 3)
+        return ElementType(Kind(_FACES.get(nodes, Shape.QUAD), dofs, nodes > 4), nodes, not rigid)
     # A connector to ground names one node, so one is enough to make an element.
     known = _ONE_NODE.match(name) or _TWO_NODES.match(name)
     return ElementType(Kind(Shape.POINT, 3), 1 if known else None, deforms=False)
+
+
+def _dofs(name: str, of_motion: int) -> int:
+    """At each node: its motions, and a temperature, pore pressure or potential if it has them."""
+    if name.startswith(("DC", "DS", "AC")):
+        return 1
+    suffix = re.split(r"\d", name)[-1]
+    return of_motion + len(set(suffix) & set("TPE"))
 
 
 def records(block: Block, user_nodes: int | None = None) -> Iterator[list[str]]:

@@ -1,9 +1,11 @@
 """Abaqus's .log, .sta, .msg and .dat, of which any may have been kept."""
 
 import re
-from datetime import datetime
 
-from hierrun.solvers.logs import Outcome, last, last_number, seconds, timestamp
+from hierrun.solvers.abaqus import calculix
+from hierrun.solvers.abaqus.logged_model import logged_parameters, printed_steps
+from hierrun.solvers.dates import is_stamp, start_and_span, timestamp
+from hierrun.solvers.logs import Outcome, last, last_number, seconds
 from hierrun.solvers.numbers import real
 
 _FAILED = re.compile(
@@ -14,34 +16,45 @@ _COMPLETED = re.compile(r"COMPLETED SUCCESSFULLY|ANALYSIS HAS BEEN COMPLETED|JOB
 # "ELAPSED WALLCLOCK TIME" is that of one pass of the equation solver.
 _WALLCLOCK = re.compile(r"\n *WALLCLOCK TIME \(SEC\) *= *(\S+)")
 _BANNER_TIME = re.compile(r"DATE (\S+) +TIME (\S+)", re.I)
+_JOB = re.compile(r"\nAbaqus JOB \S+ *(?=\n)")
+_UNREAD_TIMES = "The times in its .log are not understood, so its runtime is the solver's alone."
+_RESTART = "It is a restart, so its runtime leaves out the steps before it."
 
 
 def read_logs(logs: dict[str, str]) -> Outcome:
-    everything = "".join(logs.values())
+    consoles = (logs.get(ending, "") for ending in (".log", ".out"))
+    if console := next((text for text in consoles if re.search(calculix.BANNER, text)), None):
+        return calculix.read_console(console)
+    # A job that is run again may add to its .log, while its other logs begin anew.
+    log = logs.get(".log") or logs.get(".out", "")
+    log = log[max((job.start() for job in _JOB.finditer(log)), default=0) :]
+    everything = log + "".join(logs.get(ending, "") for ending in (".dat", ".msg", ".sta"))
     failed, completed = _FAILED.search(everything), _COMPLETED.search(everything)
-    stamps = _time_stamps(logs.get(".log", ""))
     banners = (timestamp(" ".join(found)) for found in _BANNER_TIME.findall(everything)[:1000])
+    banner_time = min(filter(None, banners), default=None)
+    stamps = [line for line in re.findall(r"\n(.{12,60})(?=\n|$)", log)[:5000] if is_stamp(line)]
+    started, span = start_and_span(stamps, banner_time)
+    is_spanned = len(stamps) > 1 and bool(_FAILED.search(log) or _COMPLETED.search(log))
+    runtime = seconds(str(span)) if is_spanned and span is not None else _summed_phases(logs)
+    notes = {
+        _UNREAD_TIMES: is_spanned and span is None,
+        _RESTART: min(printed_steps(logs), default=1) > 1,
+    }
     return Outcome(
         state="failed" if failed else "completed" if completed else None,
-        runtime_s=_runtime(logs, stamps) if failed or completed else None,
+        runtime_s=runtime if failed or completed else None,
         cpus=_cores(everything),
         # Older versions give only estimates of their memory.
         memory_bytes=last_number(r"MEMORY PEAK \(GB\) *= *(\S+)", everything, 2**30),
-        started=stamps[0] if stamps else min(filter(None, banners), default=None),
-        run_name=last(r"\nAbaqus JOB (\S+)", logs.get(".log", "")) or None,
+        started=started or banner_time,
+        run_name=last(r"\nAbaqus JOB (\S+)", log) or None if len(logs) == 1 else None,
+        parameters=logged_parameters(logs, is_whole=bool(completed and not failed)),
+        notes=tuple(note for note, applies in notes.items() if applies),
     )
 
 
-def _time_stamps(log: str) -> list[datetime]:
-    lines = re.findall(r"\n(.{0,30}\d:\d\d:\d\d.{0,12})(?=\n|$)", log)
-    return list(filter(None, map(timestamp, lines[:1000])))
-
-
-def _runtime(logs: dict[str, str], stamps: list[datetime]) -> float | None:
-    """The whole job's time: the span of the .log, or else input processing plus analysis."""
-    log = logs.get(".log", "")
-    if len(stamps) > 1 and (_FAILED.search(log) or _COMPLETED.search(log)):
-        return seconds(str((stamps[-1] - stamps[0]).total_seconds()))
+def _summed_phases(logs: dict[str, str]) -> float | None:
+    """The time of input processing plus that of the analysis."""
     dat, msg, sta = (_WALLCLOCK.findall(logs.get(end, "")) for end in (".dat", ".msg", ".sta"))
     analysis = dat[1:] or msg or sta
     if not analysis and (".sta" in logs or ".msg" in logs):

@@ -12,7 +12,7 @@ from hierrun.solvers.numbers import at, integer, real
 from hierrun.solvers.source import Source
 from hierrun.solvers.time_step import ElementSample
 
-_NONLINEAR_MATERIALS = (
+NONLINEAR_MATERIALS = (
     "PLASTIC",
     "HYPERELASTIC",
     "HYPERFOAM",
@@ -46,6 +46,8 @@ class Model:
         # The scope of each instance -> that of its part.
         self.instances: dict[str, str] = {}
         self.enriched_sets: set[str] = set()
+        # The scope of each *RIGID BODY, and its element set.
+        self.rigid_sets: set[tuple[str, str]] = set()
         self.materials: dict[str, Material] = {}
         # Scope -> element set -> the material of its section.
         self.sections: dict[str, dict[str, str]] = defaultdict(dict)
@@ -71,6 +73,9 @@ class Model:
             self.generates = True
         elif name == "ENRICHMENT" and options.get("TYPE") != "STATIONARYCRACK":
             self.enriched_sets.add(options.get("ELSET", ""))
+        elif name == "RIGIDBODY" and "ELSET" in options:
+            self.rigid_sets.add((block.scope, options["ELSET"]))
+            self._source.check_room(self.rigid_sets, "rigid bodies")
         elif _imports_mesh(block):
             self._source.lacks("The deck takes a mesh from an earlier run's results")
         elif name == "INSTANCE":
@@ -127,7 +132,7 @@ class Model:
         elif name.endswith("SECTION") and "MATERIAL" in options:
             self.sections[block.scope][options.get("ELSET", "")] = options["MATERIAL"]
             self._source.check_room(self.sections[block.scope], "sections")
-        elif name.startswith(_NONLINEAR_MATERIALS):
+        elif name.startswith(NONLINEAR_MATERIALS):
             self.plasticity = True
 
 

@@ -7,7 +7,7 @@ from hierrun.solvers.deck import Parameters, joined
 from hierrun.solvers.numbers import at, integer, positive, real, steps_in, total
 from hierrun.solvers.source import Source
 
-_PROCEDURES = {
+PROCEDURES = {
     "STATIC": "static",
     "FREQUENCY": "modal",
     "COMPLEXFREQUENCY": "complex_modal",
@@ -31,6 +31,8 @@ _PROCEDURES = {
 }
 _EIGENVALUES = ("modal", "complex_modal", "buckling")
 _WITHOUT_TIME = ("frequency_response", "response_spectrum", "component_mode_synthesis")
+# Abaqus prints 1e18 where the deck sets no highest frequency.
+_NO_BOUND_HZ = 1e12
 _QUASI_STATIC = ("static", "nonlinear_static", "geostatic")
 
 
@@ -39,6 +41,8 @@ class Step:
     nlgeom: bool | None
     analysis: str | None = None
     modes: int | None = None
+    max_frequency: float | None = None
+    eigensolver: str | None = None
     period: float | None = None
     increment: float | None = None
     # Whether the period is real time, not just a scale for the load.
@@ -47,17 +51,42 @@ class Step:
     # The largest FACTOR and DT of any mass scaling so far.
     scaling: dict[str, float] = field(default_factory=dict)
 
+    def set_procedure(self, keyword: str, options: dict[str, str], row: list[str]) -> None:
+        """Take in a keyword such as *STATIC, with its first data line."""
+        self.analysis = PROCEDURES[keyword]
+        if keyword == "DYNAMIC" and "EXPLICIT" in options:
+            self.analysis = "explicit"
+        if self.analysis == "explicit" and self.nlgeom is None:
+            self.nlgeom = True
+        if self.analysis == "static" and self.nlgeom:
+            self.analysis = "nonlinear_static"
+        if self.analysis == "modal":
+            self.eigensolver = options.get("EIGENSOLVER", "LANCZOS").lower()[:16]
+            highest = positive(real(at(row, 1 if self.eigensolver == "subspace" else 2)))
+            self.max_frequency = highest if highest and highest < _NO_BOUND_HZ else None
+        if self.analysis in _EIGENVALUES:
+            self.modes = positive(integer(at(row, 0)))
+        elif self.analysis not in _WITHOUT_TIME:
+            # Left out or zero, the period is 1 and the first increment is all of it.
+            self.period = positive(real(at(row, 1))) if at(row, 1).strip("0.") else 1.0
+            self.increment = real(at(row, 0)) or self.period or 0.0
+            self.is_timed = self.analysis not in _QUASI_STATIC and "STEADYSTATE" not in options
+            self.has_fixed_increment = "DIRECTUSERCONTROL" in options
+
 
 @dataclass
 class History:
     source: Source
     steps: list[Step] = field(default_factory=list)
+    is_open: bool = False
 
     def read(self, block: Block) -> None:
         if block.name == "STEP":
             self._begin(block)
-        elif self.steps and block.name in _PROCEDURES and self.steps[-1].analysis is None:
-            _read_procedure(block, self.steps[-1])
+        elif block.name == "ENDSTEP":
+            self.is_open = False
+        elif self.steps and block.name in PROCEDURES and self.steps[-1].analysis is None:
+            self.steps[-1].set_procedure(block.name, block.options, block.first_row())
         elif self.steps and block.name in ("FIXEDMASSSCALING", "VARIABLEMASSSCALING"):
             scaling = self.steps[-1].scaling
             for name in block.options.keys() & {"FACTOR", "DT"}:
@@ -67,42 +96,27 @@ class History:
     def explicit(self) -> list[Step]:
         return [step for step in self.steps if step.analysis == "explicit"]
 
-    def parameters(self) -> Parameters:
-        steps = self.steps
-        by_increments = (s for s in steps if s.increment is not None and s.analysis != "explicit")
-        return {
-            "analysis": joined(step.analysis for step in steps),
-            "steps": len(steps) or None,
-            "increments": total(steps_in(s.period, s.increment) for s in by_increments),
-            "modes": total(step.modes for step in steps if step.analysis in _EIGENVALUES),
-            "nlgeom": any(step.nlgeom for step in steps) if steps else None,
-            "simulated_time": total(step.period for step in steps if step.is_timed),
-            "mass_scaling": any(s.scaling for s in self.explicit) if self.explicit else None,
-        }
-
     def _begin(self, block: Block) -> None:
         """Open a step. NLGEOM and mass scaling carry over from the one before."""
         before = self.steps[-1] if self.steps else Step(None)
         stated = block.options.get("NLGEOM")
         nlgeom = before.nlgeom if stated is None else stated != "NO"
         self.steps.append(Step(nlgeom, scaling=dict(before.scaling)))
+        self.is_open = True
         self.source.check_room(self.steps, "steps")
 
 
-def _read_procedure(block: Block, step: Step) -> None:
-    row = block.first_row()
-    step.analysis = _PROCEDURES[block.name]
-    if block.name == "DYNAMIC" and "EXPLICIT" in block.options:
-        step.analysis = "explicit"
-    if step.analysis == "explicit" and step.nlgeom is None:
-        step.nlgeom = True
-    if step.analysis == "static" and step.nlgeom:
-        step.analysis = "nonlinear_static"
-    if step.analysis in _EIGENVALUES:
-        step.modes = positive(integer(at(row, 0)))
-    elif step.analysis not in _WITHOUT_TIME:
-        # Left out or zero, the period is 1 and the first increment is all of it.
-        step.period = positive(real(at(row, 1))) if at(row, 1).strip("0.") else 1.0
-        step.increment = real(at(row, 0)) or step.period or 0.0
-        step.is_timed = step.analysis not in _QUASI_STATIC and "STEADYSTATE" not in block.options
-        step.has_fixed_increment = "DIRECTUSERCONTROL" in block.options
+def step_parameters(steps: list[Step]) -> Parameters:
+    explicit = [step for step in steps if step.analysis == "explicit"]
+    by_increments = (s for s in steps if s.increment is not None and s.analysis != "explicit")
+    return {
+        "analysis": joined(step.analysis for step in steps),
+        "steps": len(steps) or None,
+        "increments": total(steps_in(s.period, s.increment) for s in by_increments),
+        "modes": total(step.modes for step in steps if step.analysis in _EIGENVALUES),
+        "max_frequency": max(filter(None, (step.max_frequency for step in steps)), default=None),
+        "eigensolver": joined(step.eigensolver for step in steps),
+        "nlgeom": any(step.nlgeom for step in steps) if steps else None,
+        "simulated_time": total(step.period for step in steps if step.is_timed),
+        "mass_scaling": any(step.scaling for step in explicit) if explicit else None,
+    }

@@ -26,9 +26,12 @@ def _read(source: Source) -> Parameters:
     counts: Counter[str] = Counter()
     for statement in statements(source, model, has_title=True) if model else ():
         if statement.name == "END":
+            source.reached_end_mark = True
             break
         simulation.read(statement)
         counts.update(_counted_as(statement))
+    if model:
+        source.expect_end_mark(model, "END")
     for command in statements(source, commands) if commands else ():
         if command.name == "STOP":
             break

@@ -25,7 +25,7 @@ class Model:
         start_of_bulk = self.control.read(itertools.chain([first], stream))
         self._control_is_whole = source.complete
         self.bulk.read(itertools.chain([start_of_bulk], stream))
-        if self.control.begins_bulk:
+        if self.control.begins_bulk or (self.control.has_executive and not self.bulk.counts):
             source.expect_end_mark(source.main, "ENDDATA")
 
     def parameters(self) -> Parameters:
@@ -60,8 +60,9 @@ SOLVER = Solver(
     log_name=r"(.+)(\.f04|\.f06|\.log)",
     log_banner=r"""(?![$*\#!]).{0,120}?(?:N[ ]A[ ]S[ ]T[ ]R[ ]A[ ]N | N[ ]a[ ]s[ ]t[ ]r[ ]a[ ]n
         | E[ ]X[ ]E[ ]C[ ]U[ ]T[ ]I[ ]O[ ]N[ ]+S[ ]U[ ]M | (?i:DAY.TIME[ ]+ELAPSED)
-        | (?i:NASTRAN).{0,40}PAGE[ ]+\d | MYSTRAN[ ]Version | Welcome[ ]to[ ].{0,20}Nastran)
+        | (?i:NASTRAN).{0,40}PAGE[ ]+\d | MYSTRAN[ ]Version | Welcome[ ]to[ ].{0,20}Nastran
+        | (?i:Nastran[ ]V?\d.*Control[ ]File: | Nastran[ ]started[ ]))
         | \*\*\*[ ](?:USER|SYSTEM)[ ](?:FATAL|WARNING|INFORMATION)[ ]MESSAGE""",
-    log_closing=r" EXIT +BEGN|\* \* \* END OF JOB",
+    log_closing=r" EXIT +BEGN|\* \* \* END OF JOB|NSEXIT: EXIT",
     result_suffixes=(".f04", ".f06"),
 )

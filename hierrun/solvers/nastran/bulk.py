@@ -4,21 +4,19 @@ import re
 import string
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hierrun.solvers.deck import MeshCount
 from hierrun.solvers.limits import MAX_CHECKED_SOLIDS
-from hierrun.solvers.nastran.cards import ELEMENTS, fields
+from hierrun.solvers.nastran.cards import EITHER_ORDER, ELEMENTS, fields, mesh_of
 from hierrun.solvers.source import Source
 
 _PARSED = re.compile(
     r"EIG(?:RL|RA|R|B|C)|CMSMETH|FREQ[1-5]?|TSTEP(?:NL|1)?|NLPARM|NLSTEP|BCTSET|BCTABLE"
-    r"|DOPTPRM|DTPL|DSIZE"
+    r"|DOPTPRM|DTPL|DSIZE|PARAM"
 )
-_EITHER_ORDER = ("CHEXA", "CTETRA", "CPENTA", "CPYRAM", "CPYRA")
 # Once the limit of solids has been checked for midside nodes, this many of each chunk are.
 _SOLIDS_SAMPLED = 12
 _LONGEST_CARD = 2**20
@@ -49,11 +47,7 @@ class Bulk:
 
     @property
     def mesh(self) -> MeshCount:
-        mesh = MeshCount(self.counts["GRID"])
-        for name, kind in ELEMENTS.items():
-            mesh.elements[kind] += self.counts[name] - self._quadratic[name]
-            mesh.elements[replace(kind, quadratic=True)] += self._quadratic[name]
-        return mesh
+        return mesh_of(self.counts, self._quadratic)
 
     def _read_chunk(self, text: str) -> str:
         """Count a chunk's cards, and return the last unread, since it may go on in the next."""
@@ -65,7 +59,7 @@ class Bulk:
         distinct, counts = np.unique(codes[~replicas], return_counts=True)
         for code, count in zip(distinct, counts.tolist(), strict=True):
             name = _name(int(code))
-            if name in _EITHER_ORDER:
+            if name in EITHER_ORDER:
                 self._check_order(name, text, starts, np.flatnonzero(codes == code))
             elif _PARSED.fullmatch(name):
                 which = np.flatnonzero(codes == code)

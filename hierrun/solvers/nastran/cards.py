@@ -1,8 +1,10 @@
 """Bulk data cards: which are elements, and how one splits into fields."""
 
 import re
+from collections import Counter
+from dataclasses import replace
 
-from hierrun.solvers.deck import Kind, Shape
+from hierrun.solvers.deck import Kind, MeshCount, Parameters, Shape
 
 DIRECTIVE = re.compile(
     r"""\n[ \t]*+(?:
@@ -40,6 +42,28 @@ ELEMENTS = {
     **_kinds(Kind(Shape.POINT), "CDAMP1 CDAMP2 CDAMP3 CDAMP4 CDAMP5 CVISC CWELD CFAST CSEAM"),
     **_kinds(Kind(Shape.POINT), "CHBDYE CHBDYG CHBDYP CAABSF GENEL"),
 }
+# These have midside nodes or not, under one name.
+EITHER_ORDER = ("CHEXA", "CTETRA", "CPENTA", "CPYRAM", "CPYRA")
+
+
+def mesh_of(counts: Counter[str], quadratic: Counter[str]) -> MeshCount:
+    """The mesh that has so many of each card, of which so many have midside nodes."""
+    mesh = MeshCount(counts["GRID"])
+    for name, kind in ELEMENTS.items():
+        mesh.elements[kind] += counts[name] - quadratic[name]
+        mesh.elements[replace(kind, quadratic=True)] += quadratic[name]
+    return mesh
+
+
+def mesh_parameters(counts: Counter[str]) -> Parameters:
+    """The size of a mesh from a log's count of each card, which leaves the solids' order open."""
+
+    def misfit(mesh: MeshCount) -> float:
+        return abs(sum(kind.typical_nodes * n for kind, n in mesh.elements.items()) - mesh.nodes)
+
+    solids = Counter({name: counts[name] for name in EITHER_ORDER})
+    likelier = min(mesh_of(counts, Counter()), mesh_of(counts, solids), key=misfit)
+    return likelier.parameters() | ({"quadratic_share": None} if solids.total() else {})
 
 
 def fields(card: str) -> list[str]:

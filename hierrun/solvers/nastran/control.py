@@ -8,12 +8,18 @@ from hierrun.solvers.source import Source
 
 Case = dict[str, str]
 
+# Substructuring eigensolvers, which DOMAINSOLVER or a PARAM puts in the place of the card's method.
+EIGENSOLVERS = ("ACMS", "AMLS", "AMSES")
+
 # An include file of bare cards has no BEGIN BULK.
 _BULK = re.compile(
     rf"\n[ \t]*+(?:(?P<begin>BEGIN[ \t]+(?:BULK|SUPER))|(?:GRID|{'|'.join(ELEMENTS)})[*, \t]++\d)",
     re.I,
 )
-_COMMAND = re.compile(r"\n[ \t]*+([A-Z][A-Z0-9]*+)[ \t]*+(?:\([^)\n]*+\))?[ \t=,]*+([\w.]*)", re.I)
+# A name, its describers, and two values.
+_COMMAND = re.compile(
+    r"\n[ \t]*+([A-Z][A-Z0-9]*+)[ \t]*+(\([^)\n]*+\)|)[ \t=,]*+([\w.]*)[ \t=,]*+(\w*)", re.I
+)
 # Commands may be cut to four letters, and some results go by two names.
 _SELECTIONS = ("ANAL", "METH", "CMET", "CMSM", "FREQ", "TSTE", "NLPA", "NLST", "LOAD", "DLOA")
 _SETTINGS = (*_SELECTIONS, "STAT", "TEMP", "SPC", "DESO", "MINM", "MAXM")
@@ -25,8 +31,13 @@ _RESULTS = re.compile(
 
 
 class Control:
-    def __init__(self, source: Source) -> None:
+    """The solution and the subcases, from a deck's `source` or from their echo in a log."""
+
+    def __init__(self, source: Source | None = None) -> None:
         self.solution = ""
+        # SOL 600, 601 and 700 name the sequence that they stand for: SOL 601,129.
+        self.subtype = ""
+        self.eigensolvers: set[str] = set()
         self.has_executive = False
         self.begins_bulk = False
         self.restarts = False
@@ -41,7 +52,7 @@ class Control:
         for text in stream:
             bulk = _BULK.search(text)
             for command in _COMMAND.finditer(text, 0, bulk.start() if bulk else len(text)):
-                self._read_command(command[1].upper(), command[2].upper())
+                self._read_command(*map(str.upper, command.groups()))
             if bulk:
                 self.begins_bulk = bool(bulk["begin"])
                 return text[bulk.start() :]
@@ -52,18 +63,24 @@ class Control:
         """Each subcase with what it inherits. A deck without subcases is one case."""
         return [self._above_subcases | subcase for subcase in self.subcases or [{}]]
 
-    def _read_command(self, name: str, value: str) -> None:
+    def _read_command(self, name: str, describers: str, value: str, second: str) -> None:
         short = name[:4]
         if name in ("SOL", "CEND"):
             self.has_executive = True
-            self.solution = value if name == "SOL" else self.solution
+            if name == "SOL":
+                self.solution, self.subtype = value, second
+        elif name == "DOMAINSOLVER" or (name == "PARAM" and second == "YES"):
+            self.eigensolvers |= {value} & set(EIGENSOLVERS)
+        elif describers.startswith("(FLU"):  # The cavity's modes are few, whatever their range.
+            pass
         elif name == "RESTART":
             self.restarts = True
         elif name == "ANALYSIS" and not value:  # OptiStruct's switch to leave the design as it is.
             self.analysis_only = True
         elif len(name) >= 4 and "SUBCASE".startswith(name):
             self.subcases.append({})
-            self._source.check_room(self.subcases, "subcases")
+            if self._source:
+                self._source.check_room(self.subcases, "subcases")
         elif short in _SETTINGS and not name.startswith("NLSTR"):
             (self.subcases[-1] if self.subcases else self._above_subcases)[short] = value
         elif value not in ("NONE", "NO") and (kind := _RESULTS.match(_SYNONYMS.get(short, name))):

@@ -17,7 +17,7 @@ _OWN_HEADER = re.compile(r"\n\$.{0,60}(?:Optistruct Input Deck|HyperMesh-Optistr
 def _parameters(model: nastran.Model) -> Parameters:
     parameters = model.parameters()
     if parameters["analysis"] == "optimisation":
-        parameters["analysis"] = of_subcases(model.control, model.bulk)
+        parameters["analysis"] = of_subcases(model.control, model.bulk.counts)
     return model.known(parameters | design_parameters(model.source, model.control, model.bulk))
 
 

@@ -5,14 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
 from hierrun.solvers.deck import Shape
 from hierrun.solvers.numbers import integer, positive, real, steps_in, total
 from hierrun.solvers.radioss.blocks import blocks, columns, number
 from hierrun.solvers.radioss.engine import EngineRun
 from hierrun.solvers.radioss.materials import LAWS_WITHOUT_STEP, Material
+from hierrun.solvers.radioss.rigid import Cells, without_rigid
 from hierrun.solvers.radioss.starter import ELEMENTS, NODES, Key, Starter
 from hierrun.solvers.time_step import Coordinates, Point, connectivity, sound_speed
 
@@ -52,7 +50,7 @@ def _crossing_time(starter: Starter) -> float | None:
 
 
 def _thinnest_by_part(starter: Starter) -> list[tuple[Key, float]]:
-    cells: dict[int, list[tuple[Key, Shape, NDArray[np.int64]]]] = defaultdict(list)
+    cells: Cells = defaultdict(list)
     lengths: list[tuple[Key, float | None]] = []
     for (part, keyword), lines in starter.sample.groups.items():
         shape = ELEMENTS[keyword][0]
@@ -62,6 +60,7 @@ def _thinnest_by_part(starter: Starter) -> list[tuple[Key, float]]:
             widths = [10] * (1 + shape.corners)
             rows = (list(map(integer, columns(line, *widths)[1:])) for line in lines)
             cells[part[0]].append((part, shape, connectivity(shape, rows)))
+    cells = without_rigid(starter, cells) if starter.rigid_groups else cells
     points = {scope: Coordinates(nodes for *_, nodes in cells[scope]) for scope in cells}
     for block in blocks(starter.source, starter.path):
         if block.words[0] in NODES and block.scope in points:

@@ -55,6 +55,8 @@ class Starter:
         self.bulk_moduli: dict[Key, float | None] = {}
         self.particle_masses: dict[Key, float | None] = {}
         self.units: dict[Key, Units | None] = {}
+        # The node group of each rigid body that stays rigid.
+        self.rigid_groups: set[Key] = set()
         self.input_units = self.work_units = Units()
         if path:
             self._read_file(path)
@@ -102,6 +104,11 @@ class Starter:
         elif keyword == "EOS":
             self.bulk_moduli[key] = bulk_modulus(block, self.values)
             self.source.check_room(self.bulk_moduli, "equations of state")
+        elif keyword == "RBODY" and at(block.words, 1).isdigit():
+            _, sensor, _, _, _, group = columns(at(block.first_lines(), 1), 10, 10, 10, 10, 20, 10)
+            if not integer(sensor):
+                self.rigid_groups.add((block.scope, integer(group)))
+                self.source.check_room(self.rigid_groups, "rigid bodies")
         elif keyword == "UNIT":
             self.units[key] = read_units(at(block.first_lines(), 1))
             self.source.check_room(self.units, "unit systems")
