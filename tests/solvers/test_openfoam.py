@@ -160,10 +160,10 @@ def test_an_upload_may_lack_its_folders_and_is_never_left(write, tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('#include "controlDict"', "in a loop"),
+        ('#include "controlDict"', "Include loop"),
         ("a 1;" + "a $a $a;" * 60, "words, the limit"),
         ("a {" * 40, "levels of braces, the limit"),
-        ('#include "0"', "levels of includes, the limit"),
+        ('#include "0"', "deep, the limit"),
         ('#sinclude "none"\n' * 101, "includes, the limit"),
         ('#include "large"\n' * 3, "of text, the limit"),
     ],

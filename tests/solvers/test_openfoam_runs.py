@@ -69,6 +69,12 @@ def test_endings(ingest, ending, state, runtime_s):
     assert ingest(files, "state", "runtime_s", "time_steps")[0] == [[state, runtime_s, 100]]
 
 
+@pytest.mark.parametrize("names", [["slurm-7.out"], ["log", "copy.log", "slurm-7.out"]])
+def test_output_that_went_elsewhere_is_one_run(ingest, names):
+    files = CASE | dict.fromkeys(names, BLOCK_LOG + solver_log())
+    assert ingest(files, "job_id", "runtime_s")[0] == [["7", 200]]
+
+
 def test_logs_alone_give_what_the_case_would(ingest):
     log = solver_log("foamRun", unit="s").replace("Starting", "Selecting solver fluid\nStarting")
     files = {"log.foamRun": log, "log.blockMesh": BLOCK_LOG, "log.snappyHexMesh": SNAPPY_LOG}

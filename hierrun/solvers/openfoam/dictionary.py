@@ -11,7 +11,7 @@ from hierrun.solvers import limits
 from hierrun.solvers.chunks import chunks, readable
 from hierrun.solvers.confinement import is_file_within, plain_path, real_path
 from hierrun.solvers.numbers import evaluate, real
-from hierrun.solvers.source import Source
+from hierrun.solvers.source import Reading, Source
 
 # Stands for whatever only OpenFOAM could work out.
 UNKNOWN = "?"
@@ -71,6 +71,7 @@ class _Words:
     def __init__(self, path: Path, case: Path, source: Source) -> None:
         self.path, self.case, self.source = path, case, source
         self._words = self._includes = self._bytes = 0
+        self._reading = Reading()
 
     def __iter__(self) -> Iterator[str]:
         return self._spliced([self.path])
@@ -93,8 +94,8 @@ class _Words:
                 yield word
                 continue
             name = readable(next(words, "").strip('"'))
-            if path := self._find(name, chain[-1]):
-                self._check_include(path, chain)
+            found = self._find(name, chain[-1])
+            if found and (path := self.source.enter(str(found.absolute()), chain, self._reading)):
                 yield from self._spliced([*chain, path])
             elif word == "#include":
                 yield from (_MISSING, name)
@@ -110,7 +111,7 @@ class _Words:
                 yield match[1]
 
     def _find(self, name: str, beside: Path) -> Path | None:
-        self._includes += 1
+        self._includes += 1  # The missing ones too.
         if self._includes > limits.MAX_INCLUDES:
             raise self.past(f"{limits.MAX_INCLUDES:,} includes")
         places = [beside.parent / name]
@@ -119,12 +120,6 @@ class _Words:
         if upload := self.source.confined_to:  # A browser uploads files without their folders.
             places = [plain_path(places[0]), beside.parent / Path(name).name]
         return next((place for place in places if is_file_within(place, upload)), None)
-
-    def _check_include(self, path: Path, chain: list[Path]) -> None:
-        if real_path(path) in map(real_path, chain):
-            raise InputError(f"{chain[-1]} includes {path.name} in a loop. Remove the include.")
-        if len(chain) > limits.MAX_INCLUDE_DEPTH:
-            raise self.past(f"{limits.MAX_INCLUDE_DEPTH} levels of includes")
 
 
 class _Parser:

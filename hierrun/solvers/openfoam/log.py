@@ -105,6 +105,7 @@ def read_logs(logs: dict[str, str]) -> Outcome | None:
         runtime_s=_runtime(run.text) if state else None,
         cpus=last_number(r"\nnProcs *: *(\d+)", run.text),
         started=run.started,
+        deck_name="controlDict",
         parameters=logged_parameters(run) | {"elements": cells},
         notes=tuple(notes),
     )
