@@ -96,6 +96,11 @@ def test_convergence_does_not_leak_into_the_steps(ingest, case, steps):
     assert ingest(files | {"log": log}, "time_steps")[0] == [[steps]]
 
 
+def test_nor_does_a_stop_by_the_user(ingest):
+    files = {CONTROL: control(stopAt="writeNow"), "log": solver_log(steps=30)}
+    assert ingest(files, "time_steps", "simulated_time")[0] == [[None, None]]
+
+
 def test_a_run_and_its_restart_each_have_their_own_steps(ingest):
     files = {CONTROL: control(startFrom="latestTime", endTime=0.6), "0.6/U": ""}
     files |= {"log.1": solver_log(), "log.2": solver_log(start=0.5, steps=20, clock="11:00:00")}

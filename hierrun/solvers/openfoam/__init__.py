@@ -33,8 +33,11 @@ def _read_past(source: Source, logs: dict[str, str]) -> Parameters:
     parameters, logged = case.parameters(start), logged_parameters(run)
     if _was_edited(case, run, parameters, logged):
         source.warn("Its controlDict was edited after the run, so the log's settings are used.")
-        parameters = dict.fromkeys(parameters)
-    parameters |= {name: value for name, value in logged.items() if parameters[name] is None}
+        parameters = dict.fromkeys(parameters) | logged
+    # Not the steps: where the run stopped was not known before it.
+    for name in ("analysis", "transient", "turbulence"):
+        if parameters[name] is None:
+            parameters[name] = logged[name]
     if logged["subdomains"] != 1:
         parameters["subdomains"] = logged["subdomains"]
     return parameters | {"elements": cells_to_solve(case, start, has_run=True)}
