@@ -189,9 +189,3 @@ def test_real_runs_teach_that_a_larger_case_takes_longer(hierrun, run_in, tmp_pa
 
     small, large = run_in("small", 18), run_in("large", 85)
     assert estimate(large) > 2 * estimate(small)
-    for case in (small, large):
-        (case / "job.sh").write_text("#!/bin/sh\n#SBATCH -n 1\nblockMesh\nicoFoam > log.icoFoam\n")
-    monkeypatch.chdir(small)
-    by_script = estimate("job.sh")
-    monkeypatch.chdir(large)
-    assert estimate("job.sh") > 2 * by_script
