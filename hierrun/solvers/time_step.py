@@ -56,13 +56,23 @@ class Coordinates:
     """Where the wanted nodes lie. Those that never turn up stay at NaN."""
 
     def __init__(self, cells: Iterable[NDArray[np.int64]]) -> None:
-        self._ids = np.unique(np.concatenate([[0], *(nodes.ravel() for nodes in cells)]))
+        # For a million numbers, this is several times faster than np.unique.
+        ids = np.sort(np.concatenate([[0], *(nodes.ravel() for nodes in cells)]))
+        self._ids = ids[np.append(True, ids[1:] != ids[:-1])]
         self._points = np.full((len(self._ids), 3), np.nan)
 
     def take(self, ids: list[int], lines: list[str], point: Callable[[str], Point]) -> None:
-        rows = np.searchsorted(self._ids, ids).clip(max=len(self._ids) - 1)
-        if len(wanted := np.flatnonzero(self._ids[rows] == ids)):
-            self._points[rows[wanted]] = [point(lines[line]) for line in wanted.tolist()]
+        """Parse the lines of those nodes that are wanted."""
+        if len(rows := self.wanted(numbers := np.array(ids))):
+            self.place(numbers[rows], np.array([point(lines[n]) for n in rows.tolist()], float))
+
+    def wanted(self, ids: NDArray[np.int64]) -> NDArray[np.intp]:
+        """The positions, among these nodes, of those that are wanted."""
+        nearest = np.searchsorted(self._ids, ids).clip(max=len(self._ids) - 1)
+        return np.flatnonzero(self._ids[nearest] == ids)
+
+    def place(self, wanted_ids: NDArray[np.int64], points: Floats) -> None:
+        self._points[np.searchsorted(self._ids, wanted_ids)] = points
 
     def thinnest(self, shape: Shape, cells: NDArray[np.int64]) -> float | None:
         batches = (cells[start : start + _BATCH] for start in range(0, len(cells), _BATCH))
