@@ -1,4 +1,4 @@
-"""The cycles estimated from each Radioss deck in a tree of runs, beside those that it logged."""
+"""The cycles estimated from each explicit deck in a tree of runs, beside those that it logged."""
 
 import argparse
 import os
@@ -12,7 +12,7 @@ from hierrun.solvers.run_folder import find_log_sets
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.cycles", description=__doc__)
-    parser.add_argument("runs", type=Path, help="a tree of Radioss decks, each beside its logs")
+    parser.add_argument("runs", type=Path, help="a tree of explicit decks, each beside its logs")
     runs = list(estimated_and_logged(parser.parse_args().runs))
     ratios = [estimated and estimated / logged for _, estimated, logged in runs]
     rows = [
@@ -30,8 +30,9 @@ def estimated_and_logged(root: Path) -> Iterator[tuple[str, float | None, float]
     for folder, _, names in sorted(os.walk(root)):
         files = [Path(folder, name) for name in names]
         for logs in find_log_sets(files):
-            deck = logs.deck_among(files)
-            if deck and (outcome := logs.outcome()) and (logged := outcome.cycles):
+            outcome = logs.outcome()
+            logged = outcome.cycles if outcome else None
+            if outcome and logged and (deck := logs.deck_among(files, outcome.deck_name)):
                 estimated = read_deck(deck).parameters["estimated_cycles"]
                 yield Path(folder).name, float(estimated) if estimated else None, logged
 

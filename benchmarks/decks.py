@@ -1,21 +1,28 @@
-"""Time and memory of reading a large Nastran deck, beside a bare loop over its lines.
+"""Time and memory of reading a large Nastran or LS-DYNA deck, beside a bare loop over its lines.
 
 Each reading runs in a process of its own. Times are CPU times, without the time to import.
 """
 
 import argparse
+import itertools
 import json
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from hierrun.cli.output import show, table
 
 _MB = 2**20
 _NODES_IN_A_BLOCK = 20_000
+_SIDE = 100
+_KEYWORD_TOP = (
+    "*KEYWORD\n*CONTROL_TERMINATION\n0.1\n*PART\nshells\n1,1,1\nbricks\n2,2,1\n"
+    "*MAT_PIECEWISE_LINEAR_PLASTICITY\n1,7.85e-9,210000.,0.3\n"
+)
 _PROBE = """
 import json, sys, time
 from pathlib import Path
@@ -42,6 +49,7 @@ _READERS = {
     ),
 }
 Layout = Callable[[tuple[object, ...]], str]
+Writer = Callable[[Path, int], tuple[int, int]]
 _LAYOUTS: dict[str, Layout] = {
     "small": lambda fields: ("%-8s" + "%8s" * (len(fields) - 1)) % fields,
     "free": lambda fields: ",".join(map(str, fields)),
@@ -59,7 +67,8 @@ class Reading:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.decks", description=__doc__)
     parser.add_argument("--mb", type=int, nargs="+", default=[200, 2048], help="deck sizes")
-    parser.add_argument("--field", choices=list(_LAYOUTS), default="small", help="card format")
+    parser.add_argument("--solver", choices=["nastran", "lsdyna"], default="nastran")
+    parser.add_argument("--field", choices=list(_LAYOUTS), default="small", help="for Nastran")
     parser.add_argument("--pynastran", metavar="PYTHON", help="a Python that has pyNastran")
     parser.add_argument("--pynastran-mb", type=int, default=20, help="the size that it reads")
     args = parser.parse_args()
@@ -68,14 +77,16 @@ def main() -> None:
     plans = [(size, pythons) for size in args.mb]
     if args.pynastran:
         plans.insert(0, (args.pynastran_mb, pythons | {"pyNastran": args.pynastran}))
-    rows = [row for size, readers in plans for row in _rows(size, _LAYOUTS[args.field], readers)]
+    nastran = partial(write_deck, layout=_LAYOUTS[args.field])
+    write = nastran if args.solver == "nastran" else write_keyword_deck
+    rows = [row for size, readers in plans for row in _rows(size, write, readers)]
     show(table(["Deck", "Reader", "CPU s", "x bare loop", "Peak MB"], rows, left=2))
 
 
-def _rows(size_mb: int, layout: Layout, pythons: dict[str, str]) -> Iterator[list[str]]:
+def _rows(size_mb: int, write: Writer, pythons: dict[str, str]) -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "large.bdf")
-        written = write_deck(path, size_mb * _MB, layout)
+        path = Path(folder, "large.dat")
+        written = write(path, size_mb * _MB)
         readings = {name: _best(name, python, path) for name, python in pythons.items()}
     for name, reading in readings.items():
         if name != "bare loop" and (reading.nodes, reading.elements) != written:
@@ -120,6 +131,33 @@ def _block() -> Iterator[tuple[object, ...]]:
             yield "CQUAD4", element, 1, *corners[:4]
         else:
             yield "CTRIA3", element, 1, *corners[:3]
+
+
+def write_keyword_deck(path: Path, size_bytes: int) -> tuple[int, int]:
+    """Plates of shells on bricks, whose cycles have to be estimated. Returns as `write_deck`."""
+    plate, plates = "".join(_plate()), 0
+    with path.open("w") as file:
+        file.write(_KEYWORD_TOP)
+        while file.tell() < size_bytes:
+            file.write(plate.replace("@@@", str(100 + plates % 900)))
+            plates += 1
+        file.write("*END\n")
+    return plates * 2 * _SIDE**2, plates * 2 * (_SIDE - 1) ** 2
+
+
+def _plate() -> Iterator[str]:
+    def node(z: int, y: int, x: int) -> str:
+        return f"@@@{(z * _SIDE + y) * _SIDE + x:05}"
+
+    yield "*NODE\n"
+    for z, y, x in itertools.product(range(2), range(_SIDE), range(_SIDE)):
+        yield f"{node(z, y, x)}{x * 2.5:16.7f}{y * 2.5:16.7f}{z * 2.5:16.7f}{0:8}{0:8}\n"
+    for part, keyword in enumerate(("SHELL", "SOLID"), start=1):
+        yield f"*ELEMENT_{keyword}\n"
+        for y, x in itertools.product(range(_SIDE - 1), repeat=2):
+            face = ((y, x), (y, x + 1), (y + 1, x + 1), (y + 1, x))
+            corners = "".join(node(z, *corner) for z in range(part) for corner in face)
+            yield f"{node(part - 1, y, x)}{part:8}{corners}\n"
 
 
 if __name__ == "__main__":

@@ -35,7 +35,8 @@ _BATCH = 20_000
 class ElementSample(Generic[Group]):
     """Element records by group: all of a small mesh, and evenly spaced ones of a large mesh."""
 
-    def __init__(self) -> None:
+    def __init__(self, most: int | None = None) -> None:
+        self._most = most or MAX_MEASURED_ELEMENTS
         self.groups: dict[Group, list[str]] = defaultdict(list)
         self._stride = 1
         self._size = 0
@@ -45,7 +46,7 @@ class ElementSample(Generic[Group]):
         self.groups[group] += kept
         self._size += len(kept)
         # Thinning leaves each group its first record.
-        while self._size > MAX_MEASURED_ELEMENTS + len(self.groups):
+        while self._size > self._most + len(self.groups):
             self._stride *= 2
             for held in self.groups.values():
                 del held[1::2]

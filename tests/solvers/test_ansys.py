@@ -77,7 +77,6 @@ def test_what_is_solved(check, commands, expected):
     ("commands", "warning"),
     [
         ("vmesh,all", "VMESH"),
-        ("*do,i,1,9\nn,i\n*enddo", "loop"),
         ("resume,model,db", "binary database"),
         ("/decrypt,password", "encrypted"),
         ("antype,static,restart", "restart"),
@@ -87,6 +86,11 @@ def test_what_is_solved(check, commands, expected):
 def test_a_mesh_out_of_sight_is_reported(check, commands, warning):
     found = check(f"{MESH}{commands}\nsolve\n", analysis="static", elements=None, dofs=None)
     assert warning in found.warnings[0]
+
+
+@pytest.mark.parametrize(("mesh", "nodes"), [(MESH, 20), ("/prep7\nn,1\n", None)])
+def test_a_loop_hides_the_size_only_if_it_is_the_mesh(check, mesh, nodes):
+    assert "loop" in check(f"{mesh}*do,i,2,9\nn,i\n*enddo\n", mesh_nodes=nodes).warnings[0]
 
 
 @pytest.mark.parametrize(

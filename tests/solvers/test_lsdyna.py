@@ -81,6 +81,7 @@ def test_an_element_counts_once_whatever_its_options(check, block, count):
         ([BRICK, "*CONTROL_TIMESTEP\n,,,,0.01\n"], 1000),
         ([BRICK, "*CONTROL_TERMINATION\n9.,30\n"], 30),
         ([BRICK, "*MAT_ELASTIC\n1,1.,100.,0.3\n"], 117),
+        ([BRICK, "*MAT_ELASTIC\n1,1.0-2,1.0+2\n"], 1000),
         ([BRICK, FLUID, "*EOS_GRUNEISEN\n2,20.\n"], 200),
         ([BRICK, FLUID, "*EOS_LINEAR_POLYNOMIAL\n2,,,,,0.4,0.4\n1000.\n"], 237),
         (["*ELEMENT_SOLID\n1,1,1,2,4,5,5,5,5,5\n"], 174),
@@ -104,10 +105,10 @@ def test_parts_that_set_no_step_are_left_out(check, law, warnings):
 
 def test_parameters_and_expressions(check):
     parameters = (
-        f"*PARAMETER\n{row(10, 'R    tEnd', 4.5, 'Rstep', 0.5)}*PARAMETER\nR tEnd,99.\n"
-        "*PARAMETER_EXPRESSION\nR    twice TEND*\n           2\nrhalf,min(&step,1)/2\n"
+        f"*PARAMETER\n{row(10, 'R    tEnd', 4.5, 'Rstep', 0.5)}*PARAMETER\nR step,99.\n"
+        "*PARAMETER_EXPRESSION\nR     nine 11-\n           2\nrhalf,min(&step,TEND)/2\n"
     )
-    controls = "*CONTROL_TERMINATION\n    &twice\n*CONTROL_TIMESTEP\n,<2*half>,,,-&step\n"
+    controls = "*CONTROL_TERMINATION\n     &nine\n*CONTROL_TIMESTEP\n,<2*half>,,,-&step\n"
     check(deck(controls, parameters), simulated_time=9, estimated_cycles=36, mass_scaling=True)
 
 

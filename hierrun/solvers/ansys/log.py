@@ -16,7 +16,9 @@ CLOSING = r"Elapsed Time \(sec\) *= *([\d.]+)"
 _FAILED = re.compile(r"ERROR +MESSAGES ENCOUNTERED= *[1-9]|\*\*\* FATAL \*\*\*|PROBLEM TERMINATED")
 _START = re.compile(r"(\d\d:\d\d:\d\d) +([A-Z]{3} \d\d, \d{4}) +CP=")
 # Below its heading, a row for each type: the type, its count and its element's name.
-_TYPES = re.compile(r"MATRIX FORMULATION TIMES\s+TYPE.*\s*\n((?: *+\d+ +\d+ +[A-Z]+\d+ .*\n)+)")
+_TYPES = re.compile(
+    r"MATRIX FORMULATION TIMES\s+TYPE.{0,80}+\s++((?: *+\d+ +\d+ +[A-Z]+\d+ .*\n)+)"
+)
 _BYTES = {"MB": 2**20, "GB": 2**30, "TB": 2**40}
 
 

@@ -13,15 +13,14 @@ _DATA = re.compile(r"\n( *+[-(\d].*)")
 _FORMAT = re.compile(r" *\((\d{1,2})i(\d{1,2})", re.I)
 # A solid's record has this many attributes before its nodes, and their count among them.
 _ATTRIBUTES, _NODE_COUNT = 11, 8
-_MESHERS = re.compile(
-    r"[KLAV]MES.*|VSWE.*|[NE]GEN|[NE]SYM|ENGEN|ENSYM|FILL|ESURF?|[NE]READ|[AEKLN]REFINE|EINTF?"
-)
+_MESHERS = re.compile(r"[KLAV]MES.*|VSWE.*|[NE]GEN|[NE]SYM|ENGEN|ENSYM|FILL|[NE]READ|[AEKLN]REFINE")
 
 
 class Mesh:
     def __init__(self, source: Source) -> None:
         self.nodes = 0
         self._source = source
+        self._has_blocks = False
         # For each type of the deck, Ansys's number for its element, and how many there are.
         self._numbers: dict[int | None, int | None] = {}
         self._counts: Counter[int | None] = Counter()
@@ -34,6 +33,7 @@ class Mesh:
     def read(self, command: Command) -> None:
         name = command.name
         if name == "NBLOCK":
+            self._has_blocks = True
             self.nodes += sum(1 for line in self._rows(command) if "(" not in line)
         elif name == "EBLOCK":
             self._read_elements(command)
@@ -45,15 +45,23 @@ class Mesh:
             self._define(command.count(0), integer(named[1]) if named else command.count(1))
         elif name == "TYPE":
             self._type = command.count(0)
-        elif _MESHERS.fullmatch(name) or (name in ("N", "E", "EN") and command.is_repeated):
-            made_by = "a loop or a macro" if name in ("N", "E", "EN") else name[:8]
-            self._source.lacks(f"The mesh is made by {made_by} as the job runs")
+        elif _MESHERS.fullmatch(name):
+            self._source.lacks(f"The mesh is made by {name[:8]} as the job runs")
+        elif name in ("N", "E", "EN") and command.is_repeated:
+            self._report_loop()
         elif name == "N":
             # An archive writes `N,R5.3,LOC,number`, and ends a block with the number -1.
             is_archived = command.word(0).startswith("R5.")
             self.nodes += not is_archived or (command.word(1) == "LOC" and command.word(2) != "-1")
         elif name in ("E", "EN"):
             self._read_element(command)
+
+    def _report_loop(self) -> None:
+        """Beside a mesh in blocks, a loop adds no more than springs and the like."""
+        if self._has_blocks:
+            self._source.warn("The counts leave out what a loop or a macro adds to the mesh.")
+        else:
+            self._source.lacks("The mesh is made by a loop or a macro as the job runs")
 
     def _define(self, kind: int | None, number: int | None) -> None:
         self._numbers[kind] = number

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from hierrun.solvers.numbers import at, evaluate
+from hierrun.solvers.numbers import at, evaluate, real
 
 Values = Mapping[str, float | None]
 # A part or a material is known by a number, or by a label.
@@ -51,5 +51,8 @@ def split(line: str, widths: Sequence[int]) -> list[str]:
 
 def value_of(text: str, values: Values) -> float | None:
     """A number, a reference such as `-&step`, or an expression such as `<2*step>`."""
+    # First as a number, since Fortran reads 7.85-9 as one and not as a difference.
+    if (number := real(text or "0")) is not None:
+        return number
     expression = text.upper().strip("<>").replace("&", "").replace("^", "**")
-    return evaluate(expression, values) if text else 0
+    return evaluate(expression, values)

@@ -37,7 +37,7 @@ def shape_of(keyword: str) -> Shape | None:
 
 def element_lines(block: Block) -> Iterator[list[str]]:
     """A batch of elements for each chunk, without the lines that an option adds to them."""
-    batches = filter(None, block.batches())
+    batches: Iterator[list[str]] = filter(None, block.batches())
     first = next(batches, [""])
     batches = itertools.chain([first] if first[0] else [], batches)
     width = block.scope.format.number

@@ -154,10 +154,10 @@ def _definitions(block: Block) -> Iterator[tuple[str, str]]:
         head, rest = line.split(",", 1) if is_free else (line[:width], line[width:])
         # An expression runs on over the lines that leave the name blank.
         if head.strip():
-            yield name, "".join(pieces)
+            yield name, f"<{''.join(pieces)}>"
             name, pieces = head.strip(), []
         pieces.append(rest.strip())
-    yield name, "".join(pieces)
+    yield name, f"<{''.join(pieces)}>"
 
 
 def _add_folders(block: Block, source: Source) -> None:

@@ -41,7 +41,7 @@ def read_logs(logs: dict[str, str]) -> Outcome:
         notes.append("It is a restart, so its runtime covers only a part of the analysis.")
     state = _state(text)
     processes = last_number(r"(?:using|execution with) +(\d+) (?:MPP )?proc", text) or 1
-    threads = last_number(r"(\d+) SMP thread", text) or last_number(r"CPU's +(\d+)", text)
+    threads = last_number(r" (\d+) SMP thread", text) or last_number(r"CPU's +(\d+)", text)
     return Outcome(
         state=state,
         runtime_s=seconds(last(r"\n *Elapsed time +(\d+) second", text)) if state else None,
@@ -89,7 +89,7 @@ def _is_restart(text: str) -> bool:
 
 def _memory(text: str, processes: float) -> float | None:
     """The closing report counts words: in all for SMP, and for the average process for MPP."""
-    shared = re.findall(r"complete solution.*\n.*\n *Total: *(\d+) ?([KMG]?)", text)
+    shared = re.findall(r"complete solution.{0,80}\n.{0,80}\n *Total: *(\d+) ?([KMG]?)", text)
     spread = re.findall(r"Total allocated memory *\n.*\n.*\n *Average +(\d+) ?([KMG]?)", text)
     if not (reports := spread or shared):
         return None
@@ -137,7 +137,7 @@ def _solution(text: str) -> Parameters:
     implicit = next((kind for sign, kind in _IMPLICIT.items() if sign in text), None)
     if implicit or not (step := _first_step(text)):
         return {"analysis": implicit, "simulated_time": end_time}
-    scaled_step = real(last(r"mass scaled solution[^\n.]*+[ .]*+(\S+)", text))
+    scaled_step = real(last(r"mass scaled solution[^\n.]{0,20}+[ .]*+(\S+)", text))
     return {
         "analysis": "explicit",
         "simulated_time": end_time,

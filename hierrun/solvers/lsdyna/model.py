@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 from hierrun.solvers.deck import Kind, MeshCount, Shape
+from hierrun.solvers.limits import MAX_MEASURED_ELEMENTS
 from hierrun.solvers.lsdyna.cards import Card, Format, Id
 from hierrun.solvers.lsdyna.elements import element_lines, shape_of
 from hierrun.solvers.lsdyna.keywords import CIPHER, Block, Transform, blocks
@@ -24,7 +25,8 @@ class Model:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.mesh = MeshCount()
-        self.sample: ElementSample[tuple[Shape, Format, Transform]] = ElementSample()
+        # Half the usual sample, since parsing its nodes is most of the time that a deck takes.
+        self.sample = ElementSample[tuple[Shape, Format, Transform]](MAX_MEASURED_ELEMENTS // 2)
         self.contacts = 0
         self.has_encrypted_part = False
         # Each part's material and equation of state.
