@@ -9,6 +9,7 @@ import click
 from hierrun import samples
 from hierrun.cli import options, output
 from hierrun.cli.reading import read_some_jobs, reading_options
+from hierrun.errors import InputError
 from hierrun.models.limits import MAX_DEPTH
 
 
@@ -29,7 +30,9 @@ from hierrun.models.limits import MAX_DEPTH
     "--leaves", ["classes", "regress", "mixed"], "Classes, or regressors below the classifiers."
 )
 @options.choice("--regressor", ["xgboost", "forest", "lasso"], "For --leaves regress and mixed.")
-@options.choice("--cv", ["loo", "kfold", "time"], "Leave-one-out, 10 folds, or time order.")
+@options.choice(
+    "--cv", ["loo", "kfold", "time", "studies"], "Leave-one-out, 10 folds, time order, or by study."
+)
 @click.option("--paper", is_flag=True, help="XGBoost's default settings and hard routing.")
 @click.option("--grid", is_flag=True, help="Add the paper's Tables 2 to 5.")
 @click.option("--no-baselines", is_flag=True, help="Score the tree alone, under the one --cv.")
@@ -61,6 +64,7 @@ def command(
     from hierrun.evaluation.tree.study import Recipe, studies_of
     from hierrun.files.atomic import write_text
     from hierrun.files.export import write_table
+    from hierrun.jobs.config import GENERIC
     from hierrun.jobs.solvers import find_solver
     from hierrun.plots.evaluation_report import evaluation_report
 
@@ -69,6 +73,13 @@ def command(
     every_solver = solver.lower() == "all"
     name = None if every_solver else find_solver(read_options.solvers, solver).name
     jobs = read_some_jobs(history or [samples.HISTORY], read_options)
+    if not history:
+        sampled = {GENERIC, *jobs["solver"]}
+        unsampled = [each for each in read_options.solvers if each not in sampled]
+        if name in unsampled:
+            raise InputError(_without_sample([name]))
+        if every_solver and unsampled:
+            output.warn(_without_sample(unsampled))
     recipe, evaluations = Recipe(**settings), []
     for study in studies_of(jobs, name, read_options.solvers, output.warn):
         with output.working(f"Evaluating {study.config.label}", workers) as pool:
@@ -87,3 +98,10 @@ def command(
     if as_json:
         documents = [each.to_json() for each in evaluations]
         output.print_json({"solvers": documents} if every_solver else documents[0])
+
+
+def _without_sample(names: list[str]) -> str:
+    return (
+        f"The sample has no jobs of {', '.join(names)}. Give a history of your own, as run folders "
+        f"or a scheduler's records: hierrun eval --solver {names[0]} --history RUNS/"
+    )

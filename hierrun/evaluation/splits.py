@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from hierrun.errors import InputError
 from hierrun.evaluation.leave_one_out import leave_one_out
 from hierrun.features.facts import stem
 from hierrun.jobs.selection import submission_times
@@ -15,9 +16,10 @@ from hierrun.models.arrays import Floats, Mask
 from hierrun.models.tree import Part
 from hierrun.models.workers import Workers
 
-Scheme = Literal["loo", "kfold", "time"]
+Scheme = Literal["loo", "kfold", "time", "studies"]
 
 _FOLDS = 10
+_MOST_STUDY_FOLDS = 30
 _TEST_SHARE = 0.3
 _FAMILY_COLUMN = "model_family"
 
@@ -51,6 +53,8 @@ def make_validation(scheme: Scheme, jobs: pd.DataFrame, seed: int) -> Validation
         return Validation("loo", "leave-one-out", everything, everything)
     if scheme == "time":
         return _in_time_order(jobs) or _by_family(jobs, seed) or _in_row_order(len(jobs))
+    if scheme == "studies":
+        return _by_study(jobs, seed)
     count = min(_FOLDS, len(jobs))
     fold_of = np.random.default_rng(seed).permutation(len(jobs)) % count
     folds = [(fold_of != fold, fold_of == fold) for fold in range(count)]
@@ -80,9 +84,7 @@ def _in_time_order(jobs: pd.DataFrame) -> Validation | None:
 
 def _by_family(jobs: pd.DataFrame, seed: int) -> Validation | None:
     """Whole families are held out, so that no tested job has a near-copy to learn from."""
-    named = _FAMILY_COLUMN in jobs and jobs[_FAMILY_COLUMN].notna().any()
-    labels = jobs[_FAMILY_COLUMN] if named else jobs["name"].map(stem, na_action="ignore")
-    codes, families = pd.factorize(labels, use_na_sentinel=False)
+    codes, families = pd.factorize(_families(jobs), use_na_sentinel=False)
     if len(families) < 2:
         return None
     order = np.random.default_rng(seed).permutation(len(families))
@@ -94,6 +96,44 @@ def _by_family(jobs: pd.DataFrame, seed: int) -> Validation | None:
         "since the history has no time order"
     )
     return _hold_out("family", description, ~test, test)
+
+
+def _by_study(jobs: pd.DataFrame, seed: int) -> Validation:
+    """Folds of whole studies, so that every job is tested, and none on a fit to its own study."""
+    by_folder = not _has_families(jobs) and jobs["workdir"].nunique() > 1
+    labels = _study_folders(jobs["workdir"]) if by_folder else _families(jobs)
+    codes, studies = pd.factorize(labels, use_na_sentinel=False)
+    if len(studies) < 2:
+        raise InputError(
+            f"All the jobs are of one study, so none can be held out. Add a {_FAMILY_COLUMN} "
+            "column that names each job's study, or use --cv kfold."
+        )
+    count = min(_MOST_STUDY_FOLDS, len(studies))
+    fold_of = (np.random.default_rng(seed).permutation(len(studies)) % count)[codes]
+    folds = [(fold_of != fold, fold_of == fold) for fold in range(count)]
+    everything = np.ones(len(jobs), dtype=bool)
+    description = f"whole studies held out ({len(studies)} studies, in {count} folds)"
+    return Validation("studies", description, everything, everything, folds)
+
+
+def _study_folders(workdirs: pd.Series) -> pd.Series:
+    """Each job's folder, cut at the first level at which no folder holds most of the jobs."""
+    paths = workdirs.fillna("").str.split(r"[/\\]", regex=True)
+    for depth in range(1, int(paths.str.len().max())):
+        folders = paths.str[:depth].str.join("/")
+        if folders.value_counts(normalize=True).max() <= 0.5:
+            return folders
+    return workdirs
+
+
+def _has_families(jobs: pd.DataFrame) -> bool:
+    return _FAMILY_COLUMN in jobs and bool(jobs[_FAMILY_COLUMN].notna().any())
+
+
+def _families(jobs: pd.DataFrame) -> pd.Series:
+    if _has_families(jobs):
+        return jobs[_FAMILY_COLUMN]
+    return jobs["name"].map(stem, na_action="ignore")
 
 
 def _in_row_order(count: int) -> Validation:

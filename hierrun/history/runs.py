@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from hierrun.display import counted
 from hierrun.jobs.solvers import every_parameter, shipped_solvers
 from hierrun.jobs.table import COLUMNS, conform
 from hierrun.solvers.past_model import PastModel, model_of
@@ -67,6 +68,9 @@ def read_runs(path: Path, timezone: tzinfo = UTC) -> Runs:
             rows.append({"job_id": _printable(own_id)} | _job(run, model, folder, timezone))
             scheduler_ids.append(_scheduler_id(files) if is_alone else None)
         others += files if is_tree else []
+    if deckless := sum(row["deck"] is None for row in rows):
+        news = f"{counted(deckless, 'run')} had no deck, and only logs to go by."
+        runs.warnings.append(_printable(f"{path}: {news}"))
     unused = (path for path in others if path.resolve() not in used)
     runs.skipped += [(path, reason) for path in unused if (reason := _why_skipped(path))]
     # There can be thousands of these, and they would bury what matters more.

@@ -39,6 +39,8 @@ def model_of(run: Run, files: list[Path], *, is_alone: bool) -> PastModel:
         model = _checked_against_logs(run, decks[0])
         if not model.notes:
             return model
+    if any(outcome.parameters.values()):  # In an old tree this is the rule, and no news.
+        return PastModel(outcome.parameters)
     return _from_logs(run, "No deck of that name lies beside the log.")
 
 
@@ -63,7 +65,7 @@ def _checked_against_logs(run: Run, path: Path) -> PastModel:
 
 def _from_logs(run: Run, reason: str, deck: Path | None = None) -> PastModel:
     logged = run.outcome.parameters
-    known = any(value is not None for value in logged.values())
+    known = any(logged.values())
     result = "Its parameters come from its logs." if known else "Its parameters are unknown."
     return PastModel(logged, [f"{reason} {result}"], deck, {deck.resolve()} if deck else set())
 

@@ -1,6 +1,8 @@
 """Abaqus's .log, .sta, .msg and .dat, of which any may have been kept."""
 
+import math
 import re
+from datetime import datetime
 
 from hierrun.solvers.abaqus import calculix
 from hierrun.solvers.abaqus.logged_model import logged_parameters, printed_steps
@@ -16,6 +18,10 @@ _COMPLETED = re.compile(r"COMPLETED SUCCESSFULLY|ANALYSIS HAS BEEN COMPLETED|JOB
 # "ELAPSED WALLCLOCK TIME" is that of one pass of the equation solver.
 _WALLCLOCK = re.compile(r"\n *WALLCLOCK TIME \(SEC\) *= *(\S+)")
 _BANNER_TIME = re.compile(r"DATE (\S+) +TIME (\S+)", re.I)
+# The ranks are either those of each host, or all of them.
+_LAYOUT = re.compile(
+    r"\s(?:(\d{1,6}) HOSTS? +x +)?(\d{1,6}) MPI RANKS?(?: PER HOST)? +x +(\d{1,6}) THREAD"
+)
 _JOB = re.compile(r"\nAbaqus JOB \S+ *(?=\n)")
 _UNREAD_TIMES = "The times in its .log are not understood, so its runtime is the solver's alone."
 _RESTART = "It is a restart, so its runtime leaves out the steps before it."
@@ -25,14 +31,12 @@ def read_logs(logs: dict[str, str]) -> Outcome:
     consoles = (logs.get(ending, "") for ending in (".log", ".out"))
     if console := next((text for text in consoles if re.search(calculix.BANNER, text)), None):
         return calculix.read_console(console)
-    # A job that is run again may add to its .log, while its other logs begin anew.
-    log = logs.get(".log") or logs.get(".out", "")
-    log = log[max((job.start() for job in _JOB.finditer(log)), default=0) :]
-    everything = log + "".join(logs.get(ending, "") for ending in (".dat", ".msg", ".sta"))
-    failed, completed = _FAILED.search(everything), _COMPLETED.search(everything)
-    banners = (timestamp(" ".join(found)) for found in _BANNER_TIME.findall(everything)[:1000])
+    others = "".join(logs.get(ending, "") for ending in (".dat", ".msg", ".sta"))
+    banners = (timestamp(" ".join(found)) for found in _BANNER_TIME.findall(others)[:1000])
     banner_time = min(filter(None, banners), default=None)
-    stamps = [line for line in re.findall(r"\n(.{12,60})(?=\n|$)", log)[:5000] if is_stamp(line)]
+    log = _latest_attempt(logs.get(".log") or logs.get(".out", ""), banner_time)
+    everything, stamps = log + others, _stamps(log)
+    failed, completed = _FAILED.search(everything), _COMPLETED.search(everything)
     started, span = start_and_span(stamps, banner_time)
     is_spanned = len(stamps) > 1 and bool(_FAILED.search(log) or _COMPLETED.search(log))
     runtime = seconds(str(span)) if is_spanned and span is not None else _summed_phases(logs)
@@ -53,6 +57,20 @@ def read_logs(logs: dict[str, str]) -> Outcome:
     )
 
 
+def _latest_attempt(log: str, banner_time: datetime | None) -> str:
+    """The part of the .log that tells of the run that wrote the other logs, which began anew."""
+    log = log[max((job.start() for job in _JOB.finditer(log)), default=0) :]
+    started, span = start_and_span(_stamps(log), banner_time)
+    # A job that is run again from a terminal writes no .log, and leaves the failed one there.
+    is_older = started and banner_time and (banner_time - started).total_seconds() > (span or 0) + 1
+    return "" if is_older and _FAILED.search(log) else log
+
+
+def _stamps(log: str) -> list[str]:
+    lines = re.findall(r"\n(?=.*\d[:.时時시] ?\d\d)(.{12,60})(?=\n|$)", log)
+    return list(filter(is_stamp, lines[:1000] + lines[1000:][-1000:]))
+
+
 def _summed_phases(logs: dict[str, str]) -> float | None:
     """The time of input processing plus that of the analysis."""
     dat, msg, sta = (_WALLCLOCK.findall(logs.get(end, "")) for end in (".dat", ".msg", ".sta"))
@@ -64,8 +82,6 @@ def _summed_phases(logs: dict[str, str]) -> float | None:
 
 
 def _cores(text: str) -> float | None:
-    ranks = last_number(r" (\d+) MPI RANKS? +x", text)
-    threads = last_number(r"MPI RANKS? +x +(\d+) THREAD", text)
-    if ranks and threads:
-        return ranks * threads
+    if layouts := _LAYOUT.findall(text):
+        return math.prod(int(count or 1) for count in layouts[-1]) or None
     return last_number(r"(?i)(?:USING|WITH) +(\d+) (?:PROCESSORS|THREADS)", text)

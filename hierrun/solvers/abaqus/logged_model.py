@@ -42,10 +42,13 @@ def _mesh(dat: str) -> Parameters:
     types = re.findall(r"(?i)\n +\*element *, *type=(\w+)", dat)
     kinds = [element_type(name.upper()).kind for name in set(types)]
     is_nonlinear = any(name.startswith(NONLINEAR_MATERIALS) for name in keywords)
+    # The solver's own count takes in its internal variables, so it is the second choice.
+    nodes, at_a_node = count("NODES"), {kind.dofs for kind in kinds}
+    variables = last_count(r"TOTAL NUMBER OF VARIABLES IN THE MODEL +(\d+)", dat)
     return {
-        "mesh_nodes": count("NODES"),
+        "mesh_nodes": nodes,
         "elements": count("ELEMENTS"),
-        "dofs": last_count(r"TOTAL NUMBER OF VARIABLES IN THE MODEL +(\d+)", dat),
+        "dofs": nodes * at_a_node.pop() if nodes and len(at_a_node) == 1 else variables,
         "solid_share": _all_or_none({kind.shape.is_solid for kind in kinds}),
         "quadratic_share": _all_or_none({kind.quadratic for kind in kinds}),
         "plasticity": is_nonlinear if "MATERIAL" in keywords else None,
