@@ -14,6 +14,7 @@ from hierrun.errors import InputError, unknown_name
 from hierrun.files.folders import files_in
 from hierrun.files.values import parse_duration, parse_size, parse_time
 from hierrun.jobs.config import GENERIC, Parameter
+from hierrun.jobs.licences import stated_tokens, tokens_in
 from hierrun.jobs.recognise import recognise_solver, recognise_solvers, solver_named
 from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.jobs.table import COLUMNS, FLAG, NUMBER, STATES, TIME, conform
@@ -61,11 +62,16 @@ class JobFiles:
     # For a script that is being submitted from the current folder: to whom, and with what.
     scheduler: str | None = None
     options: Sequence[str] = ()
+    script_arguments: Sequence[str] = ()
+    # The text of a script that is in no file, such as one on standard input.
+    content: bytes | None = None
+    # Which task of an array is described.
+    task: int | None = None
 
     @classmethod
     def among(cls, paths: Sequence[Path]) -> Self:
         """Tell a script from a deck by their content."""
-        scripts = [path for path in paths if is_script(path)]
+        scripts = [path for path in paths if not path.is_dir() and is_script(path)]
         decks = [path for path in paths if path not in scripts]
         if len(scripts) > 1 or len(decks) > 1:
             raise InputError(
@@ -124,6 +130,7 @@ def describe_job(solvers: Solvers, values: Job, files: JobFiles | None = None) -
     runs = solver or read.get("solver") or recognise_solver({**read, **values}, solvers)
     runs = NO_SOLVER if values.get("solver") is NO_SOLVER else runs
     job = read | typed_job({**values, "solver": runs}, solvers)
+    job = _with_tokens(job, solvers)
     return Description(job, found.warnings, found.sources)
 
 
@@ -145,7 +152,7 @@ def typed_job(job: Job, solvers: Solvers) -> dict[str, Any]:
                 typed[name] = _typed(name, value, parameters.get(name))
             except (ValueError, TypeError, OverflowError) as error:
                 raise FieldError(given, f"{given} cannot be {value!r}: {error}.") from error
-    return typed | ({} if solver is None else {"solver": solver})
+    return _with_tokens(typed | ({} if solver is None else {"solver": solver}), solvers)
 
 
 def typed_table(jobs: pd.DataFrame, solvers: Solvers) -> pd.DataFrame:
@@ -158,7 +165,8 @@ def typed_table(jobs: pd.DataFrame, solvers: Solvers) -> pd.DataFrame:
     numeric = {name: NUMBER for name, p in every_parameter(solvers).items() if p.type != "category"}
     kinds = {name: kind for name, kind in (numeric | COLUMNS).items() if name in jobs}
     jobs = conform(jobs.assign(**{n: _typed_column(jobs[n], kind) for n, kind in kinds.items()}))
-    return jobs.assign(solver=recognise_solvers(jobs, solvers))
+    jobs = jobs.assign(solver=recognise_solvers(jobs, solvers))
+    return jobs.assign(licence_tokens=stated_tokens(jobs, solvers))
 
 
 def declared(job: Job, solvers: Solvers) -> dict[str, Any]:
@@ -170,6 +178,11 @@ def declared(job: Job, solvers: Solvers) -> dict[str, Any]:
 def zoned(time: datetime) -> datetime:
     """The time, taken as UTC if it has no zone."""
     return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def _with_tokens(job: dict[str, Any], solvers: Solvers) -> dict[str, Any]:
+    tokens = tokens_in(job["licence"], job.get("solver"), solvers) if "licence" in job else None
+    return {"licence_tokens": tokens} | job if tokens else job
 
 
 def _add_script(found: Description, path: Path, files: JobFiles, solvers: Solvers) -> None:
@@ -200,7 +213,7 @@ def _add_deck(found: Description, files: JobFiles, solver: str, solvers: Solvers
         return
     found.job.update({"solver": deck.solver, **deck.parameters} | found.job)
     found.warnings.extend(deck.warnings)
-    found.sources.append(path.name)
+    found.sources.append(path.name or path.resolve().name)
     suffixes = solvers[solver].recognise.deck_suffixes if solver in solvers else ()
     if solver != deck.solver and suffixes and path.suffix.lower() not in suffixes:
         found.warnings.append(f"{path.name} is for {deck.solver}, but the job runs {solver}.")

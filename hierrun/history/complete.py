@@ -13,14 +13,15 @@ from numpy.typing import NDArray
 
 from hierrun.files.tables.cells import is_tidy, renamed
 from hierrun.files.tables.dates import LAST_TIME_S
-from hierrun.jobs.table import COLUMNS, LIVE_STATES, TIMES, WAITING_STATES, conform
+from hierrun.jobs.table import COLUMNS, LIVE_STATES, NUMBER, TIMES, WAITING_STATES, conform
 
 _Floats = NDArray[np.float64]
 
 _UNSET_S = 2**31 - 1  # What many programs write for "unlimited" or "unknown".
 _ABSURD = 2.0**64  # No scheduler can count so far.
 _LAST_TIME = LAST_TIME_S * 1e6
-_POSITIVE = ("requested_walltime_s", "nodes", "cpus", "requested_memory_bytes", "used_memory_bytes")
+_MAY_BE_ZERO = ("runtime_s", "wait_s")
+_POSITIVE = [name for name, kind in COLUMNS.items() if kind == NUMBER and name not in _MAY_BE_ZERO]
 # Only numbers that are written back as they were: not 007, 1.10 or a 20-digit id.
 _PLAIN_NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.0|\.[0-9]{0,16}[1-9])?(e[-+][0-9]{1,2})?"
 

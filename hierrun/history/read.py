@@ -22,6 +22,7 @@ from hierrun.history.complete import complete, derive, impossible, with_numeric_
 from hierrun.history.limits import MAX_JOBS
 from hierrun.history.merge import merge
 from hierrun.history.runs import is_run_tree, join_runs, read_runs
+from hierrun.jobs.licences import stated_tokens
 from hierrun.jobs.reading.source import ReadOptions, Source
 from hierrun.jobs.recognise import recognise_solvers
 from hierrun.jobs.table import conform
@@ -104,6 +105,7 @@ class _Collection:
             self.report.left_out["submission records without a job"] += unmatched
         faults = jobs.pop(FAULT) if FAULT in jobs else None
         jobs["solver"] = recognise_solvers(jobs, self.options.solvers)
+        jobs["licence_tokens"] = stated_tokens(jobs, self.options.solvers)
         declared = {name for config in self.options.solvers.values() for name in config.parameters}
         jobs = conform(with_numeric_extras(jobs, declared))
         if self.options.keep_bad_rows:

@@ -2,9 +2,9 @@
 
 import math
 import re
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from hierrun.jobs.table import COLUMNS, OUTCOMES, TEXT
 
@@ -63,25 +63,42 @@ class Parameter(_Section):
         return f"at least {low}" if self.max is None else f"from {low} to {high}"
 
 
+def _compiling(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    for pattern in patterns:
+        try:
+            re.compile(pattern)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"{pattern!r} is no regular expression: {error}") from error
+    return patterns
+
+
+_Patterns = Annotated[tuple[str, ...], AfterValidator(_compiling)]
+
+
 class Recognise(_Section):
     """Regular expressions, each searched in the field that it is named for, in any case."""
 
-    application: tuple[str, ...] = ()
-    command: tuple[str, ...] = ()
-    name: tuple[str, ...] = ()
+    application: _Patterns = ()
+    command: _Patterns = ()
+    licence: _Patterns = ()
+    name: _Patterns = ()
+    comment: _Patterns = ()
+    queue: _Patterns = ()
     deck_suffixes: tuple[str, ...] = ()
+    # Those of `deck_suffixes` that do not point to this solver, since others use them too.
+    shared_suffixes: tuple[str, ...] = ()
+    # On the solver's command line: its cores, as the first group, and calls that solve nothing.
+    cores: _Patterns = ()
+    helpers: _Patterns = ()
 
-    @field_validator("application", "command", "name")
+    @field_validator("cores")
     @classmethod
-    def _patterns_compile(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
-        for pattern in patterns:
-            try:
-                re.compile(pattern)
-            except (re.error, OverflowError, RecursionError) as error:
-                raise ValueError(f"{pattern!r} is no regular expression: {error}") from error
+    def _have_a_group(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        if bare := [pattern for pattern in patterns if not re.compile(pattern).groups]:
+            raise ValueError(f"{bare[0]!r} needs brackets around the number of cores")
         return patterns
 
-    @field_validator("deck_suffixes")
+    @field_validator("deck_suffixes", "shared_suffixes")
     @classmethod
     def _in_lower_case(cls, suffixes: tuple[str, ...]) -> tuple[str, ...]:
         """`CAS`, `*.cas` and `.cas` are the same suffix."""
@@ -89,6 +106,25 @@ class Recognise(_Section):
         if not all(ending.strip(".") for ending in endings):
             raise ValueError("a suffix is empty")
         return tuple(ending if "." in ending else f".{ending}" for ending in endings)
+
+
+class Tokens(_Section):
+    """The tokens that a job takes: the whole part of base + factor * (cores - free) ** exponent."""
+
+    base: float = Field(default=0, ge=0, le=1e9)
+    factor: float = Field(default=1, ge=0, le=1e9)
+    free_cores: int = Field(default=0, ge=0, le=10**9)
+    exponent: float = Field(default=1, gt=0, le=2)
+
+    def on(self, cores: float) -> int:
+        tokens = self.base + self.factor * math.pow(max(cores - self.free_cores, 0), self.exponent)
+        return math.floor(round(tokens, 9))  # 0.29 * 100 is not 28.
+
+
+class Licence(_Section):
+    # Regular expressions for licences that it draws on, besides those that it is recognised by.
+    names: _Patterns = ()
+    tokens: Tokens | None = None
 
 
 class AdmissibleRuntime(_Section):
@@ -108,6 +144,7 @@ class SolverConfig(_Section):
     label: str
     family: Literal["implicit", "explicit", "multibody", "any"]
     recognise: Recognise = Recognise()
+    licence: Licence = Licence()
     runtime: AdmissibleRuntime = AdmissibleRuntime()
     parameters: dict[str, Parameter] = {}
 

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from hierrun.jobs.solvers import Solvers
 
 # The fields that may point to a solver, the surest first.
-_FIELDS = ("solver", "application", "command", "name", "deck")
+_FIELDS = ("solver", "application", "command", "licence", "name", "comment", "queue", "deck")
+_FEW_VALUES = ("solver", "licence", "queue", "deck")
 _FOLDERS = r"(^|\s)\S*/"
 # Arrow's engine has no lookarounds, but at a pattern's two ends they can be spelt without.
 _NOT_AFTER = re.compile(r"^\(\?<!(?:\[([^\]^]+)\]|(\\[dws]))\)")
@@ -32,7 +33,7 @@ def recognise_solvers(jobs: pd.DataFrame, solvers: Solvers) -> pd.Series:
     for field in _FIELDS:
         texts = jobs[field].where(found.isna()) if found.notna().any() else jobs[field]
         if texts.notna().any():
-            recognise = _each_distinct if field in ("solver", "deck") else _in_bulk
+            recognise = _each_distinct if field in _FEW_VALUES else _in_bulk
             more = recognise(field, texts, solvers)
             found = found.fillna(more) if found.notna().any() else more
     return found
@@ -48,7 +49,7 @@ def solver_named(name: str, solvers: Solvers) -> str:
 
 
 def solver_in(field: str, text: str, solvers: Solvers) -> str | None:
-    """The solver that an `application`, `command` or `name` points to.
+    """The solver that a field such as `application`, `command` or `name` points to.
 
     The earliest match wins, and programs win over folders: `/home/abaqus/nastran` runs Nastran.
     """
@@ -67,8 +68,11 @@ def solver_in(field: str, text: str, solvers: Solvers) -> str | None:
 def solver_of_deck(deck: str, solvers: Solvers) -> str | None:
     """The one solver whose decks have this suffix."""
     suffix = PurePosixPath(deck).suffix.lower()
+    rules = {name: config.recognise for name, config in solvers.items()}
     owners = [
-        config.name for config in solvers.values() if suffix in config.recognise.deck_suffixes
+        name
+        for name, rule in rules.items()
+        if suffix in rule.deck_suffixes and suffix not in rule.shared_suffixes
     ]
     return owners[0] if len(owners) == 1 else None
 

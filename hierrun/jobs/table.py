@@ -9,6 +9,8 @@ LIVE_STATES = (*WAITING_STATES, "running")
 # Something outside the job stopped it, so its runtime is a lower bound on what it needed.
 _CENSORED_STATES = ("timeout", "out_of_memory", "cancelled", "node_failure")
 STATES = (*LIVE_STATES, "completed", "failed", *_CENSORED_STATES)
+# Why a listing says that a job waits. `never`: it cannot start until somebody changes something.
+WAIT_REASONS = ("licence", "never", "dependency", "limit", "resources")
 
 TEXT, NUMBER, TIME, FLAG = "str", "float64", "datetime64[us, UTC]", "bool"
 
@@ -38,6 +40,11 @@ COLUMNS = {
     "workdir": TEXT,
     "command": TEXT,
     "deck": TEXT,
+    "comment": TEXT,
+    "licence": TEXT,  # As `abaqus@flex:16,matlab:1`.
+    "licence_tokens": NUMBER,
+    "used_disk_bytes": NUMBER,
+    "wait_reason": TEXT,
 }
 TIMES = tuple(name for name, kind in COLUMNS.items() if kind == TIME)
 # Every release writes these, so they tell hierrun's own table. A new column never joins them.
@@ -59,6 +66,8 @@ OUTCOMES = (
     "runtime_s",
     "wait_s",
     "used_memory_bytes",
+    "used_disk_bytes",
+    "wait_reason",
 )
 
 

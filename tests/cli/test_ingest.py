@@ -31,12 +31,12 @@ def test_json(hierrun, history):
 
 
 def test_a_sites_own_solver(hierrun, tmp_path):
-    (tmp_path / "fluent.toml").write_text(
-        'label = "Fluent"\nfamily = "any"\n[recognise]\nname = ["(?<=cfd)_"]\n'
+    (tmp_path / "pamcrash.toml").write_text(
+        'label = "Pamcrash"\nfamily = "any"\n[recognise]\nname = ["(?<=cfd)_"]\n'
     )
     (tmp_path / "sacct").write_text("1|cfd_wing|10:00\n")
     flags = ["--fields", "JobID,JobName,Elapsed", "--solver-configs", tmp_path]
-    assert "fluent 1" in hierrun("ingest", tmp_path / "sacct", *flags).out
+    assert "pamcrash 1" in hierrun("ingest", tmp_path / "sacct", *flags).out
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,7 @@ def test_a_tree_of_runs_joins_the_schedulers_records(public_data, tmp_path):
         ({"name": "console103"}, None),
         ({"name": "madams"}, None),
         ({"deck": "/a/b.FEM"}, "optistruct"),
-        ({"solver": "Fluent", "name": "abaqus"}, "fluent"),
+        ({"solver": "Pamcrash", "name": "abaqus"}, "pamcrash"),
     ],
 )
 def test_the_solver_is_told(job, solver):

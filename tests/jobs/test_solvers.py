@@ -11,7 +11,8 @@ from hierrun.jobs.solvers import load_solvers
 from hierrun.jobs.table import conform
 from tests.damage import damaged
 
-FLUENT = """label = "Fluent für alle"
+SHIPPED = Path(__file__).parents[2] / "configs" / "solvers"
+PAMCRASH = """label = "Pamcrash für alle"
 family = "implicit"
 [parameters.cells]
 type = "integer"
@@ -22,7 +23,8 @@ min = 1
 
 def test_every_shipped_parameter_is_explained_and_bounded():
     solvers = load_solvers()
-    assert set(solvers) == {"generic", "nastran", "abaqus", "optistruct", "radioss", "adams"}
+    assert set(solvers) == {path.stem for path in SHIPPED.glob("*.toml")}
+    assert {"generic", "nastran", "abaqus", "optistruct", "radioss", "adams"} <= set(solvers)
     for config in solvers.values():
         for parameter in config.parameters.values():
             assert parameter.help
@@ -31,10 +33,10 @@ def test_every_shipped_parameter_is_explained_and_bounded():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_site_adds_a_solver_however_its_editor_saves(tmp_path, encoding):
-    (tmp_path / "Fluent.TOML").write_text(FLUENT, encoding=encoding, newline="\r\n")
-    fluent = load_solvers(tmp_path)["fluent"]
-    assert fluent.label == "Fluent für alle"
-    assert {"cells", "cpus", "user"} <= set(fluent.parameters)
+    (tmp_path / "Pamcrash.TOML").write_text(PAMCRASH, encoding=encoding, newline="\r\n")
+    pamcrash = load_solvers(tmp_path)["pamcrash"]
+    assert pamcrash.label == "Pamcrash für alle"
+    assert {"cells", "cpus", "user"} <= set(pamcrash.parameters)
 
 
 def test_a_site_changes_only_what_it_names(tmp_path, monkeypatch):
@@ -54,36 +56,36 @@ def test_a_change_to_generic_reaches_every_solver(tmp_path):
     ("text", "message"),
     [
         ("label = ", "not valid TOML"),
-        (FLUENT + "max = 0\n", r"parameters.cells: min \(1\) is above max"),
-        (FLUENT + "mni = 0\n", "parameters.cells.mni"),
-        (FLUENT.replace("cells", "runtime_s"), "known only after the run"),
-        (FLUENT.replace("cells", "name"), "name is text in the job table"),
-        (FLUENT + "[recognise]\nname = ['(']\n", "no regular expression"),
-        ("format = 2\n" + FLUENT, "upgrade"),
-        (FLUENT + "max = nan\n", "parameters.cells.max.*finite"),
-        (FLUENT + f"max = {'9' * 5000}\n", "not valid TOML"),
-        (FLUENT + "[recognise]\nname = ['a{99999999999}']\n", "no regular expression"),
-        (FLUENT + "[recognise]\ndeck_suffixes = ['']\n", "a suffix is empty"),
-        (FLUENT + "[runtime]\nmin_s = 9\nmax_s = 5\n", "min_s .9. is above"),
+        (PAMCRASH + "max = 0\n", r"parameters.cells: min \(1\) is above max"),
+        (PAMCRASH + "mni = 0\n", "parameters.cells.mni"),
+        (PAMCRASH.replace("cells", "runtime_s"), "known only after the run"),
+        (PAMCRASH.replace("cells", "name"), "name is text in the job table"),
+        (PAMCRASH + "[recognise]\nname = ['(']\n", "no regular expression"),
+        ("format = 2\n" + PAMCRASH, "upgrade"),
+        (PAMCRASH + "max = nan\n", "parameters.cells.max.*finite"),
+        (PAMCRASH + f"max = {'9' * 5000}\n", "not valid TOML"),
+        (PAMCRASH + "[recognise]\nname = ['a{99999999999}']\n", "no regular expression"),
+        (PAMCRASH + "[recognise]\ndeck_suffixes = ['']\n", "a suffix is empty"),
+        (PAMCRASH + "[runtime]\nmin_s = 9\nmax_s = 5\n", "min_s .9. is above"),
     ],
 )
 def test_a_broken_config_is_named_with_its_fault(tmp_path, text, message):
-    (tmp_path / "fluent.toml").write_text(text)
-    with pytest.raises(InputError, match=f"fluent.toml.*{message}"):
+    (tmp_path / "pamcrash.toml").write_text(text)
+    with pytest.raises(InputError, match=f"pamcrash.toml.*{message}"):
         load_solvers(tmp_path)
 
 
 def test_capitals_and_no_break_spaces_are_accepted(tmp_path):
-    text = FLUENT.replace("implicit", "Implicit").replace("integer", "INTEGER")
-    (tmp_path / "fluent.toml").write_text(text.replace(" = ", "\u00a0=\u00a0"), encoding="utf-8")
-    fluent = load_solvers(tmp_path)["fluent"]
-    assert (fluent.family, fluent.parameters["cells"].type) == ("implicit", "integer")
+    text = PAMCRASH.replace("implicit", "Implicit").replace("integer", "INTEGER")
+    (tmp_path / "pamcrash.toml").write_text(text.replace(" = ", "\u00a0=\u00a0"), encoding="utf-8")
+    pamcrash = load_solvers(tmp_path)["pamcrash"]
+    assert (pamcrash.family, pamcrash.parameters["cells"].type) == ("implicit", "integer")
 
 
 def test_a_suffix_may_be_written_as_people_do(tmp_path):
     suffixes = "[recognise]\ndeck_suffixes = ['CAS', '*.msh', '.H5']\n"
-    (tmp_path / "fluent.toml").write_text(FLUENT + suffixes, encoding="utf-8")
-    assert load_solvers(tmp_path)["fluent"].recognise.deck_suffixes == (".cas", ".msh", ".h5")
+    (tmp_path / "pamcrash.toml").write_text(PAMCRASH + suffixes, encoding="utf-8")
+    assert load_solvers(tmp_path)["pamcrash"].recognise.deck_suffixes == (".cas", ".msh", ".h5")
 
 
 ODD = [
@@ -107,7 +109,7 @@ ODD = [
 def test_a_damaged_config_is_refused_or_works(tmp_path_factory, changes):
     sound = (Path(__file__).parents[1] / "stored" / "solver-v1.toml").read_text()
     text = damaged(sound, changes[:3], r"""'[^']*'|"[^"]*"|\w+|.|\n""")
-    path = tmp_path_factory.mktemp("configs") / "fluent.toml"
+    path = tmp_path_factory.mktemp("configs") / "pamcrash.toml"
     path.write_text(text, encoding="utf-8")
     try:
         solvers = load_solvers(path.parent)
@@ -115,6 +117,6 @@ def test_a_damaged_config_is_refused_or_works(tmp_path_factory, changes):
         assert changes
         assert str(path) in str(refusal)  # noqa: PT017
         return
-    jobs = conform(pd.DataFrame({"command": ["fluent 3d"], "name": ["wing"]}))
+    jobs = conform(pd.DataFrame({"command": ["pamcrash 3d"], "name": ["wing"]}))
     assert len(recognise_solvers(jobs, solvers)) == 1
-    assert all(each.bounds[0] <= each.bounds[1] for each in solvers["fluent"].parameters.values())
+    assert all(each.bounds[0] <= each.bounds[1] for each in solvers["pamcrash"].parameters.values())

@@ -13,7 +13,7 @@ from hierrun.jobs.reading.source import ReadOptions, Source
 from hierrun.jobs.table import COLUMNS
 
 DURATIONS = ("runtime_s", "wait_s", "requested_walltime_s")
-SIZES = ("requested_memory_bytes", "used_memory_bytes")
+SIZES = ("requested_memory_bytes", "used_memory_bytes", "used_disk_bytes")
 # `--map COLUMN=-` says that the table does not have it.
 _NOWHERE = "-"
 

@@ -21,7 +21,7 @@ from hierrun.jobs.table import COLUMNS, FIRST_COLUMNS, LIVE_STATES, TEXT, TIMES
 
 _State = Callable[[str], str | None]
 
-_NOUNS = {"cpus": ("cores", "cpus"), "nodes": ("nodes",)}
+_NOUNS = {"cpus": ("cores", "cpus"), "nodes": ("nodes",), "licence_tokens": ("tokens",)}
 _LAST_ROWS = 5
 
 
@@ -36,6 +36,9 @@ def read(
     meanings = assign(grid.headings, words, source)
     # What hierrun wrote needs none of the allowances made for people.
     is_own = FIRST_COLUMNS.issubset(grid.headings)
+    if is_own:  # An earlier release kept `Tokens` as an extra column, and so it stays.
+        later = COLUMNS.keys() - FIRST_COLUMNS - words.mapped.keys()
+        meanings = {h: m for h, m in meanings.items() if m.column not in later - {h}}
     cells = grid.cells if is_own or is_history else _without_footer(grid.cells, meanings, source)
     if not (is_own or is_history):
         _check_is_history(cells, meanings, source, dialects)

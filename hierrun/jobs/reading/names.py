@@ -42,6 +42,9 @@ _NAMES = {
     "workdir": "workingdirectory workingdir workdirectory cwd directory folder",
     "command": "commandline cmd submitline",
     "deck": "inputdeck inputfile deckfile deckpath",
+    "licence": "license licences licenses",
+    "licence_tokens": "licensetokens tokens",
+    "used_disk_bytes": "useddisk diskused usedscratch scratchused peakdisk maxdisk diskusage",
 }
 # The time used, unless the table has a runtime too.
 WALLTIME = ("walltime", "wallclock", "wallclocktime", "wall")

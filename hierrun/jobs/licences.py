@@ -1,0 +1,62 @@
+"""Tell which licences a job asks for and how many tokens they come to, by the configs' rules.
+
+A job's `licence` lists them as Slurm's `--licenses` does: `abaqus@flex:16,matlab`.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+
+from hierrun.jobs.config import SolverConfig
+from hierrun.jobs.solvers import Solvers
+
+_COUNT = re.compile(r"\d{1,9}(?:\.0*)?")
+_ASKED = re.compile(r"(.*?)(?:(?:^|[:*=])(\d{1,9})(?:\.0*)?)?")
+
+
+def licences_among(resources: Mapping[str, object], solvers: Solvers) -> str | None:
+    """A job's `licence`, from the counts of its resources: those that any config names."""
+    asked = [
+        f"{name}:{count}"
+        for name, amount in resources.items()
+        if _COUNT.fullmatch(str(amount))
+        and (count := int(float(str(amount))))
+        and _is_named(name, solvers.values())
+    ]
+    return ",".join(asked) or None
+
+
+def tokens_in(licence: str, solver: str | None, solvers: Solvers) -> float | None:
+    """The tokens of the solver's own licences, or of any solver's if the job's is unknown."""
+    configs = [solvers[solver]] if solver and solver in solvers else list(solvers.values())
+    # Of `a:2|b:4` the job takes one, by preference the first.
+    asked = (_ASKED.fullmatch(each.strip()) for each in re.split("[,;]", licence.split("|")[0]))
+    counts = (
+        int(each[2] or 1)
+        for each in asked
+        if each and each[0] and (not each[1] or _is_named(each[1], configs))
+    )
+    return float(sum(counts)) or None
+
+
+def stated_tokens(jobs: pd.DataFrame, solvers: Solvers) -> pd.Series:
+    """The table's `licence_tokens`, with its gaps filled from `licence`."""
+    is_open = jobs["licence"].notna() & jobs["licence_tokens"].isna()
+    if not is_open.any():
+        return jobs["licence_tokens"]
+    codes, distinct = pd.MultiIndex.from_frame(
+        jobs.loc[is_open, ["licence", "solver"]].fillna("")
+    ).factorize()
+    counts = pd.Series([tokens_in(text, solver, solvers) for text, solver in distinct], dtype=float)
+    tokens = jobs["licence_tokens"].copy()
+    tokens[is_open] = counts.to_numpy()[codes]
+    return tokens
+
+
+def _is_named(licence: str, configs: Iterable[SolverConfig]) -> bool:
+    return any(
+        re.search(pattern, licence, re.IGNORECASE)
+        for config in configs
+        for pattern in (*config.recognise.licence, *config.licence.names)
+    )
