@@ -1,9 +1,10 @@
 """The ways of writing options that several schedulers share."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from hierrun.jobs.reading.records import Job
+from hierrun.schedulers.editing import Directives
 from hierrun.schedulers.scheduler import Options
 
 
@@ -39,3 +40,10 @@ def resource_list(options: Options) -> dict[str, str]:
     lists = ",".join(value for name, value in options if name == "l")
     pairs = (item.partition("=") for item in lists.replace(":walltime=", ",walltime=").split(","))
     return {name.strip().lower(): value.strip() for name, _, value in pairs if value}
+
+
+def change_resource(script: Directives, name: str, new: Callable[[str], str]) -> None:
+    """Give a new value, made from the old, to a resource wherever `-l` asks for it."""
+    start = "[,:]" if name == "walltime" else ","
+    item = re.compile(rf"((?:^|{start})\s*{name}\s*=\s*)((?:(?!:walltime=)[^,\s])+)", re.IGNORECASE)
+    script.change("l", lambda items: item.sub(lambda old: old[1] + new(old[2]), items))

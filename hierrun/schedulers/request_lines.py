@@ -16,11 +16,13 @@ class Request:
     memory_bytes: float | None = None
     cpus: int | None = None
     nodes: int = 1
+    # Whether the cores are for the threads of one process on each node, or for MPI ranks.
+    threads: bool = False
 
     @property
-    def clock(self) -> str:
-        """`2:05`, in hours and minutes."""
-        return "{}:{:02}".format(*divmod(math.ceil((self.walltime_s or 0) / 60), 60))
+    def limit_s(self) -> int:
+        """The time, in whole minutes."""
+        return math.ceil((self.walltime_s or 0) / 60) * 60
 
     @property
     def is_placed(self) -> bool:
@@ -37,16 +39,40 @@ class Request:
 
     @property
     def memory_per_node(self) -> str:
-        """`12G` or `640M`, in powers of 1024."""
-        megabytes = math.ceil((self.memory_bytes or 0) / self.nodes / _MEGABYTE)
-        return f"{megabytes}M" if megabytes % 1024 else f"{megabytes // 1024}G"
+        """What the fullest node needs."""
+        return amount((self.memory_bytes or 0) * self.cpus_per_node / self.tasks)
+
+    @property
+    def memory_per_cpu(self) -> str:
+        return amount((self.memory_bytes or 0) / self.tasks)
+
+    @property
+    def purpose(self) -> str:
+        """What the cores are for, in words."""
+        if not self.threads:
+            return f"For {self.tasks} MPI ranks of one core each"
+        where = f" on each of {self.nodes} nodes" if self.nodes > 1 else ""
+        return f"For {self.cpus_per_node} threads in one process{where}"
+
+
+def amount(size_bytes: float) -> str:
+    """A size as `12G` or `640M`, in powers of 1024. Never 0, which can mean all there is."""
+    megabytes = max(math.ceil(size_bytes / _MEGABYTE), 1)
+    return f"{megabytes}M" if megabytes % 1024 else f"{megabytes // 1024}G"
+
+
+def clock(seconds: float) -> str:
+    """A time as `02:05:00`."""
+    minutes, rest = divmod(math.ceil(seconds), 60)
+    return "{:02}:{:02}:{:02}".format(*divmod(minutes, 60), rest)
 
 
 def request_lines(request: Request, title: str) -> str:
     """The directives that make this request of the scheduler with this title."""
     scheduler = next(each for each in registered().values() if each.title == title)
     lines = scheduler.request_lines(request) if scheduler.request_lines else []
-    return "\n".join(f"{scheduler.directive} {line}" for line in lines if line)
+    comment = [f"# {request.purpose}"] if request.tasks > 1 else []
+    return "\n".join(comment + [f"{scheduler.directive} {line}" for line in lines if line])
 
 
 def titles() -> list[str]:

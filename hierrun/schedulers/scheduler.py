@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
+import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from hierrun.files.tables.grid import Block, Grid
     from hierrun.jobs.reading.records import Job
     from hierrun.jobs.reading.source import Source
+    from hierrun.schedulers.editing import Directives
     from hierrun.schedulers.request_lines import Request
 
 # Options by their long or only name, in the order given. Later ones override earlier ones.
@@ -33,6 +36,13 @@ class Scheduler:
     also_obeys: tuple[str, ...] = ()
     obey_no_others: str = ""
     rank: int = 100  # The formats of a lower rank are tried first.
+    # Sets a running job's limit, with {job} and {hours}:{minutes} to fill in. Empty if none can.
+    extend: str = ""
+
+    def extend_command(self, job_id: str, limit_s: float) -> str:
+        """The command, as text, that gives a running job this limit in all. It may be empty."""
+        hours, minutes = divmod(math.ceil(limit_s / 60), 60)
+        return self.extend.format(job=shlex.quote(job_id), hours=hours, minutes=f"{minutes:02}")
 
     def directives_in(self, script: str) -> list[str]:
         """The options on each line that addresses this scheduler."""
@@ -68,6 +78,7 @@ class ScriptDialect:
     """How a job script asks for resources, and what the scheduler tells it when it runs."""
 
     options: Callable[[Sequence[str]], Iterable[tuple[str, str]]]
+    # Job-table columns, and also an `array`, exported `variables` and counted `resources`.
     request: Callable[[Options, Source], Job]
     submit_folder_variable: str
     job_name_variable: str
@@ -75,6 +86,12 @@ class ScriptDialect:
     may_be_indented: bool = True
     # Directives that begin the next part of a heterogeneous job.
     part_separators: tuple[str, ...] = ()
+    # The variables that hold an array task's index, and the others that only a running job has.
+    task_variables: tuple[str, ...] = ()
+    run_variables: tuple[str, ...] = ()
+    # Edit a script to ask for whole minutes, given in seconds, and for the job's total bytes.
+    set_time: Callable[[Directives, int], None] | None = None
+    set_memory: Callable[[Directives, float, Source], None] | None = None
 
 
 @dataclass(frozen=True)

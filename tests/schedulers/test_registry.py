@@ -78,3 +78,13 @@ def test_finding_the_schedulers_imports_nothing_heavy():
     modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "hierrun.schedulers.lsf" in modules
     assert not modules & {"pandas", "numpy", "pyarrow"}
+
+
+def test_the_command_that_extends_a_job():
+    known = schedulers.registered()
+    assert {name: each.extend_command("7[2]", 93_601) for name, each in known.items()} == {
+        "slurm": "scontrol update JobId='7[2]' TimeLimit=26:01:00",
+        "pbs": "qalter -l walltime=26:01:00 '7[2]'",
+        "lsf": "bmod -W 26:01 '7[2]'",
+        "gridengine": "",
+    }

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,9 +12,9 @@ from tests.history.helpers import GB, SOLVERS, read, values
 
 @pytest.fixture
 def script(tmp_path):
-    def written(text, *arguments):
+    def written(text, *arguments, **options):
         (tmp_path / "job.sh").write_text(f"#!/bin/bash\n{text}\n")
-        return read_script(tmp_path / "job.sh", SOLVERS, arguments)
+        return read_script(tmp_path / "job.sh", SOLVERS, arguments, **options)
 
     return written
 
@@ -89,7 +91,7 @@ def test_a_deck_is_no_script(tmp_path):
 def test_an_uploaded_script_learns_nothing_of_files_outside(tmp_path):
     (upload := tmp_path / "upload").mkdir()
     (upload / "job.sh").write_text(f"#!/bin/sh\npython run.py {tmp_path}/secret.bdf\n")
-    (tmp_path / "secret.bdf").touch()
+    (tmp_path / "secret.bdf").write_text("SOL 101\nCEND\nBEGIN BULK\n")
     assert read_script(upload / "job.sh", SOLVERS).fields["solver"] == "nastran"
     assert "solver" not in read_script(upload / "job.sh", SOLVERS, confined_to=upload).fields
 
@@ -132,3 +134,172 @@ def test_a_solver_may_run_the_deck_of_another(tmp_path):
     path.write_text("#!/bin/sh\noptistruct plate.bdf\n")
     fields = read_script(path, SOLVERS).fields
     assert (fields["solver"], fields["deck"]) == ("optistruct", str(deck))
+
+
+@pytest.mark.parametrize(
+    ("body", "deck"),
+    [
+        ('M=${1:-"/p/a.inp"}\nabaqus job=x input=$M', "a"),
+        ("D=a; abaqus job=${M:-${N:-$D}}", "a"),
+        (": ${M:='a'}; abaqus job=$M", "a"),
+        ("abaqus cpus=$(( (SLURM_NNODES + 1) * 16 )) job=a", "a"),
+        ("abaqus cpus=$(wc -l < $(echo $PBS_NODEFILE) | tr -d ' ') job=a", "a"),
+        ("N=2; abaqus job=c$((N * 3 + 1))_$(printf %03d $N)", "c7_002"),
+        ("A=p; B=a; C=1; abaqus job=/$A/${B}_$C-$C", "a_1-1"),
+        ('F=/z/b.dat; abaqus job="$(basename "${F/b.dat/a.inp}" .inp)"', "a"),
+        ('O=(job=a cpus=2); abaqus "${O[@]}"', "a"),
+        ('C="abaqus job=a"; C+=" cpus=2"; eval $C', "a"),
+        ("srun bash -c 'abaqus job=a'", "a"),
+        ("echo 'one\nabaqus job=b\n'; abaqus job=a", "a"),
+        ("echo $((1 << N)) '<<E'\nabaqus job=a", "a"),
+        ("stop() { abaqus job=b; }\nrun() {\n abaqus job=$1\n}\ntrap stop TERM\nrun a", "a"),
+        ("(cd /q; ls); pushd /r; popd; cd /s; cd -; abaqus job=a", "a"),
+        ('if [ -z "$1" ]; then M=a; else M=$1; fi; abaqus job=$M', "a"),
+        ("M=a; [[ $M == b ]] && M=c; abaqus job=$M", "a"),
+        ("K=2; case $K in 1) M=b;; 2|3) M=a;; *) M=c;; esac; abaqus job=$M", "a"),
+        ("if [ -d /x ]; then A=abq2022; else A=abq2023; fi; $A job=a", "a"),
+        ("set M = a\nif ( -e x ) then\n rm x\nendif\nabaqus job=$M", "a"),
+        ("abaqus fetch job=b\nabaqus make library=u.f\nabaqus job=a", "a"),
+        ("abaqus job=b datacheck\nabaqus job=a\nabaqus python post.py b.inp", "a"),
+        ("python nastran2abaqus.py b.bdf\ntime abaqus job=a > nastran.inp", "a"),
+        ("abaqus -job b -input a", "a"),
+        ("abaqus job=b input=c_$SLURM_ARRAY_TASK_ID.inp", None),
+        ("abaqus -job b -input $(ls *.inp | head -1)", None),
+        ("if [ -f a.res ]; then M=b; else M=a; fi; abaqus job=$M", None),
+        ("M=a; for M in *.inp; do abaqus job=x input=$M; done", None),
+        ("M=a; while read M; do abaqus job=$M; done < list", None),
+    ],
+)
+def test_the_shell_is_followed(script, body, deck):
+    fields = script(f"#SBATCH -t 5\ncd /p\n{body}").fields
+    assert (fields["solver"], fields.get("deck")) == ("abaqus", deck and f"/p/{deck}.inp")
+
+
+def test_a_job_name_does_not_stand_in_for_an_unknown_input(script, tmp_path):
+    (tmp_path / "b.inp").touch()
+    assert "deck" not in script("abaqus job=b input=$X").fields
+
+
+def test_several_decks_are_warned_of(script):
+    found = script("cd /p; for m in a b; do abaqus job=$m; done")
+    assert found.fields["deck"] == "/p/a.inp"
+    assert "several decks" in found.warnings[0]
+
+
+def test_another_programs_input_names_no_solver(script, tmp_path):
+    (tmp_path / "a.inp").write_text("! HF def2-SVP\n* xyz 0 1\nH 0 0 0\n*\n")
+    assert script("orca a.inp > abaqus.log").fields.keys().isdisjoint({"solver", "deck"})
+    (tmp_path / "a.inp").write_text("*HEADING\n*NODE\n1,0,0,0\n")
+    assert script("./solve a.inp").fields["solver"] == "abaqus"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'abaqus job="${2:-b}"',
+        'shift; abaqus input="$@"',
+        'while [ $# -gt 0 ]; do case $1 in -m) M=$2; shift;; esac; shift; done; abaqus job="$M"',
+    ],
+)
+def test_a_script_from_memory_gets_its_arguments(body):
+    content, arguments = f"cd /p; {body}".encode(), ["-m", "my a"]
+    found = read_script(Path("wrap"), SOLVERS, content=content, script_arguments=arguments)
+    assert (found.fields["name"], found.fields["deck"]) == ("wrap", "/p/my a.inp")
+
+
+@pytest.mark.parametrize(
+    ("body", "used"),
+    [
+        ("abaqus job=a cpus=4", 4),
+        ("abaqus job=a cpus=$SLURM_NTASKS", 2),
+        ("nastran a.bdf dmp=2 smp=4", 8),
+        ("optistruct a.fem -nt 4", 4),
+        ("export OMP_NUM_THREADS=2; mpirun -np 8 engine_linux64 -i a_0001.rad", 16),
+        ("optistruct a.fem -np 8 -nt 4", None),
+        ("srun engine_linux64 -i a_0001.rad -nt 16", None),
+        ("abaqus job=a cpus=${SLURM_CPUS_ON_NODE:-1}", None),
+        ("abaqus job=a cpus=16 & abaqus job=b cpus=16 & wait", None),
+        ("abaqus job=a datacheck cpus=1; abaqus job=a cpus=32", None),
+        ("abaqus job=a", None),
+    ],
+)
+def test_idle_cores_are_warned_of(script, body, used):
+    found = script(f"#SBATCH -n 2 -c 16\n{body}")
+    assert found.fields["cpus"] == 32
+    warned = [warning for warning in found.warnings if "idle" in warning]
+    assert [f"use {used} of the job's 32" in each for each in warned] == [True] * bool(used)
+
+
+@pytest.mark.parametrize(
+    ("directive", "variable"),
+    [
+        ("#SBATCH --array=1,3-7:2%2", "SLURM_ARRAY_TASK_ID"),
+        ("#PBS -J 1-7:2 -W max_run_subjobs=2", "PBS_ARRAY_INDEX"),
+        ("#PBS -t 1,3,5,7%2", "PBS_ARRAYID"),
+        ('#BSUB -J "doe[1-7:2]%2"', "LSB_JOBINDEX"),
+        ("#$ -t 1-7:2 -tc 2", "SGE_TASK_ID"),
+    ],
+)
+def test_an_array_and_one_of_its_tasks(script, directive, variable):
+    text = f"{directive}\ncd /p; abaqus job=doe input=case_${{{variable}:-0}}.inp"
+    whole = script(text)
+    assert (whole.array.tasks, whole.array.throttle) == ((1, 3, 5, 7), 2)
+    assert "deck" not in whole.fields
+    assert script(text, task=5).fields["deck"] == "/p/case_5.inp"
+
+
+@pytest.mark.parametrize("indices", ["9-1", "1-x", "1-5000000", "1-9%x"])
+def test_a_bad_array_is_refused(script, indices):
+    with pytest.raises(InputError, match=r"line 2: an array"):
+        script(f"#SBATCH -a {indices}")
+
+
+@pytest.mark.parametrize(("scope", "copies"), [("", 2), ("task", 8), ("job", 1)])
+def test_a_site_says_what_lsf_reserves_memory_for(script, monkeypatch, scope, copies):
+    monkeypatch.setenv("HIERRUN_LSF_MEMORY_PER", scope)
+    found = script('#BSUB -n 8 -R "span[ptile=4] rusage[mem=1GB]"')
+    assert found.fields["requested_memory_bytes"] == copies * GB
+    assert bool(found.warnings) == (not scope)
+
+
+def test_pbs_nodes_mean_the_same_in_a_script_and_in_its_record(script):
+    record = (
+        "03/01/2025 12:00:00;E;7.s;user=a Resource_List.select=4:ncpus=1 exec_host=n/0+n/1+n/2+n/3"
+    )
+    assert values(read(record + "\n"), "nodes") == [
+        script("#PBS -l select=4:ncpus=1").fields["nodes"]
+    ]
+
+
+SHELL = [
+    *" \n;&|()<>{}[]'\"`$\\#=",
+    "$(",
+    "${",
+    "$((",
+    "<<E",
+    "A",
+    "1",
+    ":-",
+    "%",
+    "/",
+    "@",
+    "f()",
+    "f",
+]
+SHELL += [
+    f" {word} "
+    for word in "if then else fi for in do done while case esac [[ eval set -- shift cd unset abaqus".split()
+]
+
+
+@given(st.lists(st.sampled_from(SHELL), max_size=40).map("".join))
+def test_any_shell_text_is_read_and_spares_what_came_before(text):
+    found = read_script(Path("a"), SOLVERS, content=f"nastran /p/a.bdf\n{text}".encode())
+    assert found.fields["deck"] == "/p/a.bdf"
+
+
+@pytest.mark.parametrize("text", ["$(" * 5000, "a|" * 300_000, "A='eval $A'; eval $A"], ids=len)
+def test_endless_nesting_is_cut_short(script, text):
+    found = script(f"nastran a.bdf\n{text}")
+    assert found.fields["solver"] == "nastran"
+    assert "too long to follow" in found.warnings[0]

@@ -1,5 +1,6 @@
 """Grid Engine."""
 
+from hierrun.schedulers.request_lines import Request, clock
 from hierrun.schedulers.scheduler import Format, Readers, Scheduler, SubmitCommand
 
 
@@ -8,6 +9,16 @@ def _readers() -> Readers:
 
     log = Format("Grid Engine accounting", accounting.fits, accounting.read)
     return Readers(directives.DIALECT, [log])
+
+
+def _request_lines(request: Request) -> list[str]:
+    environment = "smp" if request.threads and request.nodes == 1 else "mpi"
+    slots = f"-pe {environment} {request.tasks}  # qconf -spl lists your site's names"
+    return [
+        f"-l h_rt={clock(request.limit_s)}" if request.walltime_s else "",
+        slots if request.tasks > 1 else "",
+        f"-l h_vmem={request.memory_per_cpu}" if request.memory_bytes else "",
+    ]
 
 
 SCHEDULER = Scheduler(
@@ -23,5 +34,6 @@ SCHEDULER = Scheduler(
         most_values_of_option=2,  # -pe smp 8
     ),
     readers=_readers,
+    request_lines=_request_lines,
     rank=3,
 )

@@ -1,11 +1,15 @@
-"""What a job asks for, from the options of Grid Engine's qsub."""
+"""Read and edit what a job asks for in the options of Grid Engine's qsub."""
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 from hierrun.jobs.reading.records import Job, count, damage
 from hierrun.jobs.reading.source import Source
-from hierrun.schedulers.directives import named, resource_list, word_options
+from hierrun.schedulers.arrays import parse_array
+from hierrun.schedulers.directives import change_resource, named, resource_list, word_options
+from hierrun.schedulers.editing import Directives
+from hierrun.schedulers.request_lines import amount, clock
 from hierrun.schedulers.scheduler import Options, ScriptDialect
 
 _DURATION = re.compile(r"(?:(\d{0,12}):(\d{0,12}):)?(\d{0,12}(?:\.\d+)?)")
@@ -18,7 +22,10 @@ def _request(options: Options, source: Source) -> Job:
     job = named(given, account="A") | named(given, name="N", queue="q", account="P")
     job |= named(given, workdir="wd", variables="v")
     slots = count(given["pe"].lstrip("-").partition("-")[0], "-pe") if "pe" in given else 1
-    return job | limits(resource_list(options), slots) | {"cpus": slots}
+    if "t" in given:
+        job["array"] = parse_array(given["t"], given.get("tc", ""))
+    asked = resource_list(options)
+    return job | limits(asked, slots) | {"cpus": slots, "resources": asked}
 
 
 def limits(resources: Mapping[str, str], slots: int) -> Job:
@@ -46,4 +53,42 @@ def _size_bytes(text: str) -> float:
     return float(match[1]) * float((1000 if match[2].islower() else 1024) ** power)
 
 
-DIALECT = ScriptDialect(word_options, _request, "SGE_O_WORKDIR", "JOB_NAME")
+def _set_time(script: Directives, limit_s: int) -> None:
+    asked = resource_list(script.options())
+    if not (name := next((name for name in ("h_rt", "s_rt") if name in asked), None)):
+        _add(script, f"h_rt={clock(limit_s)}")
+        return
+    change_resource(script, name, lambda _: clock(limit_s))
+    if name == "h_rt" and "s_rt" in asked:
+        # The soft limit warns the job, so it keeps its lead, up to a tenth of the time.
+        lead_s = limit_s / 10
+        with suppress(ValueError):
+            lead_s = min(max(_seconds(asked["h_rt"]) - _seconds(asked["s_rt"]), 0), lead_s)
+        change_resource(script, "s_rt", lambda _: clock(limit_s - lead_s))
+
+
+def _set_memory(script: Directives, total: float, source: Source) -> None:
+    job = _request(script.options(), source)
+    size = amount(total / (job["cpus"] or 1))
+    # Each is a limit or a reservation for one slot, and the job needs as much of them all.
+    for name in (*_MEMORY_KEYS, "s_vmem", "s_rss", "s_data"):
+        change_resource(script, name, lambda _: size)
+    if job["resources"].keys().isdisjoint(_MEMORY_KEYS):
+        _add(script, f"h_vmem={size}")
+
+
+def _add(script: Directives, resource: str) -> None:
+    # After -soft, every request is a mere wish.
+    script.add(f"{'-hard ' if 'soft' in dict(script.options()) else ''}-l {resource}")
+
+
+DIALECT = ScriptDialect(
+    word_options,
+    _request,
+    "SGE_O_WORKDIR",
+    "JOB_NAME",
+    task_variables=("SGE_TASK_ID",),
+    run_variables=("JOB_ID", "NSLOTS", "NHOSTS"),
+    set_time=_set_time,
+    set_memory=_set_memory,
+)

@@ -1,9 +1,6 @@
 """IBM Spectrum LSF."""
 
-import math
-from dataclasses import replace
-
-from hierrun.schedulers.request_lines import Request
+from hierrun.schedulers.request_lines import Request, clock
 from hierrun.schedulers.scheduler import Format, Readers, Scheduler, SubmitCommand
 
 
@@ -14,12 +11,11 @@ def _readers() -> Readers:
 
 
 def _request_lines(request: Request) -> list[str]:
-    # LSF fills each host before it takes the next, so it may need fewer, with more memory each.
-    request = replace(request, nodes=math.ceil(request.tasks / request.cpus_per_node))
+    span = "hosts=1" if request.nodes == 1 else f"ptile={request.cpus_per_node}"
     # Without a unit and a scope, each site reads the amount in its own way.
     return [
-        f"-W {request.clock}" if request.walltime_s else "",
-        f'-n {request.tasks} -R "span[ptile={request.cpus_per_node}]"' if request.is_placed else "",
+        f"-W {clock(request.limit_s).removesuffix(':00')}" if request.walltime_s else "",
+        f'-n {request.tasks} -R "span[{span}]"' if request.is_placed else "",
         f'-R "rusage[mem={request.memory_per_node}B/host]"' if request.memory_bytes else "",
     ]
 
@@ -39,4 +35,5 @@ SCHEDULER = Scheduler(
     readers=_readers,
     request_lines=_request_lines,
     rank=2,
+    extend="bmod -W {hours}:{minutes} {job}",
 )

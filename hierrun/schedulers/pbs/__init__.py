@@ -1,25 +1,27 @@
 """PBS Pro, OpenPBS and Torque."""
 
-from hierrun.schedulers.request_lines import Request
+from hierrun.schedulers.request_lines import Request, clock
 from hierrun.schedulers.scheduler import Format, Readers, Scheduler, SubmitCommand
 
 
 def _readers() -> Readers:
-    from hierrun.schedulers.pbs import accounting, qstat, resources
+    from hierrun.schedulers.pbs import accounting, directives, qstat
 
     formats = [
         Format("qstat JSON", qstat.fits_json, qstat.read_json, "json"),
         Format("PBS accounting", accounting.fits, accounting.read),
         Format("qstat", qstat.fits_text, qstat.read_text),
     ]
-    return Readers(resources.DIALECT, formats)
+    return Readers(directives.DIALECT, formats)
 
 
 def _request_lines(request: Request) -> list[str]:
-    chunk = f":ncpus={request.cpus_per_node}" if request.is_placed else ""
+    cores = request.cpus_per_node
+    processes = f"mpiprocs=1:ompthreads={cores}" if request.threads else f"mpiprocs={cores}"
+    chunk = f":ncpus={cores}:{processes}" if request.is_placed else ""
     chunk += f":mem={request.memory_per_node.lower()}b" if request.memory_bytes else ""
     return [
-        f"-l walltime={request.clock:0>5}:00" if request.walltime_s else "",
+        f"-l walltime={clock(request.limit_s)}" if request.walltime_s else "",
         f"-l select={request.nodes}{chunk}" if chunk else "",
     ]
 
@@ -38,4 +40,5 @@ SCHEDULER = Scheduler(
     readers=_readers,
     request_lines=_request_lines,
     rank=1,
+    extend="qalter -l walltime={hours}:{minutes}:00 {job}",
 )

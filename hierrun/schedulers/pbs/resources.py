@@ -6,13 +6,12 @@ from collections.abc import Mapping
 
 from hierrun.files.values import BYTES_IN
 from hierrun.jobs.reading.records import Job, count, damage, reached
-from hierrun.jobs.reading.source import Source
-from hierrun.schedulers.directives import letter_options, named, resource_list
-from hierrun.schedulers.scheduler import Options, ScriptDialect
 
 _DURATION = re.compile(r"(?:(?:(\d{1,12}):)?(\d{1,12}):)?(\d{1,12}(?:\.\d*)?)")
 _SIZE = re.compile(r"(\d{1,20}(?:\.\d*)?)([kmgtp]?)([bw]?)", re.IGNORECASE)
 _WORD_BYTES = 8
+# The job-wide memory resources, the most telling first. Those with a `p` are for each process.
+MEMORY_RESOURCES = ("mem", "pmem", "vmem", "pvmem")
 
 _PRO_MARKS = ("exec_vnode", "Resource_List.select", "run_count", "project", "eligible_time")
 _TORQUE_MARKS = ("owner", "Resource_List.neednodes", "total_execution_slots", "submit_args")
@@ -60,35 +59,36 @@ def request(resources: Mapping[str, str]) -> Job:
         job["nodes"] = count(resources["nodect"].partition(":")[0], "nodect")
     if "pack" in resources.get("place", "").split(":"):
         job["nodes"] = 1
-    if "mem" in resources:
-        job["requested_memory_bytes"] = size_bytes(resources["mem"])
-    elif "pmem" in resources and not job.get("requested_memory_bytes"):
-        job["requested_memory_bytes"] = size_bytes(resources["pmem"]) * job.get("cpus", 1)
-    if "walltime" in resources:
-        job["requested_walltime_s"] = seconds(resources["walltime"])
+    if name := memory_resource(resources):
+        copies = job.get("cpus", 1) if name.startswith("p") else 1
+        job["requested_memory_bytes"] = size_bytes(resources[name]) * copies
+    if limit := resources.get("walltime") or resources.get("max_walltime"):
+        job["requested_walltime_s"] = seconds(limit)
     job["application"] = resources.get("software") or job.get("application")
     return job
 
 
-def _qsub_request(options: Options, source: Source) -> Job:
-    given = dict(options)
-    job = named(given, account="P") | named(given, name="N", queue="q", account="A")
-    job |= named(given, variables="v") | named(given, workdir="w") | named(given, workdir="d")
-    if "queue" in job:
-        job["queue"] = job["queue"].partition("@")[0]
-    return job | request(resource_list(options))
+def memory_resource(resources: Mapping[str, str]) -> str | None:
+    """The job-wide resource that states the job's memory, unless its chunks or nothing does."""
+    in_chunks = "select" in resources and _chunks(resources["select"])["requested_memory_bytes"]
+    names = MEMORY_RESOURCES[:1] if in_chunks else MEMORY_RESOURCES
+    return next((name for name in names if name in resources), None)
 
 
 def request_and_use(attributes: Mapping[str, str]) -> Job:
     """What a job asked for and used, which accounting records and `qstat` spell alike."""
     prefix = "Resource_List."
-    job = request({k[len(prefix) :]: v for k, v in attributes.items() if k.startswith(prefix)})
+    resources = {k[len(prefix) :]: v for k, v in attributes.items() if k.startswith(prefix)}
+    job = request(resources)
     if hosts := attributes.get("exec_host"):
-        job["nodes"] = len({slot.partition("/")[0] for slot in hosts.split("+")})
+        # Chunks may share a host. `nodes` stays what was asked for, as that is all a script says.
+        job["nodes"] = job.get("nodes") or len({at.partition("/")[0] for at in hosts.split("+")})
         job["cpus"] = job.get("cpus") or _cpus_on(hosts)
     if used := attributes.get("resources_used.walltime"):
         job["runtime_s"] = seconds(used)
-    if used := attributes.get("resources_used.mem"):
+    # Where virtual memory alone is asked for, that is what the job must stay within.
+    kind = "vmem" if memory_resource(resources) in ("vmem", "pvmem") else "mem"
+    if used := attributes.get(f"resources_used.{kind}"):
         job["used_memory_bytes"] = size_bytes(used)
     return job
 
@@ -120,14 +120,18 @@ def _is_torque(attributes: Mapping[str, str], out_of_time: bool) -> bool:
     return out_of_time and attributes.get("Exit_status") == "-11"
 
 
+def parse_chunk(chunk: str) -> tuple[int, dict[str, str]]:
+    """The number of copies in `2:ncpus=8:mem=16gb`, and the resources of each."""
+    parts = chunk.split(":")
+    copies = 1 if "=" in parts[0] else count(parts[0], "a select's chunk count")
+    return copies, {key.lower(): value for key, _, value in (p.partition("=") for p in parts)}
+
+
 @functools.lru_cache(maxsize=4096)
 def _chunks(select: str) -> Job:
     """`2:ncpus=8:mem=16gb+ncpus=4` is 3 chunks, with 20 cores and 32 GB."""
     job: Job = {"nodes": 0, "cpus": 0, "requested_memory_bytes": 0}
-    for chunk in select.split("+"):
-        first, *rest = chunk.split(":")
-        copies = 1 if "=" in first else count(first, "a select's chunk count")
-        asked = {key.lower(): value for key, _, value in (p.partition("=") for p in [first, *rest])}
+    for copies, asked in map(parse_chunk, select.split("+")):
         job["nodes"] += copies
         job["cpus"] += copies * count(asked.get("ncpus", "1"), "ncpus")
         job["requested_memory_bytes"] += copies * size_bytes(asked.get("mem", "0"))
@@ -155,9 +159,3 @@ def _cpus_on(exec_host: str) -> int:
         for low, sign, high in re.findall(r"(\d{1,9})(?:([-*])(\d{1,9}))?", slots):
             cpus += int(high) if sign == "*" else int(high or low) - int(low) + 1
     return cpus
-
-
-_qsub_options = functools.partial(letter_options, switches="fGhIVXxz")
-DIALECT = ScriptDialect(
-    _qsub_options, _qsub_request, "PBS_O_WORKDIR", "PBS_JOBNAME", stops_at_first_command=True
-)

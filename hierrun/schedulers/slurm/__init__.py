@@ -1,6 +1,6 @@
 """Slurm. Each of its listings becomes a grid of text under sacct's headings, read by `fields`."""
 
-from hierrun.schedulers.request_lines import Request
+from hierrun.schedulers.request_lines import Request, clock
 from hierrun.schedulers.scheduler import Format, Readers, Scheduler, SubmitCommand, TableDialect
 from hierrun.schedulers.slurm import values
 
@@ -30,10 +30,15 @@ def _readers() -> Readers:
 
 
 def _request_lines(request: Request) -> list[str]:
+    cores, memory = f"--ntasks={request.tasks}", f"--mem={request.memory_per_node}"
+    if request.threads:
+        cores = f"--ntasks-per-node=1 --cpus-per-task={request.cpus_per_node}"
+    elif request.nodes > 1:  # Slurm need not spread the ranks evenly.
+        memory = f"--mem-per-cpu={request.memory_per_cpu}"
     return [
-        f"--time={request.clock:0>5}:00" if request.walltime_s else "",
-        f"--nodes={request.nodes} --ntasks={request.tasks}" if request.is_placed else "",
-        f"--mem={request.memory_per_node}" if request.memory_bytes else "",
+        f"--time={clock(request.limit_s)}" if request.walltime_s else "",
+        f"--nodes={request.nodes} {cores}" if request.is_placed else "",
+        memory if request.memory_bytes else "",
     ]
 
 
@@ -58,4 +63,5 @@ SCHEDULER = Scheduler(
     also_obeys=("pbs", "lsf"),
     obey_no_others="ignore-pbs",
     rank=4,
+    extend="scontrol update JobId={job} TimeLimit={hours}:{minutes}:00",
 )

@@ -1,0 +1,35 @@
+"""A job array, as every scheduler writes it: `1-200:2,300%10`."""
+
+import re
+from dataclasses import dataclass
+
+from hierrun.jobs.reading.records import count, damage
+from hierrun.schedulers.limits import MAX_ARRAY_TASKS
+
+_RANGE = re.compile(r"(\d{1,10})(?:-(\d{1,10})(?::([1-9]\d{0,9}))?)?")
+
+
+@dataclass(frozen=True)
+class Array:
+    # The index of each task, in order.
+    tasks: tuple[int, ...]
+    # How many may run at once.
+    throttle: int | None = None
+
+    def __len__(self) -> int:
+        return len(self.tasks)
+
+
+def parse_array(text: str, throttle: str = "") -> Array:
+    """Parse an array's indices. `throttle` counts if no `%` follows them."""
+    indices, _, after = text.partition("%")
+    ranges = []
+    for part in indices.strip("[]").split(","):
+        found = _RANGE.fullmatch(part.strip())
+        if not found or int(found[2] or found[1]) < int(found[1]):
+            raise damage("an array is not like 1-200 or 1-200:2", text)
+        ranges.append(range(int(found[1]), int(found[2] or found[1]) + 1, int(found[3] or 1)))
+    if sum(map(len, ranges)) > MAX_ARRAY_TASKS:
+        raise damage(f"an array may have at most {MAX_ARRAY_TASKS:,} tasks", text)
+    most = count(after or throttle or "0", "an array's throttle")
+    return Array(tuple(sorted({task for each in ranges for task in each})), most or None)
