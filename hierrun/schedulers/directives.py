@@ -45,5 +45,5 @@ def resource_list(options: Options) -> dict[str, str]:
 def change_resource(script: Directives, name: str, new: Callable[[str], str]) -> None:
     """Give a new value, made from the old, to a resource wherever `-l` asks for it."""
     start = "[,:]" if name == "walltime" else ","
-    item = re.compile(rf"((?:^|{start})\s*{name}\s*=\s*)((?:(?!:walltime=)[^,\s])+)", re.IGNORECASE)
+    item = re.compile(rf"((?:^|{start})\s*{name}\s*=\s*)((?:(?!:walltime=)[^,])+)", re.IGNORECASE)
     script.change("l", lambda items: item.sub(lambda old: old[1] + new(old[2]), items))

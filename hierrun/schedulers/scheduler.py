@@ -64,6 +64,11 @@ class SubmitCommand:
     reads_stdin: bool = False
     takes_script_arguments: bool = True
     most_values_of_option: int = 1
+    # How it takes a command in place of a script: as this option's value, or after these words.
+    wrap_option: str = ""
+    before_command: tuple[str, ...] = ()
+    # The options that give a job this estimate, in minutes, beside the options that it has.
+    estimate_options: Callable[[int, str], list[str]] | None = None
 
 
 @dataclass(frozen=True)

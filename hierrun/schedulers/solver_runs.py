@@ -16,7 +16,7 @@ from hierrun.schedulers.limits import DECK_SEARCH_DEPTH
 from hierrun.schedulers.shell import Command
 from hierrun.solvers import registry
 from hierrun.solvers.confinement import is_file_within
-from hierrun.solvers.read import _language as language_of
+from hierrun.solvers.read import language_of
 
 _MODULES = {"module", "ml", "source", ".", "spack"}
 # These may name a solver or a deck, but do not run it.

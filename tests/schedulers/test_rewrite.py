@@ -15,12 +15,13 @@ from tests.slurm import slurm, wait_for  # noqa: F401
 # Each script before and after it is given 2 h 5 min and 40 GB.
 EDITS = [
     (
-        "#SBATCH --ntasks=1 --cpus-per-task=16 -t5  # not -t 9\n#SBATCH --mem '8G' --comment='a -t 1'",
-        "#SBATCH --ntasks=1 --cpus-per-task=16 -t02:05:00  # not -t 9\n#SBATCH --mem '40G' --comment='a -t 1'",
+        "#SBATCH -n 1 --cpus-per-task=16 -t5  # not -t 9\n#SBATCH --mem '8G' -J 'a -t 1'",
+        "#SBATCH -n 1 --cpus-per-task=16 -t02:05:00  # not -t 9\n#SBATCH --mem '40G' -J 'a -t 1'",
     ),
     (
         "#SBATCH -n 8 -c 2 --mem-per-cpu=1G --time=1-0\n#SBATCH --time 9 --time-min=5:00:00",
-        "#SBATCH -n 8 -c 2 --mem-per-cpu=2560M --time=02:05:00\n#SBATCH --time 02:05:00 --time-min=02:05:00",
+        "#SBATCH -n 8 -c 2 --mem-per-cpu=2560M --time=02:05:00\n"
+        "#SBATCH --time 02:05:00 --time-min=02:05:00",
     ),
     (
         "#SBATCH -N 3 -n 10 --ntasks-per-node=4 --mem=1G -t 125",
@@ -31,7 +32,8 @@ EDITS = [
     ("#SBATCH -G 2 --mem-per-gpu=1G -t 0", "#SBATCH -G 2 --mem-per-gpu=20G -t 02:05:00"),
     (
         "#SBATCH -n 4\n##SBATCH -t 1\ndate\n#SBATCH -t 5",
-        "#SBATCH -n 4\n#SBATCH --time=02:05:00\n#SBATCH --mem-per-cpu=10G\n##SBATCH -t 1\ndate\n#SBATCH -t 5",
+        "#SBATCH -n 4\n#SBATCH --time=02:05:00\n#SBATCH --mem-per-cpu=10G\n"
+        "##SBATCH -t 1\ndate\n#SBATCH -t 5",
     ),
     (
         "#SBATCH -c 4 -t 125\n#SBATCH hetjob\n#SBATCH --mem=1G",
@@ -39,11 +41,13 @@ EDITS = [
     ),
     (
         '#PBS -l select=2:ncpus=8:mpiprocs=8:model="a b":mem=4gb:ngpus=1\n#PBS -lwalltime=90',
-        '#PBS -l select=2:ncpus=8:mpiprocs=8:model="a b":mem=20gb:ngpus=1\n#PBS -lwalltime=02:05:00',
+        '#PBS -l select=2:ncpus=8:mpiprocs=8:model="a b":mem=20gb:ngpus=1\n'
+        "#PBS -lwalltime=02:05:00",
     ),
     (
         "#PBS -l select=ncpus=4+2:ncpus=8:mem=1gb,place=scatter",
-        "#PBS -l select=ncpus=4:mem=8gb+2:ncpus=8:mem=16gb,place=scatter\n#PBS -l walltime=02:05:00",
+        "#PBS -l select=ncpus=4:mem=8gb+2:ncpus=8:mem=16gb,place=scatter\n"
+        "#PBS -l walltime=02:05:00",
     ),
     (
         "#PBS -l select=1:ncpus=1:mem=3gb+1:ncpus=3:mem=1gb:walltime=1:00",

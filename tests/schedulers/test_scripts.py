@@ -226,7 +226,7 @@ def test_a_script_from_memory_gets_its_arguments(body):
 def test_idle_cores_are_warned_of(script, body, used):
     found = script(f"#SBATCH -n 2 -c 16\n{body}")
     assert found.fields["cpus"] == 32
-    warned = [warning for warning in found.warnings if "idle" in warning]
+    warned = [warning for warning in found.warnings if "would be idle" in warning]
     assert [f"use {used} of the job's 32" in each for each in warned] == [True] * bool(used)
 
 
@@ -266,7 +266,7 @@ def test_pbs_nodes_mean_the_same_in_a_script_and_in_its_record(script):
     record = (
         "03/01/2025 12:00:00;E;7.s;user=a Resource_List.select=4:ncpus=1 exec_host=n/0+n/1+n/2+n/3"
     )
-    assert values(read(record + "\n"), "nodes") == [
+    assert values(read(f"{record} start=1740826800 end=1740830400 Exit_status=0\n"), "nodes") == [
         script("#PBS -l select=4:ncpus=1").fields["nodes"]
     ]
 
@@ -286,10 +286,8 @@ SHELL = [
     "f()",
     "f",
 ]
-SHELL += [
-    f" {word} "
-    for word in "if then else fi for in do done while case esac [[ eval set -- shift cd unset abaqus".split()
-]
+KEYWORDS = "if then else fi for in do done while case esac [[ eval set -- shift cd unset abaqus"
+SHELL += [f" {word} " for word in KEYWORDS.split()]
 
 
 @given(st.lists(st.sampled_from(SHELL), max_size=40).map("".join))

@@ -1,5 +1,6 @@
 """IBM Spectrum LSF."""
 
+from hierrun.schedulers.lsf.estimate import estimate_options
 from hierrun.schedulers.request_lines import Request, clock
 from hierrun.schedulers.scheduler import Format, Readers, Scheduler, SubmitCommand
 
@@ -31,6 +32,7 @@ SCHEDULER = Scheduler(
         limit_option=("-W", "{minutes}"),
         reads_stdin=True,  # bsub obeys #BSUB lines only in a script that comes that way.
         takes_script_arguments=False,
+        estimate_options=estimate_options,
     ),
     readers=_readers,
     request_lines=_request_lines,

@@ -36,6 +36,7 @@ SCHEDULER = Scheduler(
         limit_pattern=r"walltime\s*=",
         limit_option=("-l", "walltime={clock}"),
         takes_script_arguments=False,
+        before_command=("--",),
     ),
     readers=_readers,
     request_lines=_request_lines,

@@ -57,6 +57,7 @@ SCHEDULER = Scheduler(
             "SBATCH_ACCOUNT": "--account",
             "SBATCH_JOB_NAME": "--job-name",
         },
+        wrap_option="--wrap",
     ),
     readers=_readers,
     request_lines=_request_lines,
