@@ -127,6 +127,11 @@ def test_includes_have_lists_paths_offsets_and_units(check, tmp_path):
     assert find_main_deck(tmp_path).name == "main.k"
 
 
+def test_an_absurd_offset_is_left_out(check):
+    main = deck(CONTROL, "*INCLUDE_TRANSFORM\nb\n1e308\n")
+    check({"a.k": main, "b": STEEL + NODES + BRICK}, estimated_cycles=100)
+
+
 @pytest.mark.parametrize(
     ("cards", "expected"),
     [

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from hierrun.solvers.numbers import at, evaluate, real
+from hierrun.solvers.numbers import at, evaluate, integer, real
 
 Values = Mapping[str, float | None]
 # A part or a material is known by a number, or by a label.
@@ -35,6 +35,10 @@ class Card:
     def number(self, position: int) -> float | None:
         """A field's value. A blank is 0, which stands for the default."""
         return value_of(at(self.fields, position), self.values)
+
+    def offset(self, position: int) -> int:
+        """A whole number that is safe to add to a mesh's numbers, or else 0."""
+        return integer(str(self.number(position))) or 0
 
     def id(self, position: int, offset: int = 0) -> Id:
         number = self.number(position)

@@ -36,9 +36,9 @@ class Transform:
 
     def then(self, offsets: Card, factors: Card) -> "Transform":
         return Transform(
-            nodes=self.nodes + int(offsets.number(0) or 0),
-            parts=self.parts + int(offsets.number(2) or 0),
-            materials=self.materials + int(offsets.number(3) or 0),
+            nodes=self.nodes + offsets.offset(0),
+            parts=self.parts + offsets.offset(2),
+            materials=self.materials + offsets.offset(3),
             length=self.length * (positive(factors.number(2)) or 1),
             time=positive(self.time * (factors.number(1) or 1)) or self.time,
         )
