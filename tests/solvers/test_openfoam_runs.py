@@ -77,6 +77,7 @@ def test_output_that_went_elsewhere_is_one_run(ingest, names):
 
 def test_logs_alone_give_what_the_case_would(ingest):
     log = solver_log("foamRun", unit="s").replace("Starting", "Selecting solver fluid\nStarting")
+    log = log.replace("ExecutionTime", "PIMPLE: converged in 3 iterations\nExecutionTime")
     files = {"log.foamRun": log, "log.blockMesh": BLOCK_LOG, "log.snappyHexMesh": SNAPPY_LOG}
     columns = "analysis", "elements", "time_steps", "simulated_time"
     assert ingest(files, *columns)[0] == [["fluid", 7000, 100, 0.5]]
@@ -189,3 +190,9 @@ def test_real_runs_teach_that_a_larger_case_takes_longer(hierrun, run_in, tmp_pa
 
     small, large = run_in("small", 18), run_in("large", 85)
     assert estimate(large) > 2 * estimate(small)
+    for case in (small, large):
+        (case / "job.sh").write_text("#!/bin/sh\n#SBATCH -n 1\nblockMesh\nicoFoam > log.icoFoam\n")
+    monkeypatch.chdir(small)
+    by_script = estimate("job.sh")
+    monkeypatch.chdir(large)
+    assert estimate("job.sh") > 2 * by_script

@@ -18,7 +18,7 @@ _SOLVER = re.compile(r"\w+(?<!To)Foam|foam(?:Multi)?Run")
 # These take steps or solve equations, but only to prepare a run or to look at its results.
 _NO_RUN = re.compile(r"^\S*(?:[pP]otentialFoam|Mesh|[pP]ostProcess)| -(?:postProcess|dry-run)")
 _FAILED = re.compile(r"FOAM FATAL|Foam::error::printStack|Foam::sig\w+::sigHandler|\[stack trace\]")
-_STOPPED_EARLY = re.compile(r"converged in |Stopping calculation|USER REQUESTED ABORT")
+_STOPPED_EARLY = re.compile(r"solution converged in |Stopping calculation|USER REQUESTED ABORT")
 _NUMBER = r"(-?\d[\d.]*+(?:e[-+]?\d+)?)"
 _TIME = re.compile(rf"\n(?:Time|Iteration) ?[=:] {_NUMBER}")
 _CLOCKS = re.compile(r"\nExecutionTime = ([\d.:e+-]+)(?: s)? +ClockTime = ([\d.:e+-]+)(?= s|\n)")
