@@ -189,7 +189,15 @@ def _add_script(found: Description, path: Path, files: JobFiles, solvers: Solver
     scheduler, upload = files.scheduler, files.upload
     folder = Path.cwd() if scheduler else path.parent if upload else None
     script = read_script(
-        path, solvers, files.options, scheduler=scheduler, submit_folder=folder, confined_to=upload
+        path,
+        solvers,
+        files.options,
+        scheduler=scheduler,
+        submit_folder=folder,
+        confined_to=upload,
+        content=files.content,
+        script_arguments=files.script_arguments,
+        task=files.task,
     )
     found.job.update(script.fields)
     found.warnings.extend(script.warnings)

@@ -83,7 +83,7 @@ class ScriptDialect:
     """How a job script asks for resources, and what the scheduler tells it when it runs."""
 
     options: Callable[[Sequence[str]], Iterable[tuple[str, str]]]
-    # Job-table columns, and also an `array`, exported `variables` and counted `resources`.
+    # Job-table columns, and also an `array` and the `variables` that it exports.
     request: Callable[[Options, Source], Job]
     submit_folder_variable: str
     job_name_variable: str

@@ -152,7 +152,6 @@ def _read(
     for doubt in doubts:
         source.assume(doubt)
     array = job.pop("array", None)
-    job.pop("resources", None)
     job.pop("variables", None)
     known = {name: value for name, value in (job | run).items() if value and value == value}
     warnings = tuple(f"{source.name}: {what}" for what in source.report.assumed)

@@ -39,11 +39,10 @@ _WRAPPERS = {
     "singularity",
     "apptainer",
 }
-# Calls of a solver's launcher that solve nothing.
-_HELPER = re.compile(
+# Calls of a solver's launcher that solve nothing. A config's `helpers` add to them.
+_HELPER = (
     r"\s-{0,2}(fetch|make|python|cae|viewer|script|terminate|suspend|licensing|information|help|"
-    r"version|whereami|datacheck|syntaxcheck|check|odbreport|restartjoin|upgrade)(?![^\s=])",
-    re.IGNORECASE,
+    r"version|whereami|datacheck|syntaxcheck|check|odbreport|restartjoin|upgrade)(?![^\s=])"
 )
 # The options that name the deck, and those that do so only if none of these does.
 _INPUT_OPTIONS = ("input", "inp", "i", "jid")
@@ -87,23 +86,25 @@ def solver_run(
     solver = (
         solver_in("application", job.get("application") or "", solvers)
         or (named[0].solver if named else None)
+        or solver_in("licence", job.get("licence") or "", solvers)
         or solver_in("application", loaded, solvers)
         or solver_in("name", job["name"], solvers)
     )
     own = [call for call in named if call.solver == solver]
     runs = [call for call in own if call.doubt == own[0].doubt]
-    others = [call for call in reversed(work) if not call.command.is_passed_over]
+    others = [call for call in work[::-1] if not (call.command.is_passed_over or call.is_helper)]
     # A helper alone does not hide a wrapper that names the deck.
-    candidates = (runs + others if not runs or any(runs[0].doubt) else runs)[:DECK_SEARCH_DEPTH]
+    candidates = runs if runs and not any(runs[0].doubt) else runs + others
+    candidates = sorted(candidates, key=lambda call: call.is_helper)[:DECK_SEARCH_DEPTH]
     if not candidates:
         return {"solver": solver, "workdir": start, "command": None, "deck": None}, []
     with_decks = [
         (call, deck) for call in candidates if (deck := _deck(call, solver, start, source))
     ]
-    call, deck = with_decks[0] if with_decks else (candidates[0], None)
+    call, deck = with_decks[0] if with_decks else ((runs or candidates)[0], None)
     if deck and not solver and not (solver := _written_for(deck, source)):
         deck = None
-    warnings = list(_idle_cores(runs, job.get("cpus") or 0))
+    warnings = list(_idle_cores(runs[:DECK_SEARCH_DEPTH], job.get("cpus") or 0, source))
     decks = {deck for each, deck in with_decks if each in runs and each.words[0] == call.words[0]}
     if deck and len(decks) > 1:
         warnings.append(f"the solver is run on several decks, and only {Path(deck).name} is read.")
@@ -130,14 +131,16 @@ def _call(command: Command, source: Source) -> _Call:
         if not re.search(r"^-|=|\.(py|sif)$", word)
         and solver_in("command", word, solvers) == solver
     )
-    return _Call(command, solver, next(programs, None), bool(_HELPER.search(line)))
+    helpers = (_HELPER, *solvers[solver].recognise.helpers)
+    is_helper = any(re.search(pattern, line, re.IGNORECASE) for pattern in helpers)
+    return _Call(command, solver, next(programs, None), is_helper)
 
 
 def _written_for(deck: str, source: Source) -> str | None:
     """The solver of a file that an unknown program is given. Others use the same suffixes."""
     by_suffix = solver_of_deck(deck, source.options.solvers)
     reader = registry.solvers().get(by_suffix or "")
-    if by_suffix and not reader:
+    if by_suffix and (not reader or deck.lower().endswith(reader.binary_deck_endings)):
         return by_suffix
     try:
         language = language_of(Path(deck))
@@ -187,12 +190,12 @@ def _deck_names(call: _Call, solver: str | None, source: Source) -> tuple[list[s
         # Only a known solver's input may go without its suffix.
         return [name + end for name in names for end in own] if solver else []
 
+    # A solver may be given another's kind of deck: OptiStruct runs a .bdf, and Ansys a .dat.
     bare = [name for name in named if not re.search(r"\.[A-Za-z]{1,4}$", name)]
-    likely = [name for name in named if name.lower().endswith(own)]
+    likely = [name for name in named if name.lower().endswith(anyones)]
     likely += suffixed([name for name in bare if name not in likely])
     likely += [name for name in plain if name.lower().endswith(own)]
-    # A solver may be given another's deck: OptiStruct runs a Nastran .bdf.
-    foreign = [name for name in (*named, *plain) if name.lower().endswith(anyones)]
+    foreign = [name for name in plain if name.lower().endswith(anyones)]
     return likely, suffixed([*named, *plain]) + foreign
 
 
@@ -214,23 +217,26 @@ def _places(name: str, folder: str, start: str) -> list[str]:
     return list(dict.fromkeys(os.path.normpath(path) for path in known))
 
 
-def _idle_cores(runs: list[_Call], allocated: int) -> Iterator[str]:
-    counts = [_cores(call) for call in runs]
-    if not runs or any(runs[0].doubt) or not all(counts):
+def _idle_cores(runs: list[_Call], allocated: int, source: Source) -> Iterator[str]:
+    """Warn if the solver's command line leaves some of the job's cores without work."""
+    # Runs in the background may share the cores.
+    if not runs or any(runs[0].doubt) or any(call.command.in_background for call in runs):
         return
-    if any(call.command.in_background for call in runs):
-        return  # Several runs may share the cores.
-    if (used := max(counts)) < allocated:
+    rules = source.options.solvers[str(runs[0].solver)].recognise.cores
+    counts = [_cores(call, rules) for call in runs]
+    if all(counts) and (used := max(counts)) < allocated:
         yield (
             f"the solver is told to use {used} of the job's {allocated} cores, so "
             f"{allocated - used} would be idle. Give it them all, or ask for {used}."
         )
 
 
-def _cores(call: _Call) -> int:
+def _cores(call: _Call, rules: tuple[str, ...]) -> int:
     """The cores that a command line tells the solver to use, or 0 if it does not say."""
     launcher = " ".join(call.command.words[: call.program])
     own = " ".join(call.words)
+    if by_rule := next(filter(None, (re.search(rule, own, re.IGNORECASE) for rule in rules)), None):
+        return _count(by_rule[1] or "")
     ranks = re.search(rf"\s{_PROCESSES}(\S+)", f"{launcher} {own}", re.IGNORECASE)
     threads = re.search(rf"\s{_THREADS}-?(\S+)", own, re.IGNORECASE)
     if not (ranks or threads) or (not ranks and _starts_ranks(call)):
@@ -239,7 +245,11 @@ def _cores(call: _Call) -> int:
         ranks[1] if ranks else "1",
         threads[1] if threads else call.command.omp_threads or "1",
     ]
-    return math.prod(int(each) if re.fullmatch(r"\d{1,9}", each) else 0 for each in stated)
+    return math.prod(map(_count, stated))
+
+
+def _count(text: str) -> int:
+    return int(text) if re.fullmatch(r"\d{1,9}", text) else 0
 
 
 def _starts_ranks(call: _Call) -> bool:

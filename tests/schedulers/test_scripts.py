@@ -301,3 +301,45 @@ def test_endless_nesting_is_cut_short(script, text):
     found = script(f"nastran a.bdf\n{text}")
     assert found.fields["solver"] == "nastran"
     assert "too long to follow" in found.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "directive",
+    [
+        "#SBATCH -L matlab,abaqus@flex:12",
+        "#PBS -l ncpus=8,abaqus_tokens=12",
+        '#BSUB -R "rusage[mem=9GB:abaqus=12:duration=5||abaqus=3]"',
+        "#$ -l gpu=1,abaqus=12",
+    ],
+)
+def test_licences_tell_the_tokens_and_the_solver(directive):
+    assert values(read(f"{directive}\n./run.sh\n"), "solver", "licence_tokens") == [("abaqus", 12)]
+
+
+@pytest.mark.parametrize(
+    ("body", "solver", "deck"),
+    [
+        ("mpiexec $ANSYS/bin/lsdyna_mpp.e I=a.k memory=200m", "lsdyna", "a.k"),
+        ("ansys231 -b -o b.dat -i a.dat", "ansys", "a.dat"),
+        ("ansys231 -b < a.inp > b.dat", "ansys", "a.inp"),
+        ("fluent 3ddp -g -t32 -i run.jou > out.dat", "fluent", None),
+        ("decomposePar; srun simpleFoam -parallel -case wing", "openfoam", "wing"),
+        ("cd wing; simpleFoam", "openfoam", "wing"),
+        ("simpleFoam", "openfoam", None),
+    ],
+)
+def test_how_each_solver_is_given_its_deck(script, tmp_path, body, solver, deck):
+    (tmp_path / "wing/system").mkdir(parents=True)
+    (tmp_path / "wing/system/controlDict").touch()
+    fields = script(body).fields
+    assert (fields["solver"], fields.get("deck")) == (solver, deck and str(tmp_path / deck))
+
+
+def test_a_config_may_say_how_its_solver_is_called(tmp_path):
+    rules = {"cores": (r"width:(\d+)",), "helpers": ("--dry",)}
+    recognise = SOLVERS["nastran"].recognise.model_copy(update=rules)
+    solvers = {**SOLVERS, "nastran": SOLVERS["nastran"].model_copy(update={"recognise": recognise})}
+    content = b"#SBATCH -n 8\nnastran --dry /b.bdf\nnastran /a.bdf width:2"
+    found = read_script(tmp_path / "job.sh", solvers, content=content)
+    assert found.fields["deck"] == "/a.bdf"
+    assert "use 2 of the job's 8 cores" in found.warnings[0]

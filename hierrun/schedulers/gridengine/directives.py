@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
+from hierrun.jobs.licences import licences_among
 from hierrun.jobs.reading.records import Job, count, damage
 from hierrun.jobs.reading.source import Source
 from hierrun.schedulers.arrays import parse_array
@@ -25,7 +26,8 @@ def _request(options: Options, source: Source) -> Job:
     if "t" in given:
         job["array"] = parse_array(given["t"], given.get("tc", ""))
     asked = resource_list(options)
-    return job | limits(asked, slots) | {"cpus": slots, "resources": asked}
+    job["licence"] = licences_among(asked, source.options.solvers)
+    return job | limits(asked, slots) | {"cpus": slots}
 
 
 def limits(resources: Mapping[str, str], slots: int) -> Job:
@@ -73,7 +75,7 @@ def _set_memory(script: Directives, total: float, source: Source) -> None:
     # Each is a limit or a reservation for one slot, and the job needs as much of them all.
     for name in (*_MEMORY_KEYS, "s_vmem", "s_rss", "s_data"):
         change_resource(script, name, lambda _: size)
-    if job["resources"].keys().isdisjoint(_MEMORY_KEYS):
+    if resource_list(script.options()).keys().isdisjoint(_MEMORY_KEYS):
         _add(script, f"h_vmem={size}")
 
 

@@ -6,6 +6,7 @@ import re
 
 from hierrun.errors import InputError
 from hierrun.files.values import BYTES_IN, parse_size
+from hierrun.jobs.licences import licences_among
 from hierrun.jobs.reading.records import Job, count, damage
 from hierrun.jobs.reading.source import Source
 from hierrun.schedulers.arrays import parse_array
@@ -24,7 +25,7 @@ def _request(options: Options, source: Source) -> Job:
     requirement = _requirement(options)
     if array := re.search(r"\[(\d[^\[\]]*)\](%\d+)?$", given.get("J", "")):
         job["array"] = parse_array(array[1] + (array[2] or ""))
-    job["resources"] = reserved_resources(requirement)
+    job["licence"] = licences_among(reserved_resources(requirement), source.options.solvers)
     cpus = count(given["n"].partition(",")[0], "-n") if "n" in given else None
     nodes = count(given["nnodes"], "-nnodes") if "nnodes" in given else None
     if span := re.search(r"span\[(hosts|ptile)=([1-9]\d{0,8})", requirement):

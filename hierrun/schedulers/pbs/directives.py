@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
+from hierrun.jobs.licences import licences_among
 from hierrun.jobs.reading.records import Job
 from hierrun.jobs.reading.source import Source
 from hierrun.schedulers.arrays import parse_array
@@ -25,7 +26,9 @@ def _request(options: Options, source: Source) -> Job:
         attributes = ",".join(value for name, value in options if name == "W")
         throttle = re.search(r"max_run_subjobs=(\d+)", attributes)
         job["array"] = parse_array(indices, throttle[1] if throttle else "")
-    return job | resources.request(asked) | {"resources": asked}
+    return (
+        job | resources.request(asked) | {"licence": licences_among(asked, source.options.solvers)}
+    )
 
 
 def _set_time(script: Directives, limit_s: int) -> None:

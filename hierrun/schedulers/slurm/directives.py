@@ -41,7 +41,9 @@ def _options(words: Sequence[str]) -> Options:
 def _request(options: Options, source: Source) -> Job:
     given = dict(options)
     job = named(given, name="job-name", queue="partition", account="account", workdir="chdir")
-    job |= named(given, cluster="clusters", variables="export")
+    job |= named(
+        given, cluster="clusters", variables="export", licence="licenses", comment="comment"
+    )
     nodes, cpus = _shape(given)
     told = {"SLURM_NTASKS": "ntasks", "SLURM_CPUS_PER_TASK": "cpus-per-task"}
     for variable, value in named(given, **told).items():
@@ -51,8 +53,6 @@ def _request(options: Options, source: Source) -> Job:
         job["requested_walltime_s"] = math.ceil(minutes) * 60 if minutes > 0 else None
     if "array" in given:
         job["array"] = parse_array(given["array"])
-    licences = (each.partition(":") for each in re.split("[,|]", given.get("licenses", "")))
-    job["resources"] = {f"license/{name}": tokens or "1" for name, _, tokens in licences if name}
     if kind := _memory_option(options):
         each = _value(values.size, kind, given)
         copies = {"mem": nodes or 1, "mem-per-cpu": cpus or 1}.get(kind) or _gpus(given, nodes)
