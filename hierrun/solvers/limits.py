@@ -14,7 +14,7 @@ MAX_DEFINITIONS = 1_000_000
 
 # Past these, the reader samples, looks no further, or leaves a value unknown. It refuses nothing.
 MAX_EXPRESSION_CHARACTERS = 1_000
-# Listed nodes, elements and set members, which only Abaqus's generators and XFEM need in memory.
+# Listed nodes, elements and set members, which generators, XFEM and rigid bodies need in memory.
 MAX_HELD_IDS = 10_000_000
 MAX_MEASURED_ELEMENTS = 200_000
 MAX_CHECKED_SOLIDS = 10_000
