@@ -1,23 +1,16 @@
-"""One job's answer. Its JSON, its schema and its sentences all come from here."""
+"""One job's answer, from which its JSON, its schema and its sentences all come."""
 
-import bisect
 import math
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer
 
 from hierrun import display
-from hierrun.answers.clock import Clock
+from hierrun.answers import sentences
 from hierrun.errors import InputError
-
-DEMONSTRATION = "[demonstration]"
-
-# A second class within this much probability of the first is named too.
-_CLOSE = 0.15
-# A walltime that is this likely to be hit is given as a floor.
-_DOUBTFUL = 0.2
-_AT_ONCE_S = 60
+from hierrun.jobs.table import LIVE_STATES
 
 # In JSON these are one text, or null.
 _Sentences = Annotated[
@@ -35,12 +28,12 @@ class Answer(BaseModel, frozen=True):
     edges_s: str = Field(description="The edges between the classes, joined by commas.")
     # In JSON: p_class_0, p_class_1 and so on.
     p_class: tuple[float, ...] = Field(exclude=True, min_length=1)
-    predicted_runtime_s: float
+    predicted_runtime_s: float = Field(description="The time for which the machine is held.")
     runtime_low_s: float = Field(description="The lower end of a 90% interval.")
     runtime_high_s: float = Field(description="The upper end of a 90% interval.")
     time_to_finish_s: float = Field(description="What the work needs if no limit stops it.")
-    time_to_finish_low_s: float
-    time_to_finish_high_s: float
+    time_to_finish_low_s: float = Field(description="The lower end of its 90% interval.")
+    time_to_finish_high_s: float = Field(description="The upper end of its 90% interval.")
     recommended_walltime_s: float | None
     recommended_memory_bytes: float | None
     p_hit_limit: float | None = Field(description="The chance of hitting the requested walltime.")
@@ -51,15 +44,31 @@ class Answer(BaseModel, frozen=True):
     predicted_total_s: float | None = Field(None, description="The wait plus the runtime.")
     total_low_s: float | None = None
     total_high_s: float | None = None
-    results_by_s: float | None = Field(None, description="The wait plus the time to finish.")
-    results_by_high_s: float | None = None
-    limit_outlook: Literal["finishes", "killed", "restarts"] | None
-    basis: Literal["deck", "request_and_recent_jobs", "recent_jobs", "request", "history"]
-    p_finish_class: tuple[float, ...] = Field((), exclude=True)
+    results_by_s: float | None = Field(
+        None, description="The wait plus the time to finish. Null if a limit will probably stop it."
+    )
+    results_by_high_s: float | None = Field(
+        None, description="The same, for 19 in 20 of the runs that finish."
+    )
+    limit_outlook: Literal["finishes", "killed", "restarts"] | None = Field(
+        description="What will probably happen within its limit. Null if none is enforced."
+    )
+    basis: Literal["deck", "request_and_recent_jobs", "recent_jobs", "request", "history"] | None = (
+        Field(description="What the estimate rests on, above all.")
+    )
     remaining_s: float | None = Field(description="For a running job.")
     model: str = Field(description="The solver whose model answered, or `pooled`.")
     sample: bool = Field(description="Whether the model is only a demonstration.")
     notes: _Sentences = Field(description="Reasons to trust the answer less.")
+
+    # The rest is for the sentences alone. The classes of the time to finish:
+    p_finish_class: tuple[float, ...] = Field((), exclude=True)
+    # A server's own headline, since it knows those classes and does not send them.
+    summary: str | None = Field(None, exclude=True)
+    # Where the job stands, from `about`.
+    limit_s: float | None = Field(None, exclude=True)
+    elapsed_s: float | None = Field(None, exclude=True)
+    has_ended: bool = Field(False, exclude=True)
 
     @classmethod
     def of(cls, columns: Mapping[str, Any], row: int = 0) -> Self:
@@ -74,66 +83,72 @@ class Answer(BaseModel, frozen=True):
         chances: list[float] = []
         while (chance := fields.get(f"p_class_{len(chances)}")) is not None:
             chances.append(chance)
-        return cls.model_validate({**fields, "p_class": chances})
+        stand_ins = {} if "time_to_finish_s" in fields else _for_an_older_server(fields)
+        return cls.model_validate({**fields, **stand_ins, "p_class": chances})
 
     def to_json(self) -> dict[str, Any]:
         chances = {f"p_class_{k}": chance for k, chance in enumerate(self.p_class)}
         return self.model_dump(exclude_unset=True) | chances | {"error": None}
 
+    def about(self, job: Mapping[str, Any], at: datetime | None = None) -> Self:
+        """The same answer, knowing its typed job's limit, and whether that runs or has ended."""
+        state, elapsed = job.get("state"), None
+        if state == "running":
+            now = at or datetime.now(UTC)
+            since = (now - job["start_time"]).total_seconds() if "start_time" in job else -1
+            elapsed = job.get("runtime_s", since if since >= 0 else None)
+        standing = {
+            "limit_s": job.get("requested_walltime_s"),
+            "elapsed_s": elapsed,
+            "has_ended": state is not None and state not in LIVE_STATES,
+        }
+        return self.model_copy(update=standing)
+
+    @property
+    def edges(self) -> list[float]:
+        return [float(edge) for edge in self.edges_s.split(",") if edge]
+
     @property
     def probabilities(self) -> dict[str, float]:
-        """The chance of each class, by its name."""
-        return dict(zip(display.class_names(self._edges()), self.p_class, strict=True))
+        """The chance of each class of the time to finish, by its name."""
+        chances = self.p_finish_class or self.p_class
+        return dict(zip(display.class_names(self.edges), chances, strict=True))
+
+    @property
+    def knows_need(self) -> bool:
+        """Whether the times are the work's. An older server gives a doomed job's time of death."""
+        return self.basis is not None or self.limit_outlook != "killed"
+
+    @property
+    def walltime_to_ask_s(self) -> float | None:
+        """The advised walltime. Where a version 1 bundle's is too short, the top of the range."""
+        advised = self.recommended_walltime_s
+        if advised is None or advised >= self.time_to_finish_s or self.limit_outlook == "restarts":
+            return advised
+        return 60 * math.ceil(self.time_to_finish_high_s / 60)
 
     def headline(self) -> str:
-        """`Most likely 8 to 16 min (78%). Ask for 25 min and 12 GB.`"""
-        mark = f" {DEMONSTRATION}" if self.sample else ""
-        return f"{self.likeliest()}{mark}. {self.advice()}".rstrip()
+        """What will become of the job, and what to ask for."""
+        return self.summary or sentences.headline(self)
 
-    def likeliest(self) -> str:
-        """Name the likeliest class, any close second, and the class of the expected time."""
-        names, chances = list(self.probabilities), self.p_class
-        if len(names) == 1:
-            return f"Most likely about {display.duration(self.predicted_runtime_s)}"
-        ranked = sorted(range(len(chances)), key=lambda k: -chances[k])
-        named = {k for k in ranked[:2] if chances[ranked[0]] - chances[k] <= _CLOSE}
-        named.add(bisect.bisect_left(self._edges(), self.predicted_runtime_s))
-        classes = (f"{names[k]} ({display.chance(chances[k])})" for k in ranked if k in named)
-        return f"Most likely {', or '.join(classes)}"
 
-    def advice(self) -> str:
-        """`Ask for 25 min and 12 GB.`, or nothing."""
-        parts = []
-        if self.recommended_walltime_s:
-            floor = "at least " if (self.p_hit_advised_limit or 0) > _DOUBTFUL else ""
-            parts.append(floor + display.walltime(self.recommended_walltime_s))
-        if self.recommended_memory_bytes:
-            parts.append(display.size(self.recommended_memory_bytes, round_up=True))
-        return f"Ask for {' and '.join(parts)}." if parts else ""
-
-    def details(self) -> str:
-        """The expected time, its range, the time left and the chance of being killed."""
-        span = display.duration_range(self.runtime_low_s, self.runtime_high_s)
-        typical = display.duration(self.predicted_runtime_s)
-        text = f"Expect about {typical}. Nine in ten jobs like this take {span}."
-        if self.remaining_s is not None:
-            text += f" It has about {display.duration(self.remaining_s)} left."
-        if self.p_hit_limit is not None:
-            chance = display.chance(self.p_hit_limit)
-            text += f" The chance of hitting the requested limit is {chance}."
-        return text
-
-    def finish(self, clock: Clock) -> str:
-        """`Starts in about 20 min; results by 15:40, at the latest 17:10.`, or nothing."""
-        wait, total, high = self.predicted_wait_s, self.predicted_total_s, self.total_high_s
-        if wait is None or total is None or high is None:
-            return ""
-        start = "within a minute" if wait <= _AT_ONCE_S else f"in about {display.duration(wait)}"
-        likely, latest = clock.after(total), clock.after(high)
-        return f"Starts {start}; results by {likely}, at the latest {latest}."
-
-    def _edges(self) -> list[float]:
-        return [float(edge) for edge in self.edges_s.split(",") if edge]
+def _for_an_older_server(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Stand-ins for the fields that the first release did not send."""
+    chance = fields.get("p_hit_limit")
+    outlook = None
+    if isinstance(chance, int | float):
+        outlook = "killed" if chance > 0.5 else "finishes"
+    totals = {} if outlook == "killed" else fields
+    return {
+        "time_to_finish_s": fields.get("predicted_runtime_s"),
+        "time_to_finish_low_s": fields.get("runtime_low_s"),
+        "time_to_finish_high_s": fields.get("runtime_high_s"),
+        "results_by_s": totals.get("predicted_total_s"),
+        "results_by_high_s": totals.get("total_high_s"),
+        "limit_outlook": outlook,
+        "basis": None,
+        "summary": None,
+    }
 
 
 def _plain(value: Any) -> Any:

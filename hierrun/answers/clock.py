@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
-_STEP_S = 300
 _LAST_DAY = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
@@ -15,10 +14,10 @@ class Clock:
     at: datetime | None = None
     zone: tzinfo | None = None
 
-    def after(self, seconds: float) -> str:
-        """`15:40`, `tomorrow 09:15`, `Friday 09:15` or `3 Apr 09:15`, rounded up to 5 min."""
+    def after(self, seconds: float, step_s: int = 300) -> str:
+        """`15:40`, `tomorrow 09:15`, `Friday 09:15` or `3 Apr 09:15`, rounded up to a step."""
         now = (self.at or datetime.now(UTC)).timestamp()
-        rounded = min(math.ceil((now + seconds) / _STEP_S) * _STEP_S, _LAST_DAY)
+        rounded = min(math.ceil((now + seconds) / step_s) * step_s, _LAST_DAY)
         today, then = (datetime.fromtimestamp(x, self.zone) for x in (min(now, _LAST_DAY), rounded))
         days = (then.date() - today.date()).days
         if days < 2:

@@ -26,7 +26,7 @@ _TWINS = 0.9
 _SLIGHT = 0.02
 _LEAST_JOBS_OF_A_CORE_COUNT, _MOST_CORE_COUNTS = 3, 8
 _SIMILAR_SIZE = np.log(3)
-_TIMES = ("runtime_low_s", "predicted_runtime_s", "runtime_high_s")
+_TIMES = ("time_to_finish_low_s", "time_to_finish_s", "time_to_finish_high_s")
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def influences(
     groups = [given for twins in profile.twins if (given := [n for n in twins if n in job])]
     groups += [[name] for name in job if name != "solver" and name not in profile.drivers]
     blanked = [{n: value for n, value in job.items() if n not in group} for group in groups]
-    whole, *others = log(_runtimes(model, [job, *blanked], at))
+    whole, *others = log(_times_to_finish(model, [job, *blanked], at))
     found = [
         Influence(group, np.exp(shift[1]), np.exp(shift[2] - shift[0]), np.abs(shift).mean())
         for group, shift in zip(groups, (whole - other for other in others), strict=True)
@@ -127,7 +127,7 @@ def core_scaling(model: SiteModel, job: Job, profile: Profile, at: datetime | No
     # The node count would contradict the other core counts.
     rest = {name: value for name, value in job.items() if name != "nodes"}
     variants = [job if n == job.get("cpus") else rest | {"cpus": n} for n in counts.index]
-    times = pd.DataFrame(_runtimes(model, variants, at), columns=list(_TIMES))
+    times = pd.DataFrame(_times_to_finish(model, variants, at), columns=list(_TIMES))
     return times.assign(cpus=counts.index.astype(int), jobs=counts.to_numpy())
 
 
@@ -143,7 +143,7 @@ def usual_nodes(model: SiteModel, cpus: int) -> int:
     return min(cpus, math.ceil(round(cpus / per_node, 6)))
 
 
-def _runtimes(model: SiteModel, jobs: Sequence[Job], at: datetime | None) -> Floats:
+def _times_to_finish(model: SiteModel, jobs: Sequence[Job], at: datetime | None) -> Floats:
     """A row for each job: the low end, the expected time and the high end."""
     facts = model.facts_of(jobs).having(submit_time=np.full(len(jobs), _seconds(at)))
     fields = gathered(model.contents.runtime.forecast(facts, model.past, DEFAULT_RISK), len(jobs))

@@ -12,6 +12,8 @@ from hierrun.jobs.table import LIVE_STATES
 from hierrun.predictor.runtime import DEFAULT_RISK
 from hierrun.predictor.wait.outlook import LISTING_NOTES
 
+LIKELY = 0.5
+
 _SHOWN = ["job_id", "user", "name", "queue", "solver", "state", "cpus", "requested_walltime_s"]
 
 
@@ -35,9 +37,24 @@ def score_jobs(
     answers = model.answer_table(jobs[damage.isna()], user=user, time=at, risk=risk)
     noted = set().union(*answers["notes"])
     answers["notes"] = [" ".join(notes) or None for notes in answers["notes"]]
-    answers = answers.reindex(jobs.index)
+    answers = answers.drop(columns="p_finish_class").reindex(jobs.index)
     answers["error"] = damage.fillna(answers["error"].astype("str"))
     return pd.concat([jobs[_SHOWN], answers], axis=1), [n for n in LISTING_NOTES if n in noted]
+
+
+def has_ended(scored: pd.DataFrame) -> pd.Series:
+    return scored["state"].notna() & ~scored["state"].isin(LIVE_STATES)
+
+
+def kills_in_brief(scored: pd.DataFrame) -> tuple[int | None, int]:
+    """How many jobs will probably hit their limit, and for how many more that cannot be told.
+
+    The first is None if it can be told for none. Jobs that have ended count in neither.
+    """
+    chances = scored["p_hit_limit"][~has_ended(scored)]
+    unknown = int(chances.isna().sum())
+    likely = int((chances > LIKELY).sum())
+    return None if unknown and unknown == len(chances) else likely, unknown
 
 
 def with_decks(jobs: pd.DataFrame, solvers: Solvers) -> tuple[pd.DataFrame, list[str]]:

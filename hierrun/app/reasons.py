@@ -10,7 +10,7 @@ import streamlit as st
 from hierrun import display
 from hierrun.answers import explain
 from hierrun.answers.answer import Answer
-from hierrun.answers.choices import choices_table, compare_choices
+from hierrun.answers.choices import choices_notes, choices_table, compare_choices
 from hierrun.answers.clock import Clock
 from hierrun.app import fields, show
 from hierrun.app.form import Filled
@@ -102,8 +102,10 @@ def _cores(case: Case) -> None:
 def _choices(case: Case) -> None:
     choices = compare_choices(case.model, case.filled.job, at=case.clock.at)
     show.table(choices_table(choices, case.clock), first=("change", "results by"))
+    show.warnings(choices_notes(choices))
     st.caption(
-        "Your job as given, and with one change at a time. The soonest results come first. "
+        "Your job as given, and with one change at a time and a walltime that suffices. "
+        "The soonest results come first. "
         "Before you change the cores, see whether the history knows their effect, under Cores."
     )
 
@@ -111,5 +113,5 @@ def _choices(case: Case) -> None:
 def _path(case: Case) -> None:
     answer = case.answer
     hierarchy = case.model.contents.runtime.scopes[answer.model].hierarchy
-    show.figure(plots.path_figure(hierarchy, list(answer.p_class), answer.predicted_class))
+    show.figure(plots.path_figure(hierarchy, list(answer.probabilities.values())))
     st.caption("hierrun narrows the time down by asking questions. Bold is the likeliest path.")

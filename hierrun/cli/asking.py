@@ -65,11 +65,18 @@ def open_model(files: "ModelFiles") -> "SiteModel":
 def show_answer(answer: "Answer", clock: "Clock", *, stderr: bool = False) -> None:
     from rich.text import Text
 
-    details = f"{answer.details()} {answer.finish(clock)}".rstrip()
-    notes = display.printable(" ".join(answer.notes))  # They may come from a server.
-    for text, style in ((answer.headline(), "bold"), (details, ""), (notes, "yellow")):
+    from hierrun.answers import sentences
+
+    lines = (
+        (answer.headline(), "bold"),
+        (f"{sentences.details(answer)} {sentences.schedule(answer, clock)}".strip(), ""),
+        (sentences.basis(answer), ""),
+        (" ".join(answer.notes), "yellow"),
+    )
+    for text, style in lines:
         if text:
-            output.console(stderr=stderr).print(Text(text, style=style), soft_wrap=True)
+            shown = Text(display.printable(text), style=style)  # It may come from a server.
+            output.console(stderr=stderr).print(shown, soft_wrap=True)
 
 
 def _clock(time_text: str | None, timezone: str | None) -> "Clock":

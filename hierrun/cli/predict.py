@@ -38,7 +38,7 @@ def command(
 ) -> None:
     """Estimate one job from its deck, its script, --set values, or any mix."""
     from hierrun.answers.answer import Answer
-    from hierrun.answers.choices import choices_table, compare_choices
+    from hierrun.answers.choices import choices_notes, choices_table, compare_choices
     from hierrun.describe import NO_SOLVER, JobFiles, describe_job
     from hierrun.jobs.table import WAITING_STATES
 
@@ -53,6 +53,7 @@ def command(
     if job.get("solver") and job["solver"] not in model.solvers:
         output.warn(str(unknown_name("solver", job["solver"], model.solvers)))
     answer = Answer.of(model.answer(model.facts_of([job]), user=user, at=clock.at, risk=risk))
+    answer = answer.about(job, clock.at)
     choices = compare_choices(model, job, user=user, at=clock.at, risk=risk) if compare else None
     if as_json:
         more = {} if choices is None else {"choices": choices.to_dict("records")}
@@ -64,6 +65,8 @@ def command(
     show_answer(answer, clock)
     if choices is not None:
         output.show("", choices_table(choices, clock))
+        for note in choices_notes(choices):
+            click.echo(note)
 
 
 def _key_and_value(setting: str) -> tuple[str, str]:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
     from hierrun.answers.clock import Clock
 
+_Scored = Mapping[Hashable, Any]
+
 _ROWS_SHOWN = 200
 
 
@@ -57,32 +59,67 @@ def command(queue_file: Path, out: Path | None, risk: float, as_json: bool, aski
             output.warn(note)
     failed = int(scored["error"].notna().sum())
     done = f"Scored {len(scored) - failed:,} of {display.counted(len(scored), 'job')}."
+    if kills := _kills(scored):
+        output.warn(kills)
     output.warn(f"{done} Wrote {out}." if out else done)
 
 
+def _kills(scored: "pd.DataFrame") -> str:
+    """How many jobs will probably hit their limit, if any will or if that cannot be told."""
+    from hierrun.answers.scoring import kills_in_brief
+
+    likely, unknown = kills_in_brief(scored)
+    if likely is None:
+        return "Cannot tell whether any job will hit its limit."
+    said = [f"{display.counted(likely, 'job')} will probably hit the limit."] if likely else []
+    if unknown:
+        said.append(f"Cannot tell whether {display.counted(unknown, 'job')} will hit the limit.")
+    return " ".join(said)
+
+
 def _table(scored: "pd.DataFrame", clock: "Clock") -> display.Table:
-    texts = scored[["job_id", "user", "state", "class_name", "error"]].astype("str").fillna("")
-    mark = " (demonstration)" if scored["sample"].eq(True).any() else ""
+    from hierrun.answers.scoring import has_ended
+
+    texts = scored[["job_id", "user", "state", "error"]].astype("str").fillna("")
+    jobs = scored.assign(has_ended=has_ended(scored)).to_dict("records")
     rows = [
         [
             *(display.printable(text[name]) for name in ("job_id", "user", "state")),
-            display.printable(text["error"] or text["class_name"] + mark),
-            display.duration(job["predicted_runtime_s"]),
+            display.printable(text["error"]) or _range(job),
+            display.duration(job["time_to_finish_s"]),
             display.duration(job["remaining_s"]),
             display.duration(job["requested_walltime_s"]),
-            display.chance(job["p_hit_limit"]),
+            _risk(job),
             *(_outlook(job, clock) if "predicted_wait_s" in job else []),
         ]
-        for text, job in zip(texts.to_dict("records"), scored.to_dict("records"), strict=True)
+        for text, job in zip(texts.to_dict("records"), jobs, strict=True)
     ]
-    headings = ["job", "user", "state", "most likely", "expect", "left", "limit", "hits limit"]
+    headings = ["job", "user", "state", "9 in 10 need", "expect", "left", "limit", "hits limit"]
     outlook = ["starts in", "results by"] if "predicted_wait_s" in scored else []
     return display.Table([*headings, *outlook], rows, text_columns=4)
 
 
-def _outlook(job: Mapping[Hashable, Any], clock: "Clock") -> list[str]:
-    """When a job starts and ends. Only one that is queued or running counts from now."""
-    to_go = job["remaining_s"] if job["state"] == "running" else job["predicted_total_s"]
-    on_its_way = job["state"] in ("queued", "running") and not math.isnan(to_go)
+def _range(job: _Scored) -> str:
+    span = display.duration_range(job["time_to_finish_low_s"], job["time_to_finish_high_s"])
+    return f"{span} (demonstration)" if job["sample"] else span
+
+
+def _risk(job: _Scored) -> str:
+    if job["has_ended"]:
+        return "-"
+    return "cannot tell" if math.isnan(job["p_hit_limit"]) else display.chance(job["p_hit_limit"])
+
+
+def _outlook(job: _Scored, clock: "Clock") -> list[str]:
+    """When a job starts, and when its results arrive or why none will.
+
+    Only a job that is queued or running counts from now.
+    """
+    if job["has_ended"]:
+        return ["-", "-"]
     wait = "-" if job["state"] == "held" else display.duration(job["predicted_wait_s"])
+    if job["limit_outlook"] in ("killed", "restarts"):
+        return [wait, job["limit_outlook"]]
+    to_go = job["remaining_s"] if job["state"] == "running" else job["results_by_s"]
+    on_its_way = job["state"] in ("queued", "running") and not math.isnan(to_go)
     return [wait, clock.after(to_go) if on_its_way else "-"]

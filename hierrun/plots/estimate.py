@@ -14,8 +14,9 @@ from hierrun.plots.style import MAIN, SECOND, plain, styled
 _NOTICEABLE = 1.1
 
 
-def chances_figure(chances: Mapping[str, float], chosen: str) -> go.Figure:
-    figure = share_bars(chances, "", chosen)
+def chances_figure(chances: Mapping[str, float]) -> go.Figure:
+    """A bar for each class. The likeliest stands out."""
+    figure = share_bars(chances, "", max(chances, key=chances.__getitem__))
     figure.update_traces(
         text=[display.chance(each) for each in chances.values()], texttemplate=None
     )
@@ -23,9 +24,9 @@ def chances_figure(chances: Mapping[str, float], chosen: str) -> go.Figure:
     return figure.update_xaxes(visible=False).update_yaxes(showgrid=False)
 
 
-def path_figure(hierarchy: Hierarchy, chances: Sequence[float], chosen: int) -> go.Figure:
-    """Each question's chance is that of a yes, given that the job gets that far."""
-    answers = []
+def path_figure(hierarchy: Hierarchy, chances: Sequence[float]) -> go.Figure:
+    """The tree, with the chance of each answer given that the job gets that far."""
+    answers, chosen = [], chances.index(max(chances))
     for split in hierarchy.splits:
         reached = sum(chances[split.first : split.stop])
         yes = sum(chances[split.cut : split.stop]) / reached if reached else 0
@@ -62,17 +63,17 @@ def effect(influence: Influence) -> str:
 
 def cores_figure(scaling: pd.DataFrame, own: float | None) -> go.Figure:
     """The expected time and its range at each core count. The job's own count stands out."""
-    expected = scaling["predicted_runtime_s"]
+    expected = scaling["time_to_finish_s"]
     points = go.Scatter(
         x=scaling["cpus"].astype(str), y=expected, mode="markers+text",
         text=[f" {display.duration(each)}" for each in expected], textposition="middle right",
         marker={"size": 12, "color": [SECOND if n == own else MAIN for n in scaling["cpus"]]},
         error_y={
-            "array": scaling["runtime_high_s"] - expected, "color": MAIN, "width": 0,
-            "arrayminus": expected - scaling["runtime_low_s"],
+            "array": scaling["time_to_finish_high_s"] - expected, "color": MAIN, "width": 0,
+            "arrayminus": expected - scaling["time_to_finish_low_s"],
         },
         customdata=scaling["jobs"], hovertemplate="%{customdata:,} past jobs<extra></extra>",
     )  # fmt: skip
-    figure = styled(go.Figure(points), height=280, x="Cores", y="Runtime")
+    figure = styled(go.Figure(points), height=280, x="Cores", y="Time to finish")
     figure.update_xaxes(type="category", range=[-0.4, len(scaling) - 0.2])
     return figure.update_yaxes(type="log", showticklabels=False, showgrid=False)

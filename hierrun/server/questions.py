@@ -106,7 +106,8 @@ def _fault(name: str, value: Any, model: SiteModel) -> str | None:
 def _reply(job: Fields, columns: Fields, row: int) -> Fields:
     about = {"job_id": job.get("job_id"), "solver": job.get("solver")}
     if error := columns["error"][row]:
-        unknown = dict.fromkeys(name for name in columns if name in Answer.model_fields)
+        sent = (name for name, field in Answer.model_fields.items() if not field.exclude)
+        unknown = dict.fromkeys(name for name in sent if name in columns)
         return about | unknown | {"error": error, "summary": None}
-    answer = Answer.of(columns, row)
+    answer = Answer.of(columns, row).about(job)
     return about | answer.to_json() | {"summary": answer.headline()}

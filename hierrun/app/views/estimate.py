@@ -4,7 +4,8 @@ from html import escape
 
 import streamlit as st
 
-from hierrun.answers.answer import DEMONSTRATION, Answer
+from hierrun.answers import sentences
+from hierrun.answers.answer import Answer
 from hierrun.answers.clock import Clock
 from hierrun.answers.explain import usual_nodes
 from hierrun.app import reasons, show, visit
@@ -31,27 +32,34 @@ def render() -> None:
     clock = visit.clock()
     facts = model.facts_of([filled.job])
     answer = Answer.of(model.answer(facts, user=None, at=clock.at, risk=DEFAULT_RISK))
+    answer = answer.about(filled.job, clock.at)
     card.html(_card(answer, clock))
     case = reasons.Case(model, filled, answer, clock)
     with right:
         with st.container():
             show.warnings(served().troubles())
-        st.subheader("How long it may run", anchor=False)
-        show.figure(chances_figure(answer.probabilities, answer.class_name))
+        st.subheader("How long it needs", anchor=False)
+        show.figure(chances_figure(answer.probabilities))
         with st.container():
             _request(case)
         reasons.render(case)
 
 
 def _card(answer: Answer, clock: Clock) -> str:
-    mark = f" <small>{DEMONSTRATION}</small>" if answer.sample else ""
-    notes = " ".join(answer.notes)
-    paragraphs = {"finish": answer.finish(clock), "details": answer.details(), "notes": notes}
+    mark = f" <small>{sentences.DEMONSTRATION}</small>" if answer.sample else ""
+    paragraphs = {
+        "finish": sentences.schedule(answer, clock),
+        "details": sentences.details(answer),
+        "basis": sentences.basis(answer),
+        "notes": " ".join(answer.notes),
+    }
     body = "".join(
         f'<p class="{kind}">{escape(text)}</p>' for kind, text in paragraphs.items() if text
     )
-    heading = f"<h2>{escape(answer.likeliest())}{mark}. <span>{escape(answer.advice())}</span></h2>"
-    return f'<div class="answer" role="status">{heading}{body}</div>'
+    verdict, advice = escape(sentences.verdict(answer)), escape(sentences.advice(answer))
+    heading = f"<h2>{verdict}{mark}. <span>{advice}</span></h2>"
+    kind = "answer killed" if answer.limit_outlook == "killed" else "answer"
+    return f'<div class="{kind}" role="status">{heading}{body}</div>'
 
 
 def _blocked_card(faults: str) -> str:
@@ -63,11 +71,11 @@ def _blocked_card(faults: str) -> str:
 
 def _request(case: reasons.Case) -> None:
     job, answer = case.filled.job, case.answer
-    if answer.recommended_walltime_s is None:
+    if answer.walltime_to_ask_s is None:
         return
     cpus = int(job["cpus"]) if "cpus" in job else None
     request = Request(
-        answer.recommended_walltime_s,
+        answer.walltime_to_ask_s,
         answer.recommended_memory_bytes or job.get("requested_memory_bytes"),
         cpus,
         int(job.get("nodes") or (usual_nodes(case.model, cpus) if cpus else 1)),

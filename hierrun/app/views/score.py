@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from hierrun import display
-from hierrun.answers.scoring import score_jobs
+from hierrun.answers.scoring import LIKELY, has_ended, kills_in_brief, score_jobs
 from hierrun.app import show, uploads, visit
 from hierrun.app.limits import MAX_ROWS_SHOWN
 from hierrun.app.reading import read_options, read_uploads
@@ -19,7 +19,6 @@ from hierrun.files.export import table_bytes
 from hierrun.history import ReadOptions
 from hierrun.plots.page import Headlines
 
-_LIKELY = 0.5
 _FAILURES_NAMED = 3
 _HEADINGS = {
     "job_id": "Job",
@@ -28,18 +27,19 @@ _HEADINGS = {
     "state": "State",
     "p_hit_limit": "Hits its limit",
     "requested_walltime_s": "Limit",
-    "predicted_runtime_s": "Expect",
-    "runtime_high_s": "Up to",
+    "time_to_finish_s": "Expect",
+    "time_to_finish_high_s": "Up to",
     "remaining_s": "Left",
     "predicted_wait_s": "Starts in",
-    "predicted_total_s": "Results in",
+    "results_by_s": "Results in",
     "recommended_walltime_s": "Ask for",
     "error": "Problem",
     "notes": "Notes",
 }
+_OF_THE_FUTURE = ["p_hit_limit", "predicted_wait_s", "results_by_s", "recommended_walltime_s"]
 _ORDERS = {
     "Likeliest to hit the limit": "p_hit_limit",
-    "Longest": "predicted_runtime_s",
+    "Longest": "time_to_finish_s",
     "As listed": None,
 }
 _FORMATS = {"CSV": ".csv", "Excel": ".xlsx", "Parquet": ".parquet", "JSON": ".json"}
@@ -95,12 +95,14 @@ def _failures(scored: pd.DataFrame) -> list[str]:
 
 def _counts(scored: pd.DataFrame) -> Headlines:
     failed = scored["error"].notna().sum()
+    likely, unknown = kills_in_brief(scored)
+    if likely is None:
+        kills = [("Cannot tell", "which will hit their limit")]
+    else:
+        kills = [(f"{likely:,}", "likely to hit their limit")]
+        kills += [(f"{unknown:,}", "for which it cannot tell")] if unknown else []
     return Headlines(
-        [
-            (f"{len(scored) - failed:,}", "scored"),
-            (f"{(scored['p_hit_limit'] >= _LIKELY).sum():,}", "likely to hit their limit"),
-            (f"{failed:,}", "could not be scored"),
-        ]
+        [(f"{len(scored) - failed:,}", "scored"), *kills, (f"{failed:,}", "could not be scored")]
     )
 
 
@@ -109,7 +111,7 @@ def _chosen(scored: pd.DataFrame) -> pd.DataFrame:
     words = left.text_input("Filter", placeholder="job, user, name, queue, solver or state")
     order = _ORDERS[middle.selectbox("First", list(_ORDERS))]
     if right.toggle("Only those likely to hit their limit"):
-        scored = scored[scored["p_hit_limit"] >= _LIKELY]
+        scored = scored[(scored["p_hit_limit"] > LIKELY) & ~has_ended(scored)]
     for word in words.split():
         texts = scored[["job_id", "user", "name", "queue", "solver", "state"]]
         hits = [texts[name].str.contains(word, case=False, regex=False) for name in texts]
@@ -122,7 +124,13 @@ def _table(jobs: pd.DataFrame) -> None:
     if jobs.empty:
         st.info("No job matches.")
         return
-    shown = jobs.reindex(columns=list(_HEADINGS)).dropna(axis=1, how="all")
+    shown = jobs.reindex(columns=list(_HEADINGS))
+    shown.loc[has_ended(jobs), _OF_THE_FUTURE] = None
+    # A version 1 bundle's advice may be below the expected time.
+    is_short = shown["recommended_walltime_s"] < shown["time_to_finish_s"]
+    is_short &= jobs["limit_outlook"] != "restarts"
+    shown.loc[is_short, "recommended_walltime_s"] = shown["time_to_finish_high_s"]
+    shown = shown.dropna(axis=1, how="all")
     formats: dict[Any, Any] = {name: display.duration for name in _HEADINGS if name.endswith("_s")}
     formats["recommended_walltime_s"] = display.walltime
     columns: dict[str, Any] = dict(_HEADINGS)
