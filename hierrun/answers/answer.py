@@ -36,6 +36,7 @@ class Answer(BaseModel, frozen=True):
     time_to_finish_high_s: float = Field(description="The upper end of its 90% interval.")
     recommended_walltime_s: float | None
     recommended_memory_bytes: float | None
+    recommended_disk_bytes: float | None = Field(None, description="Scratch space.")
     p_hit_limit: float | None = Field(description="The chance of hitting the requested walltime.")
     p_hit_advised_limit: float | None = Field(description="The same, for the advised walltime.")
     predicted_wait_s: float | None = Field(None, description="If the history records waits.")

@@ -56,11 +56,14 @@ def advice(answer: "Answer") -> str:
     amounts = [_walltime(answer, walltime_s)] if walltime_s else []
     if answer.recommended_memory_bytes:
         amounts.append(display.size(answer.recommended_memory_bytes, round_up=True))
+    if answer.recommended_disk_bytes:
+        amounts.append(f"{display.size(answer.recommended_disk_bytes, round_up=True)} of scratch")
     if not amounts:
         return ""
+    listed = " and ".join(filter(None, (", ".join(amounts[:-1]), amounts[-1])))
     if answer.limit_outlook == "restarts":
-        return f"If it restarts from a checkpoint, ask for {' and '.join(amounts)}."
-    return f"Ask for {' and '.join(amounts)}."
+        return f"If it restarts from a checkpoint, ask for {listed}."
+    return f"Ask for {listed}."
 
 
 def details(answer: "Answer") -> str:
