@@ -54,9 +54,9 @@ class Answer(BaseModel, frozen=True):
     limit_outlook: Literal["finishes", "killed", "restarts"] | None = Field(
         description="What will probably happen within its limit. Null if none is enforced."
     )
-    basis: Literal["deck", "request_and_recent_jobs", "recent_jobs", "request", "history"] | None = (
-        Field(description="What the estimate rests on, above all.")
-    )
+    basis: (
+        Literal["deck", "request_and_recent_jobs", "recent_jobs", "request", "history"] | None
+    ) = Field(description="What the estimate rests on, above all.")
     remaining_s: float | None = Field(description="For a running job.")
     model: str = Field(description="The solver whose model answered, or `pooled`.")
     sample: bool = Field(description="Whether the model is only a demonstration.")

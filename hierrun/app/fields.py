@@ -22,6 +22,14 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([\s.,'_])\d{3}(\1\d{3})*")
 _TWO_READINGS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
+@dataclass(frozen=True)
+class Script:
+    """An uploaded job script."""
+
+    name: str
+    data: bytes
+
+
 @dataclass
 class Draft:
     """One visitor's form. It outlives the widgets, which vanish with their page.
@@ -35,6 +43,7 @@ class Draft:
     typed: dict[str, str] = field(default_factory=dict)
     sources: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    script: Script | None = None
     _identity: UUID = field(default_factory=uuid4)
 
     def key(self, name: str) -> str:

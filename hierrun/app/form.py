@@ -8,7 +8,7 @@ import streamlit as st
 
 from hierrun.answers.explain import Profile, model_parameters
 from hierrun.app import fields, show, uploads, visit
-from hierrun.app.fields import Draft
+from hierrun.app.fields import Draft, Script
 from hierrun.app.served import served
 from hierrun.bundle.model import SiteModel
 from hierrun.describe import Description, JobFiles, describe_job
@@ -32,6 +32,14 @@ class Filled:
     faults: dict[str, str]
     config: SolverConfig
     profile: Profile
+    draft: Draft
+
+
+@dataclass(frozen=True)
+class Uploaded(Description):
+    """The job that some uploaded files describe, and their script if they have one."""
+
+    script: Script | None
 
 
 def job_form(model: SiteModel) -> Filled:
@@ -66,13 +74,16 @@ def job_form(model: SiteModel) -> Filled:
         lay_out([name for name in parameters if name not in (*front, *own)])
     st.button("Start again", on_click=_start_again, args=(model,), type="tertiary")
     wrong = {parameters[name].label: fault for name, fault in faults.items()}
-    return Filled(describe_job(model.solvers, job).job, wrong, config, profile)
+    return Filled(describe_job(model.solvers, job).job, wrong, config, profile, draft)
 
 
-def read_job(files: Sequence[uploads.Upload], solvers: Solvers) -> Description:
+def read_job(files: Sequence[uploads.Upload], solvers: Solvers) -> Uploaded:
     """The job that uploaded files describe. No other file is opened."""
     with uploads.unpacked(files) as folder:
-        return describe_job(solvers, {}, JobFiles.uploaded_to(folder, solvers))
+        chosen = JobFiles.uploaded_to(folder, solvers)
+        found = describe_job(solvers, {}, chosen)
+        script = Script(chosen.script.name, chosen.script.read_bytes()) if chosen.script else None
+        return Uploaded(found.job, found.warnings, found.sources, script)
 
 
 def _with_queue_names(parameters: dict[str, Parameter], model: SiteModel) -> dict[str, Parameter]:
@@ -103,13 +114,13 @@ def _usual_solver(model: SiteModel) -> str:
     return "nastran" if about.sample else max(counts, key=counts.__getitem__)
 
 
-def _begin(model: SiteModel, solver: str, found: Description | None = None) -> None:
+def _begin(model: SiteModel, solver: str, found: Uploaded | None = None) -> None:
     """A new draft. What the visitor typed of the request stays, unless the files say otherwise."""
     given = found.job if found else _profile(model, solver).starting_job()
     user = served().user
     draft = Draft(solver, ({"user": user} if user else {}) | given)
     if found:
-        draft.sources, draft.warnings = found.sources, found.warnings
+        draft.sources, draft.warnings, draft.script = found.sources, found.warnings, found.script
     if earlier := st.session_state.get("draft"):
         kept = fields.fields_of(model.solvers[GENERIC]).keys() - (found.job if found else ())
         draft.typed = {name: text for name, text in earlier.typed.items() if name in kept}
@@ -165,7 +176,7 @@ def _fill(model: SiteModel, files: Sequence[uploads.Upload]) -> str | None:
 
 def _read_latest(
     model: SiteModel, files: Sequence[uploads.Upload], added: Sequence[uploads.Upload]
-) -> Description:
+) -> Uploaded:
     """Read the files just added with the earlier ones, or else in their place."""
     try:
         return read_job(files, model.solvers)

@@ -1,13 +1,23 @@
 """`hierrun predict`: one job's wait and runtime, and what to request for it."""
 
+import shutil
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from hierrun import display
 from hierrun.cli import options, output
 from hierrun.cli.asking import Asking, asking_options, open_model, show_answer
 from hierrun.errors import InputError, unknown_name
+
+if TYPE_CHECKING:
+    from hierrun.answers.answer import Answer
+    from hierrun.describe import JobFiles
+    from hierrun.jobs.solvers import Solvers
+    from hierrun.schedulers.rewrite import Rewrite
 
 
 @click.command("predict", cls=options.ManyHistories)
@@ -24,6 +34,12 @@ from hierrun.errors import InputError, unknown_name
 @click.option(
     "--compare", is_flag=True, help="Compare queues, cores and walltimes by when results arrive."
 )
+@click.option(
+    "--write-script",
+    type=options.OutputFile(),
+    metavar="FILE",
+    help="Write the script with the advised time and memory. FILE may be the script itself.",
+)
 @options.risk
 @options.as_json
 @asking_options
@@ -32,29 +48,38 @@ def command(
     solver: str | None,
     settings: tuple[str, ...],
     compare: bool,
+    write_script: Path | None,
     risk: float,
     as_json: bool,
     asking: Asking,
 ) -> None:
-    """Estimate one job from its deck, its script, --set values, or any mix."""
+    """Estimate one job from its deck or case folder, its script, --set values, or any mix."""
     from hierrun.answers.answer import Answer
     from hierrun.answers.choices import choices_notes, choices_table, compare_choices
     from hierrun.describe import NO_SOLVER, JobFiles, describe_job
     from hierrun.jobs.table import WAITING_STATES
 
+    job_files = JobFiles.among(files)
+    if write_script and not (job_files.script and job_files.script.is_file()):
+        raise InputError("--write-script edits your own job script. Give its file, too.")
     model, user, clock = open_model(asking.files), asking.user, asking.clock
     values = dict(map(_key_and_value, settings)) | ({"solver": solver} if solver else {})
     if values.get("solver") == "":
         values["solver"] = NO_SOLVER
-    described = describe_job(model.solvers, values, JobFiles.among(files))
+    described = describe_job(model.solvers, values, job_files)
     job = described.job
-    for warning in described.warnings:
+    if write_script:
+        options.refuse_to_overwrite(write_script, _other_inputs(job_files, job, asking))
+    for warning in (*described.warnings, *_foreign_parameters(values, job, model.solvers)):
         output.warn(warning)
     if job.get("solver") and job["solver"] not in model.solvers:
         output.warn(str(unknown_name("solver", job["solver"], model.solvers)))
     answer = Answer.of(model.answer(model.facts_of([job]), user=user, at=clock.at, risk=risk))
     answer = answer.about(job, clock.at)
     choices = compare_choices(model, job, user=user, at=clock.at, risk=risk) if compare else None
+    edit = None
+    if job_files.script:
+        edit = _edit(job_files.script, answer, job, model.solvers, write_script)
     if as_json:
         more = {} if choices is None else {"choices": choices.to_dict("records")}
         about = {"solver": job.get("solver") or None, "summary": answer.headline()}
@@ -64,9 +89,63 @@ def command(
         clock = replace(clock, at=job["submit_time"])
     show_answer(answer, clock)
     if choices is not None:
-        output.show("", choices_table(choices, clock))
-        for note in choices_notes(choices):
-            click.echo(note)
+        output.show("", choices_table(choices, clock), *choices_notes(choices))
+    if edit and edit.diff:
+        output.show("", *map(display.printable, edit.diff.splitlines()))
+        if not write_script:
+            output.warn("--write-script FILE writes the script with this change.")
+
+
+def _edit(
+    script: Path, answer: "Answer", job: Mapping[str, Any], solvers: "Solvers", out: Path | None
+) -> "Rewrite | None":
+    """The script with the advice in it, which is written to `out` if there is one."""
+    from hierrun.answers.script import advised_script, can_edit, mismatch
+    from hierrun.files.atomic import written_whole
+    from hierrun.schedulers.scripts import read_script
+
+    if not out and not can_edit(answer):
+        return None
+    try:
+        edit = advised_script(script.read_bytes(), script.name, answer)
+    except InputError as error:
+        if out:
+            raise
+        output.warn(f"No change to the script is shown. {error}")
+        return None
+    for note in filter(None, (*edit.notes, mismatch(job, read_script(script, solvers).fields))):
+        output.warn(display.printable(note))
+    if out:
+        with written_whole(out) as scratch:
+            scratch.write_bytes(edit.data)
+            if scratch != out:
+                shutil.copymode(script, scratch)
+        output.warn(f"Wrote {out}." if edit.diff else f"Wrote {out}. It needed no change.")
+    return edit
+
+
+def _other_inputs(files: "JobFiles", job: Mapping[str, Any], asking: Asking) -> list[Path]:
+    """The files that were read, but for the script."""
+    model = asking.files
+    paths = (files.deck, job.get("deck"), model.bundle, model.queue, *model.history)
+    return [Path(path) for path in paths if path and Path(path).exists()]
+
+
+def _foreign_parameters(
+    values: Mapping[str, str], job: Mapping[str, Any], solvers: "Solvers"
+) -> list[str]:
+    """A warning for each value that only other solvers' jobs have, such as Fluent's `cells`."""
+    from hierrun.answers.explain import model_parameters
+
+    if (config := solvers.get(job.get("solver", ""))) is None:
+        return []
+    own = model_parameters(config)
+    others = {name for each in solvers.values() for name in model_parameters(each)} - {*own}
+    return [
+        f"{name} is another solver's parameter. {config.label} has: {', '.join(own)}."
+        for name in values
+        if name in others and own
+    ]
 
 
 def _key_and_value(setting: str) -> tuple[str, str]:

@@ -46,8 +46,8 @@ def test_similar_jobs_are_near_and_had_ended(site_model, nastran, site_jobs):
 def test_the_time_at_the_jobs_own_cores_is_its_answer(site_model, profile):
     scaling = explain.core_scaling(site_model, JOB, profile, AT).set_index("cpus")
     assert scaling.index.tolist() == [1, 2, 4, 8]
-    answer = site_model.predict(JOB, time=AT)["predicted_runtime_s"][0]
-    assert scaling["predicted_runtime_s"][4] == pytest.approx(answer)
+    answer = site_model.predict(JOB, time=AT)["time_to_finish_s"][0]
+    assert scaling["time_to_finish_s"][4] == pytest.approx(answer)
 
 
 @pytest.mark.parametrize("job", [JOB | {"dofs": 1e9, "mesh_nodes": 2e8}, {"user": USER}])

@@ -97,7 +97,7 @@ def test_choices_are_the_same_work_with_requests_that_the_queues_have_run(model,
     given = choices[choices["change"] == AS_GIVEN].iloc[0]
     assert given[WAITS].tolist() == answer(model.with_queue(LISTING, time=RUSH))[WAITS].tolist()
     assert set(choices["change"]) == {AS_GIVEN, "queue", "cores", "walltime"}
-    assert choices["predicted_total_s"].is_monotonic_increasing
+    assert choices["results_by_s"].is_monotonic_increasing
     assert set(choices["cpus"]) == {4, 8}
     ratios = choices["predicted_runtime_s"] / given["predicted_runtime_s"]
     assert (ratios[choices["cpus"] == 4] == 1).all()
@@ -125,19 +125,15 @@ def test_the_clock_names_the_day_and_follows_the_end_of_summer_time(hours, words
     assert clock.after(hours * 3600) == words
 
 
-def test_the_sentence():
-    fields = {"predicted_wait_s": 1200, "predicted_total_s": 5900, "total_high_s": 11_400}
-    sentence = Clock(datetime(2025, 3, 25, 14, tzinfo=UTC), UTC).sentence(fields)
-    assert sentence == "Starts in about 20 min; results by 15:40, at the latest 17:10."
-
-
 def test_predict_says_when_the_results_arrive(hierrun, folder, model):
     job = [word for name, value in JOB.items() for word in ("--set", f"{name}={value}")]
     asked = ["predict", "--model", folder / "model", *job, "--queue", folder / "queue.csv"]
     asked += ["--time", RUSH.isoformat(), "--timezone", "Asia/Tokyo", "--compare"]
     expected = answer(model.with_queue(LISTING, time=RUSH))
     text = hierrun(*asked).out
-    assert Clock(RUSH, ZoneInfo("Asia/Tokyo")).sentence(expected) in text
+    clock = Clock(RUSH, ZoneInfo("Asia/Tokyo"))
+    likely, latest = map(clock.after, expected[["results_by_s", "results_by_high_s"]])
+    assert f"results by {likely}, at the latest {latest}" in text
     assert "narrow" in text
     document = json.loads(hierrun(*asked, "--json").out)
     assert [document[name] for name in WAITS] == expected[WAITS].tolist()

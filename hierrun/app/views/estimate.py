@@ -8,17 +8,23 @@ from hierrun.answers import sentences
 from hierrun.answers.answer import Answer
 from hierrun.answers.clock import Clock
 from hierrun.answers.explain import usual_nodes
+from hierrun.answers.script import advised_script, can_edit, mismatch
 from hierrun.app import reasons, show, visit
+from hierrun.app.fields import Script
 from hierrun.app.form import job_form
 from hierrun.app.served import served
 from hierrun.display import counted
+from hierrun.errors import InputError
 from hierrun.plots.estimate import chances_figure
 from hierrun.predictor.runtime import DEFAULT_RISK
 from hierrun.schedulers.request_lines import Request, request_lines, titles
 
+_RANKS, _THREADS = "MPI ranks", "Threads"
+
 
 def render() -> None:
-    # Written back, it is kept even while its widget is off the page.
+    # Written back, these are kept even while their widgets are off the page.
+    st.session_state["parallel"] = st.session_state.get("parallel", _RANKS)
     st.session_state["scheduler"] = st.session_state.get("scheduler", titles()[0])
     card = st.container(key="answer").empty()
     left, right = st.columns([5, 6], gap="large")
@@ -70,15 +76,42 @@ def _blocked_card(faults: str) -> str:
 
 
 def _request(case: reasons.Case) -> None:
-    job, answer = case.filled.job, case.answer
-    if answer.walltime_to_ask_s is None:
+    """Show the advice as a change to the uploaded script, or else as lines for a new one."""
+    if not can_edit(case.answer):
         return
+    if script := case.filled.draft.script:
+        try:
+            _edited_script(case, script)
+            return
+        except InputError as error:
+            show.warnings([str(error)])
+    _new_lines(case)
+
+
+def _edited_script(case: reasons.Case, script: Script) -> None:
+    edit = advised_script(script.data, script.name, case.answer)
+    st.subheader("Your job script", anchor=False)
+    show.warnings(
+        [*edit.notes, *filter(None, [mismatch(case.filled.job, case.filled.draft.given)])]
+    )
+    if not edit.diff:
+        st.write("It asks for what is advised already.")
+        return
+    st.code(edit.diff, "diff")
+    st.download_button("Download the changed script", edit.data, script.name, on_click="ignore")
+    if case.answer.sample:
+        st.caption("Demonstration only: from hierrun's sample.")
+
+
+def _new_lines(case: reasons.Case) -> None:
+    job, answer = case.filled.job, case.answer
     cpus = int(job["cpus"]) if "cpus" in job else None
     request = Request(
         answer.walltime_to_ask_s,
         answer.recommended_memory_bytes or job.get("requested_memory_bytes"),
         cpus,
         int(job.get("nodes") or (usual_nodes(case.model, cpus) if cpus else 1)),
+        threads=st.session_state["parallel"] == _THREADS,
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Lines for your job script", anchor=False)
@@ -86,6 +119,8 @@ def _request(case: reasons.Case) -> None:
             "Scheduler", titles(), horizontal=True, key="scheduler",
             label_visibility="collapsed",
         )  # fmt: skip
+    if request.tasks > 1:
+        st.radio("The cores are for", (_RANKS, _THREADS), horizontal=True, key="parallel")
     lines = request_lines(request, scheduler)
     if answer.sample:
         lines = f"# Demonstration only: from hierrun's sample.\n{lines}"
