@@ -12,6 +12,7 @@ from hierrun.answers import sentences
 from hierrun.errors import InputError
 from hierrun.jobs.table import LIVE_STATES
 
+_Basis = Literal["deck", "request_and_recent_jobs", "recent_jobs", "request", "history"]
 # In JSON these are one text, or null.
 _Sentences = Annotated[
     tuple[str, ...],
@@ -54,9 +55,7 @@ class Answer(BaseModel, frozen=True):
     limit_outlook: Literal["finishes", "killed", "restarts"] | None = Field(
         description="What will probably happen within its limit. Null if none is enforced."
     )
-    basis: (
-        Literal["deck", "request_and_recent_jobs", "recent_jobs", "request", "history"] | None
-    ) = Field(description="What the estimate rests on, above all.")
+    basis: _Basis | None = Field(description="What the estimate rests on, above all.")
     remaining_s: float | None = Field(description="For a running job.")
     model: str = Field(description="The solver whose model answered, or `pooled`.")
     sample: bool = Field(description="Whether the model is only a demonstration.")

@@ -70,6 +70,15 @@ def test_a_script_and_its_deck_fill_the_form_as_predict_reads_them(
     assert_same(visitor, answers[-1], predict(tmp_path / "job.sh", tmp_path / "plate.bdf"))
 
 
+def test_an_uploaded_script_is_edited_and_other_lines_say_what_the_cores_are_for(visit):
+    visitor = visit().type(cpus="4")
+    visitor.page.radio(key="parallel").set_value("Threads")
+    visitor.page.radio(key="scheduler").set_value("Grid Engine")
+    assert visitor.run().page.code[0].value.startswith("# For 4 threads in one process\n#$ ")
+    [difference] = visitor.upload({"job.sh": SCRIPT, "plate.bdf": PLATE}).page.code
+    assert "+#SBATCH -J bracket_2_run9 -p short -n 4 -t " in difference.value
+
+
 def test_the_finish_time_follows_the_listing_as_it_changes(visit, answers, predict, tmp_path):
     (queue := tmp_path / "queue.csv").write_text(queue_listing(waiting=1))
     visitor = visit(queue=queue).upload({"plate.bdf": PLATE}).type(cpus="8")
@@ -155,7 +164,9 @@ def test_every_tab_has_something_to_show(visit):
     assert "Over " in visitor.open_tab("Step by step").page.get("plotly_chart")[1].proto.spec
     assert "as given" in visitor.open_tab("Finish sooner").page.dataframe[0].value["change"].values
     visitor.page.radio("scheduler").set_value("LSF")
-    assert visitor.run().page.code[0].value.startswith("#BSUB -W")
+    assert (
+        visitor.run().page.code[0].value.startswith("# For 4 MPI ranks of one core each\n#BSUB -W")
+    )
 
 
 def test_the_sample_is_marked_and_advises_only_within_its_range(visit):

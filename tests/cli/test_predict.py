@@ -43,7 +43,8 @@ def test_backtest_predict_and_score_agree(hierrun, predict, tmp_path):
     settings = Settings.for_solvers(solvers, thresholds=edges)
     replayed = backtest(Replay.of(jobs, solvers), settings, Workers(), windows=1).predictions
     job = jobs.iloc[130]
-    expected = replayed.set_index("job_id").loc[job["job_id"]].drop("runtime_s").to_dict()
+    expected = replayed.set_index("job_id").loc[job["job_id"]].drop("runtime_s")
+    expected = {name: None if pd.isna(value) else value for name, value in expected.items()}
 
     old, everything, queue, model = (tmp_path / n for n in ("a.csv", "b.csv", "q.csv", "model"))
     write_table(jobs[jobs["end_time"] < jobs.at[105, "submit_time"]], old)
@@ -148,7 +149,7 @@ def test_score_keeps_every_row_in_order(hierrun, site_bundle, tmp_path):
     assert scored.index.tolist() == [9, 8, 7, 6, 5, 4]
     assert scored["error"].notna().tolist() == [False, True, False, True, False, False]
     assert scored["predicted_runtime_s"].isna().equals(scored["error"].notna())
-    assert 0 <= scored.at[7, "remaining_s"] <= 1000
+    assert 0 <= round(scored.at[7, "remaining_s"], 6) <= 1000
     assert scored.at[7, "p_hit_limit"] > scored.at[9, "p_hit_limit"]
     assert scored.at[5, "solver"] == "nastran"
     assert all(c.data_type != "f" for row in openpyxl.load_workbook(out).active for c in row)

@@ -108,7 +108,7 @@ def test_each_scheduler(submit, monkeypatch, site_model, directive, reply, job_i
     ],
 )
 def test_a_users_limit_is_never_touched(submit, model, directive, arguments):
-    assert "Most likely" in submit("--fill-walltime", *arguments, directive=directive).err
+    assert "This rests on" in submit("--fill-walltime", *arguments, directive=directive).err
     assert [word for word in called()[1:] if word != "job.sh"] == arguments
 
 
