@@ -117,7 +117,7 @@ class Experience:
 def unused_decks(jobs: Facts, bases: NDArray[np.object_], solvers: Solvers) -> Remark:
     """The jobs that give their deck's size, and whose answer does not rest on it."""
     sizes = [name for config in solvers.values() for name in config.sizes]
-    sentence = "The history has no decks' sizes to learn from, so this deck's plays no part."
+    sentence = "Too few past jobs state such a size, so this deck's plays no part."
     return sentence, jobs.has_any(sizes) & (bases != "deck")
 
 

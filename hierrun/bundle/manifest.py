@@ -139,6 +139,7 @@ class _ModelSize(_Section):
     choices: dict[str, list[float]]
     trend: _Trend
     largest: float
+    core_range: _Pair | None
 
 
 class _Tuning(_Section):
@@ -160,6 +161,7 @@ class _Encoder(_Section):
     fields: tuple[str, ...]
     size: _ModelSize | None
     tuning: _Tuning
+    crash_share: float
 
 
 class _RiskTable(_Section):

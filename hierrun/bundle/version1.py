@@ -36,7 +36,6 @@ _WAIT_TUNING = {
     "similar_offsets": (-0.5, -0.3, 0.3, 0.7),
     "rarity": 0.4,
 }
-_NO_DOUBT = {"slope_covariance": (), "rows": 0}
 
 # Features come in blocks. Each has its context, its references and its neighbours.
 _OWN_JOBS = (
@@ -116,9 +115,12 @@ def _trees(section: Section, forecaster: str) -> Section:
     """From a section that has an encoder, and a forecaster under this key."""
     encoder = section["encoder"]
     quantity = "runtime" if encoder["quantity"]["value"] == "runtime_s" else "memory"
-    size = encoder["size"] and encoder["size"] | {"trend": encoder["size"]["trend"] | _NO_DOUBT}
+    if size := encoder["size"]:
+        trend = size["trend"] | {"slope_covariance": (), "rows": 0}
+        size = size | {"trend": trend, "core_range": None}
+    new = {"quantity": quantity, "size": size, "tuning": _TUNING, "crash_share": 0}
     return {
-        "encoder": encoder | {"quantity": quantity, "size": size, "tuning": _TUNING},
+        "encoder": encoder | new,
         "forecaster": _forecaster(section[forecaster], _blocks(encoder, quantity)),
     }
 

@@ -15,7 +15,7 @@ from hierrun.models.evidence import log
 from hierrun.models.trend import Prior, Trend
 
 _MOST_CHOICES = 12
-LEAST_VALUES = 3
+_LEAST_VALUES = 3
 # How much the prior slopes may be off: of a logarithm, of a share or a flag, and of a choice.
 _POWER_DOUBT, _SHARE_DOUBT, _CHOICE_DOUBT = 0.4, 1.0, 1.5
 # Twice the cores usually save about a third of the time.
@@ -46,6 +46,7 @@ class ModelSize:
     choices: Mapping[str, list[float]]
     trend: Trend
     largest: float = 0.0
+    core_range: tuple[float, float] | None = None
 
     @classmethod
     def fit(
@@ -56,7 +57,8 @@ class ModelSize:
         for name, parameter in parameters.items():
             values = jobs[name][np.isfinite(jobs[name])]
             distinct, counts = np.unique(values, return_counts=True)
-            if (len(distinct) < 2 and not parameter.exponent) or len(values) < LEAST_VALUES:
+            least = 1 if parameter.size else _LEAST_VALUES
+            if (len(distinct) < 2 and not parameter.exponent) or len(values) < least:
                 continue
             if parameter.type == "category":
                 commonest = np.argsort(-counts, kind="stable")[:_MOST_CHOICES]
@@ -66,7 +68,9 @@ class ModelSize:
         size = cls(ranges, choices, Trend([], []))
         at_least, y = endings.fell_short(jobs, quantity), jobs[quantity.outcome]
         trend = Trend.fit(size.columns(jobs), log(y), at_least, size._prior(parameters, quantity))
-        size = replace(size, trend=trend)
+        cores = jobs["cpus"][jobs.known("cpus")]
+        core_range = (float(cores.min()), float(cores.max())) if len(cores) else None
+        size = replace(size, trend=trend, core_range=core_range)
         return replace(size, largest=float(np.nanmax(size.of(jobs), initial=0)))
 
     @property
@@ -79,6 +83,11 @@ class ModelSize:
 
     def of(self, jobs: Facts) -> Floats:
         return self.trend.predict(self.columns(jobs))[0]
+
+    def doubt(self, jobs: Facts) -> Floats:
+        """The log deviation that each job adds by having more or fewer cores than any past job."""
+        nearest = jobs["cpus"].clip(*self.core_range or (0, np.inf))
+        return np.nan_to_num(_POWER_DOUBT * np.abs(np.log(jobs["cpus"] / nearest)))
 
     def within_reach(self, jobs: Facts) -> Reach:
         """Trees can judge only models like those that they saw, so larger ones are scaled back."""

@@ -14,7 +14,7 @@ _Warp = tuple[Sequence[float], Sequence[float]]
 _UNWARPED: _Warp = ((0.0, 1.0), (0.0, 1.0))
 # How far the distribution reaches past its outer knots, as a logarithm.
 _TAIL = 1.5
-_TINY = 1e-9
+_TINY, _LEAST_DEVIATION = 1e-9, 0.1
 _SURPRISE, _PARETO_INDEX = 0.005, 1.5
 _PARETO_KNOTS = np.log([1, 1.25, 1.6, 2.5, 5, 12, 40])
 # The levels at which a distribution is taken down, closer together in the tails.
@@ -73,6 +73,12 @@ class Distribution:
 
     def scaled(self, log_factors: Floats) -> "Distribution":
         return replace(self, knots=self.knots + log_factors[:, None])
+
+    def widened(self, deviations: Floats) -> "Distribution":
+        """Stretch it about its median, as if each row had one more log error of this deviation."""
+        median, high = (np.log(self.quantile(level)) for level in (0.5, 0.84))
+        factors = np.hypot(1, deviations / np.maximum(high - median, _LEAST_DEVIATION))[:, None]
+        return replace(self, knots=self.knots + (self.knots - median[:, None]) * (factors - 1))
 
     def capped(self, limits: Floats) -> "Distribution":
         """Whatever lies beyond a row's limit moves onto it. NaN is no limit."""

@@ -117,6 +117,8 @@ class Discounter:
     def discount(self, distribution: Distribution, evidence: Evidence) -> Distribution:
         plain = distribution.unwarped()
         middles = (plain.knots[:, 1:] + plain.knots[:, :-1]) / 2
+        if evidence.guess:
+            middles -= evidence.guess.excess[:, None]
         margins = _margins(self.booster, replace(evidence.only(self.features), guess=None), middles)
         return plain.thinned(np.maximum(expit(-margins), _LEAST_KEPT))
 

@@ -32,6 +32,10 @@ class Trees:
     def quantity(self) -> Quantity:
         return self.encoder.quantity
 
+    @property
+    def size(self) -> ModelSize | None:
+        return self.encoder.size
+
     def predict(self, jobs: Facts, past: Past) -> Distribution:
         return self.forecaster.predict(self.encoder.evidence(jobs, past))
 

@@ -167,6 +167,8 @@ def _examples(
     """An encoder for the sample, the sample with gaps made in it, and the features of that."""
     sound = sample.jobs.take(_sound(sample.jobs))
     encoder = Encoder.fit(quantity, training.fields, sound, training.parameters)
+    if quantity == RUNTIME:
+        encoder = replace(encoder, crash_share=1 - len(sound) / len(sample.jobs))
     names = encoder.size.names if encoder.size else ()
     sample = with_gaps(sample, names, training.seed, one_of=training.sizes)
     evidence, y = encoder.evidence(sample.jobs, training.past), sample.jobs[quantity.outcome]

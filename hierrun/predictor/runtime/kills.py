@@ -64,6 +64,11 @@ class Kills:
 
 
 def past_limit(runtime: Distribution, request: Floats, shortest: Floats) -> Distribution:
-    """Carry on the runs that reach their limit: beyond it, or as far as such jobs usually go."""
-    start = np.fmax(request, shortest / KILLED_NEEDED[0])
+    """Carry on the runs that reach their limit, to some way beyond it.
+
+    A short request is usually a short test. But where it will probably be hit, the job is taken
+    for one of its owner's usual ones, which last at least `shortest`.
+    """
+    is_usual = np.interp(runtime.above(_AT_LIMIT * request), (0.3, 0.5), (0, 1))
+    start = request * np.fmax(1, shortest / KILLED_NEEDED[0] / request) ** is_usual
     return runtime.with_tail(_AT_LIMIT * request, start[:, None] * KILLED_NEEDED, KILLED_LEVELS)

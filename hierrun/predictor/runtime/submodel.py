@@ -107,6 +107,8 @@ class Submodel:
             finish = self.failures.discount(learnt, evidence) if self.failures else learnt
         else:
             finish = learnt = self.estimator.predict(jobs, past)
+        if self.by_deck and (size := self.estimator.size) and (doubt := size.doubt(jobs)).any():
+            learnt, finish = learnt.widened(doubt), finish.widened(doubt)
         if not kills.are_enforced:
             return learnt.capped(kills.overrun * request), finish
         if isinstance(self.estimator, Trees) and REQUEST in self.fields:

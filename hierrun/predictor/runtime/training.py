@@ -11,7 +11,6 @@ from hierrun.errors import InputError
 from hierrun.features.facts import REQUEST, SCHEDULER_LABELS, SCHEDULER_NUMBERS, Facts, label_code
 from hierrun.features.past import Past
 from hierrun.features.sampling import burst_weights
-from hierrun.features.size import LEAST_VALUES
 from hierrun.jobs.config import GENERIC, Parameter
 from hierrun.jobs.solvers import Solvers
 from hierrun.models.arrays import Floats, Mask
@@ -141,7 +140,7 @@ def fit_runtime(
 
 
 def _scope(name: str, jobs: Facts, settings: Settings) -> Scope:
-    sizes = [each for each in settings.sizes_of(name) if jobs.known(each).sum() >= LEAST_VALUES]
+    sizes = [each for each in settings.sizes_of(name) if jobs.known(each).any()]
     has_learnt = jobs.has_any(sizes).sum() >= min(LEAST_JOBS, len(jobs) / 2)
     hierarchy = class_hierarchy(jobs["runtime_s"], settings.thresholds, burst_weights(jobs))
     return Scope(hierarchy, sizes if has_learnt else [])

@@ -62,7 +62,8 @@ class Outlook:
             if (wanted := pending[forecast.rows]).any():
                 rows = forecast.rows[wanted]
                 _fill(columns, rows, self._fields(jobs.take(rows), Runs.of(forecast).take(wanted)))
-        return columns, [(sentence, rows & pending) for sentence, rows in self._remarks(jobs)]
+        unstarted = waiting | ~jobs.known("state")
+        return columns, [(sentence, rows & unstarted) for sentence, rows in self._remarks(jobs)]
 
     def _fields(self, jobs: Facts, runs: Runs) -> Columns:
         if self.listing is None:
