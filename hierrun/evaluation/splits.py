@@ -119,7 +119,7 @@ def _by_study(jobs: pd.DataFrame, seed: int) -> Validation:
 def _study_folders(workdirs: pd.Series) -> pd.Series:
     """Each job's folder, cut at the first level at which no folder holds most of the jobs."""
     paths = workdirs.fillna("").str.split(r"[/\\]", regex=True)
-    for depth in range(1, int(paths.str.len().max())):
+    for depth in range(1, max(map(len, paths))):
         folders = paths.str[:depth].str.join("/")
         if folders.value_counts(normalize=True).max() <= 0.5:
             return folders

@@ -159,6 +159,8 @@ def _why_skipped(path: Path) -> str | None:
     if any(path.name.lower().endswith(each.sure_deck_endings) for each in solvers().values()):
         return _NEVER_RUN
     results = {".out"}.union(*(each.result_suffixes for each in solvers().values()))
+    if path.suffix[1:].isdigit() and Path(path.stem).suffix.lower() in results:
+        return "a numbered log of an earlier run; give it a name of its own to read it"
     if path.suffix.lower() in results and not SCHEDULER_OUTPUT.fullmatch(path.name):
         return "not a log that hierrun can read"
     return None

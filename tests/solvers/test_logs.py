@@ -110,6 +110,10 @@ CASES = {
         {"elements": 40, "dofs": 300, "quadratic_share": None, "cpus": None}
         | {"analysis": "frequency_response", "load_cases": 2, "output_requests": 1},
     ),
+    "two runs in one .log": (
+        {"a.log": NASTRAN_LOG + NASTRAN_LOG.partition(" 10:02:05")[0]},
+        {"state": None, "runtime_s": None},
+    ),
     "older .f06": ({"a.f04": F04, "a.f06": OLDER_F06}, {"elements": 81, "dofs": 600}),
     "nastran .f04": ({"a.f04": F04 + DISK}, {"analysis": "static", "used_disk_bytes": 3.5 * 2**20}),
     "nastran cores": ({"a.log": NASTRAN_LOG + "Cmd Line: nast a.bdf smp=4 dmp=2"}, {"cpus": 8}),
@@ -251,6 +255,11 @@ def test_a_deck_is_checked_against_its_logs(tmp_path, name, deck, later_s, expec
     runs = read_runs(tmp_path)
     assert (runs.jobs["mesh_nodes"][0], runs.jobs["analysis"][0]) == expected
     assert warning in "".join(runs.warnings) if warning else not runs.warnings
+
+
+def test_the_numbered_logs_of_an_earlier_run_are_reported(tmp_path):
+    write(tmp_path, {"a.f04": F04, "a.f04.1": F04})
+    assert [path.name for path, _ in read_runs(tmp_path).skipped] == ["a.f04.1"]
 
 
 def test_one_log_stands_for_its_own_run(tmp_path):

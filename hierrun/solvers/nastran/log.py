@@ -22,6 +22,7 @@ _RESTART = "It is a restart, so its runtime leaves out what an earlier run had s
 
 def read_logs(logs: dict[str, str]) -> Outcome:
     summary, printed, log = (logs.get(ending, "") for ending in (".f04", ".f06", ".log"))
+    log = log[max(log.rfind("Control File:"), 0) :]  # A script may add each run to one .log.
     everything = summary + printed + log
     modules = _MODULE.findall(summary)
     exits = [place for *_, place in modules if re.search(r"\bEXIT\b", place)]
