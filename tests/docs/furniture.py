@@ -10,6 +10,7 @@ from hierrun import samples
 from hierrun.files.export import write_table
 from tests.docs.pages import ROOT
 from tests.histories import site_history
+from tests.progress.logs import abaqus_explicit
 from tests.workflow import made_up
 
 DECKS = samples.HISTORY.with_name("decks")
@@ -63,6 +64,7 @@ def furnish(folder, bundle):
         "srv/hierrun/door.bdf": (DECKS / "plate.bdf").read_bytes(),
         **{f"bin/{name}": f"#!/bin/sh\n{command}\n" for name, command in _STAND_INS.items()},
     }
+    contents |= {f"crash/{name}": text for name, text in abaqus_explicit(41).items()}
     for runs in ("old_runs", "RUNS"):
         contents[f"{runs}/beam/beam.inp"] = (DECKS / "beam.inp").read_bytes()
         contents[f"{runs}/beam/beam.log"] = _ABAQUS_LOG

@@ -13,6 +13,7 @@ from hierrun import samples
 from hierrun.cli.options import OutputFile
 from hierrun.files.export import write_table
 from tests.histories import site_history
+from tests.progress import logs
 from tests.promises.surface import check, commands, fields, promised
 from tests.wait.helpers import crowded_history, listing_at
 from tests.workflow import made_up
@@ -36,6 +37,7 @@ CALLS = {
         "--model site.hierrun --set state=running --set runtime_s=10 --json",
     ],
     "score": ["queue.csv --model site.hierrun --out out.json --json"],
+    "watch": [f"running.txt --json --time {logs.NOW.isoformat()}"],
     "submit": ["job.sh --model site.hierrun --records records"],
     "scorecard": ["predicted.csv --json"],
     "retrain": ["later.csv --model live.hierrun --jobs 1 --json"],
@@ -90,6 +92,10 @@ def files(tmp_path_factory, site_bundle):
     bursts = "".join(f"{t + 1},{1000 * (t % 10 < 4) + t % 7}\n" for t in range(80))
     heading = "# hierrun traffic 1 source=mpi_t state=finished\nt_s,node0\n"
     (folder / "traffic.csv").write_text(heading + bursts)
+
+    # A job that will be killed, and whose log is quiet.
+    crash = logs.save(folder / "crash", logs.radioss(40), logs.NOW - pd.Timedelta(hours=1))
+    logs.save(folder, {"running.txt": logs.listing(("crash", crash.parent, 6000, 7200))})
 
     (folder / "records").mkdir()
     (folder / "job.sh").write_text("#!/bin/sh\n#SBATCH -n 2 -t 60\nnastran decks/plate.bdf\n")
