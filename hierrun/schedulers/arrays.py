@@ -1,5 +1,6 @@
 """A job array, as every scheduler writes it: `1-200:2,300%10`."""
 
+import functools
 import re
 from dataclasses import dataclass
 
@@ -11,10 +12,14 @@ _RANGE = re.compile(r"(\d{1,10})(?:-(\d{1,10})(?::([1-9]\d{0,9}))?)?")
 
 @dataclass(frozen=True)
 class Array:
-    # The index of each task, in order.
-    tasks: tuple[int, ...]
+    ranges: tuple[range, ...]
     # How many may run at once.
     throttle: int | None = None
+
+    @functools.cached_property
+    def tasks(self) -> tuple[int, ...]:
+        """The index of each task, in order. Ranges may overlap."""
+        return tuple(sorted({task for each in self.ranges for task in each}))
 
     def __len__(self) -> int:
         return len(self.tasks)
@@ -32,4 +37,4 @@ def parse_array(text: str, throttle: str = "") -> Array:
     if sum(map(len, ranges)) > MAX_ARRAY_TASKS:
         raise damage(f"an array may have at most {MAX_ARRAY_TASKS:,} tasks", text)
     most = count(after or throttle or "0", "an array's throttle")
-    return Array(tuple(sorted({task for each in ranges for task in each})), most or None)
+    return Array(tuple(ranges), most or None)

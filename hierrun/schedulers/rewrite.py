@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 
 from hierrun.files.text import as_utf8, encoding_of
-from hierrun.jobs.reading.source import Source
+from hierrun.jobs.reading.source import ReadOptions, Source
 from hierrun.schedulers import registered
 from hierrun.schedulers.editing import Directives
 from hierrun.schedulers.scripts import addressed, request_in, text_of
@@ -39,7 +39,8 @@ def rewrite_script(
 
     `scheduler` is the one to address if the script has no directives.
     """
-    source = Source(name, as_utf8(data))
+    options = ReadOptions(solvers={})  # The request alone is read.
+    source = Source(name, as_utf8(data), options)
     before = text_of(source)
     if not (scheduler := addressed(before) or scheduler):
         raise source.refusal(
@@ -55,9 +56,12 @@ def rewrite_script(
     codec = _MARKS.get(mark) or encoding_of(data)
     errors = "surrogatepass" if "16" in codec else "surrogateescape"
     try:
-        directives = Directives(data.removeprefix(mark).decode(codec, errors), target, source)
+        text = data.removeprefix(mark).decode(codec, errors)
     except UnicodeDecodeError:
         raise source.refusal("it ends within a letter. Save it again.") from None
+    if "\0" in text:
+        raise source.refusal("it holds a NUL character, which no scheduler takes. Remove it.")
+    directives = Directives(text, target, source)
     limit_s = math.ceil((walltime_s or 0) / 60) * 60
     if limit_s and limit_s != asked.get("requested_walltime_s"):
         dialect.set_time(directives, limit_s)
@@ -67,8 +71,9 @@ def rewrite_script(
             directives.notes.append(f"The script also says {own[1]}. Keep that within the request.")
     edited = mark + directives.text().encode(codec, errors)
 
-    after = text_of(Source(name, as_utf8(edited)))
-    given = request_in(after, target, (), Source(name, b""))
+    result = Source(name, as_utf8(edited), options)
+    after = text_of(result)
+    given = request_in(after, target, (), result)
     # Less than was advised would kill the job, so an edit that did not take is never handed on.
     for column, least in (
         ("requested_walltime_s", limit_s),

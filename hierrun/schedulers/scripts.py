@@ -166,7 +166,7 @@ def _variables(job: Job, submit_folder: Path, task: int | None) -> dict[str, str
         variables |= {name: f"${name}" for name in dialect.run_variables}
         if task is not None:
             variables |= dict.fromkeys(dialect.task_variables, str(task))
-        elif job.get("array"):
+        elif "array" in job:
             variables |= {name: f"${name}" for name in dialect.task_variables}
         variables[dialect.submit_folder_variable] = str(submit_folder)
         variables[dialect.job_name_variable] = str(job["name"])

@@ -91,6 +91,8 @@ Body = list[Chain]
 
 ARITHMETIC = "(("
 
+# The least that a statement counts for, so that a flood of tiny ones is cut short sooner.
+_STATEMENT_CHARACTERS = 10
 _ENDS_WORD = r"(?![^\s;&|()<>])"
 _BLANKS = re.compile(r"(?:[^\S\n]|\\\n)*+(?:#[^\n]*)?")
 # `end` and `endif` are the C shell's.
@@ -162,7 +164,7 @@ class _Parser:
         return Chain(links, self._skip("&"))
 
     def _statement(self) -> Statement:
-        self.budget.spend(1)
+        self.budget.spend(_STATEMENT_CHARACTERS)
         if function := self._take(_FUNCTION):
             self._skip_lines()
             return Function(function[1] or function[2], self._statement())

@@ -107,7 +107,8 @@ class Scope:
             return values
         self.budget.spend(len(value))
         operand = self.text(use.operand)
-        return _one(_edited(value, sign, operand)) if is_known(operand) else None
+        is_list = "@" in (use.name, self.text(use.index))
+        return _one(_edited(value, sign, operand)) if is_known(operand) and not is_list else None
 
     def _look_up(self, name: str, index: str) -> list[str] | None:
         """The values of `$name` or `${name[index]}`, or None if it is not set."""

@@ -22,23 +22,15 @@ _MODULES = {"module", "ml", "source", ".", "spack"}
 # These may name a solver or a deck, but do not run it.
 _CHORE_WORDS = (
     "echo printf cp mv rm mkdir rmdir ln ls cat tar gzip gunzip zip unzip rsync scp grep egrep sed "
-    "awk tail head touch chmod chgrp which type command alias mail find tee date ulimit cd exit "
+    "awk tail head touch chmod chgrp which type alias mail find tee date ulimit cd exit "
     "return break continue trap sleep wait set dos2unix diff du df wc sort cut kill pkill killall "
-    "lmstat lmutil sbatch qsub bsub sbcast : !"
+    "lmstat lmutil sbatch qsub bsub sbcast :"
 )
 _CHORES = {*_MODULES, *_CHORE_WORDS.split()}
 _MPI_LAUNCHERS = {"mpirun", "mpiexec", "mpiexec.hydra", "srun", "aprun", "ibrun", "blaunch"}
-_WRAPPERS = {
-    "time",
-    "env",
-    "exec",
-    "nohup",
-    "nice",
-    "timeout",
-    "numactl",
-    "singularity",
-    "apptainer",
-}
+# These run the command that follows them.
+_WRAPPER_WORDS = "! command time env exec nohup nice timeout numactl singularity apptainer"
+_LAUNCHERS = {*_MPI_LAUNCHERS, *_WRAPPER_WORDS.split()}
 # Calls of a solver's launcher that solve nothing. A config's `helpers` add to them.
 _HELPER = (
     r"\s-{0,2}(fetch|make|python|cae|viewer|script|terminate|suspend|licensing|information|help|"
@@ -48,6 +40,8 @@ _HELPER = (
 _INPUT_OPTIONS = ("input", "inp", "i", "jid")
 _JOB_OPTIONS = ("job", "j")
 _OUTPUT_FLAGS = ("-o", "-out", "-output", "-outfile", "-l", "-log")
+# A variable that is not known, or a pattern for several names.
+_UNKNOWN = re.compile(r"[$*?{]")
 _PROCESSES = r"(?:-np|-n|--ntasks|-nspmd|dmp|dmparallel)[ =]"
 _THREADS = r"(?:-{0,2}(?:n?cpus?|smp|parallel)=|-(?:n?cpus?|nt|nthreads?)[ =]|-t(?=\d+(?!\S)))"
 
@@ -116,7 +110,7 @@ def solver_run(
 def deck_exists(path: str, source: Source) -> bool:
     """Whether this is a file, or a solver's case folder, that may be opened."""
     cases = (each.case_file for each in registry.solvers().values() if each.case_file)
-    return any(is_file_within(Path(path, end), source.options.confined_to) for end in ("", *cases))
+    return any(_is_file(Path(path, end), source) for end in ("", *cases))
 
 
 def _call(command: Command, source: Source) -> _Call:
@@ -124,7 +118,7 @@ def _call(command: Command, source: Source) -> _Call:
     line = " ".join(words)
     if not (solver := solver_in("command", line, solvers)):
         return _Call(command, None, None, is_helper=False)
-    is_launched = PurePath(words[0]).name in _MPI_LAUNCHERS | _WRAPPERS
+    is_launched = PurePath(words[0]).name in _LAUNCHERS
     programs = (
         position
         for position, word in enumerate(words[: DECK_SEARCH_DEPTH if is_launched else 1])
@@ -156,19 +150,17 @@ def _deck(call: _Call, solver: str | None, start: str, source: Source) -> str | 
         folders = _places(next(_given(call.words, ("case",)), "."), call.command.folder, start)
         return next((at for at in folders if deck_exists(at, source)), None)
     likely, possible = _deck_names(call, solver, source)
-    places = [_places(name, call.command.folder, start) for name in (*likely, *possible)]
-    existing = (
-        at
-        for at in itertools.chain(*places)
-        if is_file_within(Path(at), source.options.confined_to)
-    )
-    # The first name that cannot be told hides those after it.
-    guess = (
-        places[0][0]
-        if solver and likely and places[0] and not call.command.is_passed_over
-        else None
-    )
-    return next(existing, None) or guess
+    folder = call.command.folder
+    places = (at for name in (*likely, *possible) for at in _places(name, folder, start))
+    if existing := next((at for at in places if _is_file(at, source)), None):
+        return existing
+    if not (solver and likely) or call.command.is_passed_over or _UNKNOWN.search(likely[0]):
+        return None
+    return os.path.normpath(Path(folder, likely[0]))
+
+
+def _is_file(path: str | Path, source: Source) -> bool:
+    return is_file_within(Path(path), source.options.confined_to)
 
 
 def _deck_names(call: _Call, solver: str | None, source: Source) -> tuple[list[str], list[str]]:
@@ -209,12 +201,9 @@ def _given(words: list[str], options: tuple[str, ...]) -> Iterator[str]:
 
 def _places(name: str, folder: str, start: str) -> list[str]:
     """Where a file may be. Scripts often copy it to a scratch folder that does not exist yet."""
-    paths = Path(folder, name), Path(start, name), Path(start, Path(name).name)
-    spelt = name, name, Path(name).name
-    known = (
-        path for path, part in zip(paths, spelt, strict=True) if not re.search(r"[$*?{]", part)
-    )
-    return list(dict.fromkeys(os.path.normpath(path) for path in known))
+    places = (folder, name), (start, name), (start, Path(name).name)
+    known = (os.path.normpath(Path(*place)) for place in places if not _UNKNOWN.search(place[1]))
+    return list(dict.fromkeys(known))
 
 
 def _idle_cores(runs: list[_Call], allocated: int, source: Source) -> Iterator[str]:

@@ -163,3 +163,8 @@ def test_slurm_gives_the_same_tasks_and_cores(slurm, tmp_path, directives, tasks
     assert after["NumCPUs"] == before["NumCPUs"] == str(tasks * cores_each)
     assert after["Task"] == before["Task"] == str(cores_each)
     assert (after["TimeLimit"], after["mem"]) == ("00:03:00", "2G")
+
+
+def test_a_script_with_a_nul_is_refused():
+    with pytest.raises(InputError, match="NUL"):
+        rewrite_script(whole("#PBS -l select=1:ncpus=3\0").encode(), "a", 60, GB)

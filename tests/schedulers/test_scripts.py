@@ -163,6 +163,9 @@ def test_a_solver_may_run_the_deck_of_another(tmp_path):
         ("abaqus job=b datacheck\nabaqus job=a\nabaqus python post.py b.inp", "a"),
         ("python nastran2abaqus.py b.bdf\ntime abaqus job=a > nastran.inp", "a"),
         ("abaqus -job b -input a", "a"),
+        ("if ! abaqus job=a; then exit 1; fi", "a"),
+        ('abaqus() { command abaqus "$@"; }; abaqus job=a', "a"),
+        ("abaqus job=b input=$WORK/a.inp", None),
         ("abaqus job=b input=c_$SLURM_ARRAY_TASK_ID.inp", None),
         ("abaqus -job b -input $(ls *.inp | head -1)", None),
         ("if [ -f a.res ]; then M=b; else M=a; fi; abaqus job=$M", None),
@@ -296,7 +299,7 @@ def test_any_shell_text_is_read_and_spares_what_came_before(text):
     assert found.fields["deck"] == "/p/a.bdf"
 
 
-@pytest.mark.parametrize("text", ["$(" * 5000, "a|" * 300_000, "A='eval $A'; eval $A"], ids=len)
+@pytest.mark.parametrize("text", ["$(" * 5000, "a|" * 30_000, "A='eval $A'; eval $A"], ids=len)
 def test_endless_nesting_is_cut_short(script, text):
     found = script(f"nastran a.bdf\n{text}")
     assert found.fields["solver"] == "nastran"
