@@ -5,14 +5,18 @@ import json
 import math
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from hierrun.errors import InputError
 from hierrun.files.atomic import write_text
 from hierrun.workflow.model import WorkflowModel
+from hierrun.workflow.profiles import Inherited, profile_in
 from hierrun.workflow.requests import RETRIES, Request, requests
 from hierrun.workflow.resources import MB, MINUTE
 from hierrun.workflow.tasks import Inputs
@@ -26,6 +30,8 @@ _NEXTFLOW = {
     "disk": ("disk", MB, "MB"),
 }
 _SNAKEMAKE = {"runtime": ("runtime", MINUTE), "memory": ("mem_mb", 1e6), "disk": ("disk_mb", 1e6)}
+# Snakemake's other names for the same amounts.
+_SYNONYMS = {"mem_mb": ("mem", "mem_mib"), "disk_mb": ("disk", "disk_mib")}
 
 
 @dataclass(frozen=True)
@@ -37,13 +43,9 @@ class Config:
 
     def save(self, path: Path) -> Path:
         """A Snakemake profile is a folder, which is created."""
-        if self.engine == "snakemake" and path.suffix not in (".yaml", ".yml"):
-            if path.is_file():
-                raise InputError(f"{path} is a file, but a profile is a folder. Name another.")
-            path.mkdir(parents=True, exist_ok=True)
-            path /= "config.yaml"
-        if path.is_file() and path.stat().st_size and _SIGNATURE.encode() not in _start_of(path):
-            raise InputError(f"{path} is not hierrun's, and would be lost. Write to another place.")
+        path = destination(path, self.engine)
+        if self.engine == "snakemake":
+            path.parent.mkdir(parents=True, exist_ok=True)
         write_text(path, self.text)
         return path
 
@@ -59,10 +61,26 @@ class Config:
         return f"{commands[self.engine]} {shlex.quote(str(path))}"
 
 
-def configure(model: WorkflowModel, given: Inputs, engine: str | None = None) -> Config:
+def configure(
+    model: WorkflowModel, given: Inputs, engine: str | None = None, site: Inherited | None = None
+) -> Config:
     if (engine or model.engine) == "snakemake":
-        return _snakemake(requests(model, given, by_size=True))
+        return _snakemake(requests(model, given, by_size=True), site or Inherited())
     return _nextflow(requests(model, given))
+
+
+def destination(out: Path, engine: str) -> Path:
+    """The file to write. One that is there already must be ours."""
+    if engine == "snakemake" and out.suffix not in (".yaml", ".yml"):
+        if out.is_file():
+            raise InputError(f"{out} is a file, but a profile is a folder. Name another.")
+        out = profile_in(out) or out / "config.yaml"
+    if out.is_file() and out.stat().st_size and _SIGNATURE.encode() not in _start_of(out):
+        merging = ", and merge it in with --profile" if engine == "snakemake" else ""
+        raise InputError(
+            f"{out} is not hierrun's, and would be lost. Write to another place{merging}."
+        )
+    return out
 
 
 def _start_of(path: Path) -> bytes:
@@ -74,8 +92,11 @@ def _nextflow(wanted: Sequence[Request]) -> Config:
     lines = [
         f"// {_HEADING}",
         "process {",
-        "    // A task that is killed at a limit ends with 128 plus the signal's number.",
-        "    errorStrategy = { task.exitStatus in 130..145 ? 'retry' : 'finish' }",
+        "    // A task that is killed ends with 128 plus the signal's number, or else with no exit",
+        "    // status, for which Nextflow gives the largest integer.",
+        "    errorStrategy = {",
+        "        task.exitStatus in ((130..145) + [null, 2147483647]) ? 'retry' : 'finish'",
+        "    }",
         f"    maxRetries = {RETRIES}",
     ]
     for process, own in itertools.groupby(wanted, attrgetter("process")):
@@ -94,9 +115,13 @@ def _selector(process: str) -> str:
     return re.sub(r"[^A-Za-z0-9_:]", lambda odd: rf"\\x{{{ord(odd[0]):x}}}", process)
 
 
-def _snakemake(wanted: Sequence[Request]) -> Config:
-    lines = [f"# {_HEADING}", f"retries: {RETRIES}", "set-resources:"]
+def _snakemake(wanted: Sequence[Request], site: Inherited) -> Config:
+    settings = site.settings | {"retries": RETRIES}
+    if isinstance(retries := site.settings.get("retries"), int):
+        settings["retries"] = max(retries, RETRIES)
+    lines = [f"# {_HEADING}", *_yaml_lines(settings, ""), "set-resources:"]
     warnings = []
+    others = {rule: dict(resources) for rule, resources in site.rules.items()}
     taken = {request.process for request in wanted}
     for process, own in itertools.groupby(wanted, attrgetter("process")):
         # Snakemake pastes the name into RULE:RESOURCE=EXPRESSION, so quotes would not contain it.
@@ -107,14 +132,26 @@ def _snakemake(wanted: Sequence[Request]) -> Config:
             taken.add(rule)
             warnings.append(f"{process!r} cannot name a Snakemake rule, and is written as {rule}.")
         lines.append(f"  {json.dumps(rule, ensure_ascii=False)}:")
+        kept = others.pop(rule, {})
         for request in own:
             setting, size = _SNAKEMAKE[request.resource.name]
+            for name in (setting, *_SYNONYMS.get(setting, ())):
+                was = kept.pop(name, None)
+                if was is not None and not str(was).startswith("attempt * "):
+                    warnings.append(f"The request for {rule} replaces its {name} of {was}.")
             amount = str(_rounded_up(request.amount / size))
             if request.per_input_byte:
                 line = f"{amount} + {request.per_input_byte * MB / size:.4g} * input.size_mb"
                 amount = f"max({_rounded_up(request.resource.least_request / size)}, int({line}))"
             lines.append(f"    {setting}: attempt * {amount}  # {request.reason}")
+        lines += _yaml_lines(kept, "    ")
+    lines += _yaml_lines(others, "  ")
     return Config("snakemake", "\n".join([*lines, ""]), wanted, warnings)
+
+
+def _yaml_lines(mapping: Mapping[str, Any], indent: str) -> list[str]:
+    text = yaml.safe_dump(mapping, sort_keys=False) if mapping else ""
+    return [indent + line for line in text.splitlines()]
 
 
 def _rounded_up(amount: float) -> int:

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -54,6 +55,7 @@ class History:
     tasks: list[Task] = field(default_factory=list)
     lookups: list[Lookup] = field(default_factory=list)
     formats: Counter[str] = field(default_factory=Counter)
+    files: set[Path] = field(default_factory=set, compare=False)
     repeats: int = 0
     # What was skipped or assumed, and in which files.
     remarks: dict[str, list[str]] = field(default_factory=dict)

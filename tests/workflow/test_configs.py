@@ -1,6 +1,8 @@
 import re
+from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -91,3 +93,62 @@ def test_it_replaces_its_own_config_and_no_other(tmp_path, engine, out):
     with pytest.raises(InputError, match="would be lost"):
         config.save(tmp_path / out)
     assert path.read_text() == "executor: slurm\n"
+
+
+def test_a_task_without_an_exit_status_is_retried():
+    assert "[null, 2147483647]) ? 'retry'" in configure(model_of("solve"), {}).text
+
+
+@pytest.fixture
+def profile(hierrun, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("tasks.csv").write_text("process,runtime_s\nsolve,3600\n")
+
+    def write(files, *options):
+        for name, text in files.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_text(text)
+        return hierrun(
+            "workflow", "config", "tasks.csv", "--engine=snakemake", "--out=ours", *options
+        )
+
+    return write
+
+
+def test_the_sites_settings_are_kept(profile, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", "home")
+    monkeypatch.setenv("SNAKEMAKE_PROFILE", "cluster")
+    site = "jobs: 9\nset-resources: ['solve:partition=big', 'solve:runtime=5', 'mesh:tasks=4']"
+    default = "retries: 5\nset-threads: {solve: 8}\nset-resources: {solve: {extra: \"'-C a|b'\"}}"
+    files = {
+        "home/snakemake/cluster/config.v8+.yaml": site,
+        "profiles/default/config.yaml": default,
+    }
+    assert "replaces its runtime of 5" in profile(files).err
+    ours = Path("ours/config.yaml")
+    ours.write_text(ours.read_text() + "  plot: {partition: viz}\n")
+    profile({}, "--profile=none")
+    assert yaml.safe_load(ours.read_text()) == {
+        "retries": 5,
+        "set-threads": {"solve": 8},
+        "set-resources": {
+            "solve": {"runtime": "attempt * 72", "partition": "big", "extra": "'-C a|b'"},
+            "mesh": {"tasks": 4},
+            "plot": {"partition": "viz"},
+        },
+    }
+
+
+@pytest.mark.parametrize(
+    "text", ["a: [", "- a", "__use_yte__: true", "set-resources: [a]", "set-resources: {a: 1}"]
+)
+def test_a_profile_that_cannot_be_read_is_not_replaced(profile, text):
+    text = f"# Written by hierrun\n{text}"
+    run = profile({"ours/config.yaml": text})
+    assert (run.status, Path("ours/config.yaml").read_text()) == (2, text)
+
+
+def test_a_table_that_could_not_be_read_is_not_replaced(profile, hierrun):
+    Path("all.csv").write_text("prXcess,runtXme_s\nsolve,1\n")
+    run = hierrun("workflow", "train", ".", "--table", "all.csv")
+    assert (run.status, "would be lost" in run.err) == (2, True)

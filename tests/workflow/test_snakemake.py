@@ -14,8 +14,8 @@ rule solve:
     input: "meshes/{mesh}.inp"
     output: "out/{mesh}.txt"
     benchmark: "benchmarks/{mesh}.tsv"
-    resources: mem_mb=2000
-    shell: "{config[python]:q} -S solve.py {input} {output} {resources.mem_mb}"
+    resources: mem_mb=2000, queue="any"
+    shell: "{config[python]:q} -S solve.py {input} {output} {resources.mem_mb} {resources.queue}"
 """
 # It needs a megabyte for each kilobyte of its mesh, and is held to its request as on a cluster.
 # Contact needs more than the mesh's size suggests, so that task must be retried.
@@ -26,7 +26,7 @@ print(request, file=open(mesh + ".requests", "a"), flush=True)
 resource.setrlimit(resource.RLIMIT_DATA, (request * 10**6,) * 2)
 matrix = b"1" * int(os.path.getsize(mesh) * 1000 * (2.2 if "contact" in mesh else 1))
 time.sleep(1.5)
-open(out, "w").close()
+print(sys.argv[4], file=open(out, "w"), flush=True)
 """
 
 
@@ -61,11 +61,15 @@ def test_measure_model_and_run_again(tmp_path, hierrun):
         "trees",
         ["input_bytes"],
     )
-    assert (
-        hierrun("workflow", "config", "--model", model, "--out", tmp_path / "profile").status == 0
-    )
+    site = tmp_path / "site"
+    site.mkdir()
+    (site / "config.yaml").write_text("set-resources:\n  solve: {queue: bigmem, mem: 9GB}\n")
+    merging = ["--model", model, "--profile", site, "--out", tmp_path / "profile"]
+    assert "replaces its mem of 9GB" in hierrun("workflow", "config", *merging).err
 
-    run({"small": 50, "large": 450, "contact": 150}, "--workflow-profile", "profile")
+    profiles = ["--profile", "site", "--workflow-profile", "profile"]
+    run({"small": 50, "large": 450, "contact": 150}, *profiles)
+    assert (tmp_path / "out" / "small.txt").read_text() == "bigmem\n"
     (small,), (large,) = requested("small"), requested("large")
     assert 50 < small < 200
     assert 450 < large < 900

@@ -1,5 +1,6 @@
 """`hierrun workflow`: runtime, memory and disk for the tasks of a workflow."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,8 @@ from hierrun.files.atomic import write_text
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from hierrun.workflow.profiles import Inherited
 
 _MOST_TASKS_SHOWN, _MOST_FLAGS_SHOWN = 20, 200
 
@@ -103,6 +106,10 @@ def train(runs: Runs, as_json: bool, out: Path, table: Path | None) -> None:
         raise InputError(f"Cannot write the tasks to {table}. End the name in .csv or .tsv.")
     if table and table.resolve() == out.resolve():
         raise InputError(f"--out and --table both name {out}. Give each its own file.")
+    if table and table.exists() and runs.skipped(table):
+        raise InputError(
+            f"{table} is among the runs but was not read, and would be lost. Move it away first."
+        )
     model = runs.trained()
     save_model(model, out)
     if table:
@@ -165,6 +172,13 @@ def evaluate_models(
     type=click.Path(path_type=Path),
     help="The Nextflow config, or the Snakemake profile's folder.  [default: print it]",
 )
+@click.option(
+    "--profile",
+    "profiles",
+    multiple=True,
+    metavar="PROFILE",
+    help="A Snakemake profile whose per-rule settings to keep.  [default: $SNAKEMAKE_PROFILE]",
+)
 def config(
     runs: Runs,
     as_json: bool,
@@ -172,13 +186,16 @@ def config(
     given: dict[str, str],
     engine: str | None,
     out: Path | None,
+    profiles: tuple[str, ...],
 ) -> None:
     """Write a request for each process, which grows on retry."""
     from hierrun.workflow.configs import configure
 
     if saved and runs.traces:
         raise click.UsageError("Give either TRACE or --model, not both.")
-    config = configure(runs.loaded(saved) if saved else runs.trained(), given, engine)
+    model = runs.loaded(saved) if saved else runs.trained()
+    site = _site_settings(profiles, out) if (engine or model.engine) == "snakemake" else None
+    config = configure(model, given, engine, site)
     for warning in config.warnings:
         warn(warning)
     if out:
@@ -187,3 +204,18 @@ def config(
         print_json(config.as_json())
     elif not out:
         click.echo(config.text, nl=False)
+
+
+def _site_settings(profiles: tuple[str, ...], out: Path | None) -> "Inherited":
+    """What the Snakemake profile must repeat. The user is told where it came from."""
+    from hierrun.workflow.configs import destination
+    from hierrun.workflow.profiles import inherited
+
+    names = profiles or os.environ.get("SNAKEMAKE_PROFILE", "").splitlines()
+    earlier = destination(out, "snakemake") if out else None
+    site = inherited(names, earlier if earlier and earlier.is_file() else None)
+    if site.files:
+        warn(f"Kept the settings of {', '.join(map(str, dict.fromkeys(site.files)))}.")
+    if not names:
+        warn("If you run Snakemake with --profile, give it here too: this hides its set-resources.")
+    return site

@@ -37,6 +37,12 @@ class Runs:
     def files(self) -> list[Path]:
         return [*self.traces, *self.hardware]
 
+    def skipped(self, path: Path) -> bool:
+        """Whether a file lies in a folder of runs, and yet was not read."""
+        path = path.resolve()
+        is_among = any(path.is_relative_to(trace.resolve()) for trace in self.traces)
+        return is_among and path not in self.history.files
+
     @cached_property
     def history(self) -> "History":
         if not self.traces:

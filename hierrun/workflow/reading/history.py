@@ -89,7 +89,6 @@ class _Reader:
         self._options = options
         self._budget = _InputBudget()
         self._files_in_folders = 0
-        self._files_read: set[Path] = set()
         self._executions: set[tuple[object, ...]] = set()
 
     def name_of(self, path: Path) -> str:
@@ -129,7 +128,7 @@ class _Reader:
         self.history.remark(str(path), "skipped, as not a trace or benchmark.")
 
     def _add_file(self, path: Path, *, in_folder: bool = False) -> None:
-        if (real_path := path.resolve()) in self._files_read:
+        if (real_path := path.resolve()) in self.history.files:
             return
         name = self.name_of(path)
         data = decompressed(path.read_bytes(), name) if self._options.uploaded else load(path)
@@ -137,7 +136,7 @@ class _Reader:
         kind = _kind(sheet)
         if in_folder and kind == "table" and not _is_measured(sheet):
             raise NotTasks(sheet.file)
-        self._files_read.add(real_path)
+        self.history.files.add(real_path)
         if kind == "hardware":
             rows = (as_inputs(row.cells.items()) for row in sheet.rows_with_plain_numbers())
             self.benchmarks += map(self._budget.spent, rows)
