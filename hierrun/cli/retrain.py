@@ -1,6 +1,7 @@
 """`hierrun retrain`: replace the live bundle, unless the new one is worse."""
 
 import shutil
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -32,26 +33,43 @@ def command(
     """
     from hierrun.bundle.model import SiteModel
     from hierrun.bundle.training import train_model
+    from hierrun.submission.dates import without_future
     from hierrun.submission.retraining import retrain
 
     if model_path is None:
         raise InputError("Give --model MODEL, the bundle to replace.")
     check_writable(model_path)
     options.refuse_to_overwrite(model_path, files)
-    live = SiteModel.load(model_path) if model_path.exists() else None
-    jobs = read_jobs(files, read_options)
+    before = _content(model_path)
+    live = None if before is None else SiteModel.load(model_path)
+    jobs, warnings = without_future(read_jobs(files, read_options))
+    for warning in warnings:
+        output.warn(warning)
     with output.working("Training", workers) as pool:
         train = partial(train_model, solvers=read_options.solvers, workers=pool)
         if live and not (about := live.contents.about).sample:
             train = partial(train, thresholds=about.thresholds, seed=about.seed)
         verdict = retrain(live, jobs, train)
+    if verdict.model and _content(model_path) != before:
+        verdict = replace(verdict, model=None, reason="The model was replaced in the meantime.")
     if verdict.model:
-        if live:
+        if before:  # What was compared with, and not whatever another run has since put there.
             with written_whole(model_path.with_name(f"{model_path.name}.previous")) as scratch:
-                shutil.copy(model_path, scratch)
+                scratch.write_bytes(before)
+                shutil.copymode(model_path, scratch)
         verdict.model.save(model_path)
     if as_json:
         details = {name: value for name, value in vars(verdict).items() if name != "model"}
         output.print_json({"replaced": verdict.model is not None, **details})
     else:
         output.show(f"{verdict.reason} {'Wrote' if verdict.model else 'Kept'} {model_path}.")
+
+
+def _content(path: Path) -> bytes | None:
+    """The bundle's bytes, or None if there is none. One that cannot be read is not replaced."""
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise InputError(f"Cannot read the model {path}: {error.strerror}.") from error

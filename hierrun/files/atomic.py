@@ -1,13 +1,21 @@
 """Write a file whole or not at all."""
 
 import os
+import platform
+import re
 import secrets
 import shutil
+import time
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hierrun.errors import InputError
+
+# A scratch file's name tells which machine and process write it, unless it is an old one.
+_SCRATCH = re.compile(r"\.partial-[0-9a-f]{12}(?:-([0-9a-f]{8})-(\d{1,9}))?(?:\.[^.]*)?")
+_ABANDONED_AFTER_S = 12 * 3600
 
 
 def check_writable(path: Path) -> None:
@@ -29,7 +37,9 @@ def written_whole(path: Path) -> Iterator[Path]:
         yield path
         return
     target = path.resolve()
-    scratch = target.with_name(f".partial-{secrets.token_hex(6)}{path.suffix}")
+    _remove_abandoned(target.parent)
+    writer = f"{_machine()}-{os.getpid()}"
+    scratch = target.with_name(f".partial-{secrets.token_hex(6)}-{writer}{path.suffix}")
     try:
         yield scratch
         with scratch.open("rb+") as file:
@@ -47,6 +57,29 @@ def written_whole(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with written_whole(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """Remove the scratch files of writers that were killed."""
+    for scratch in folder.glob(".partial-*"):
+        with suppress(OSError):
+            if name := _SCRATCH.fullmatch(scratch.name):
+                is_old = time.time() - scratch.stat().st_mtime > _ABANDONED_AFTER_S
+                if is_old or (name[1] == _machine() and _has_ended(int(name[2]))):
+                    scratch.unlink()
+
+
+def _machine() -> str:
+    return f"{zlib.crc32(os.fsencode(platform.node())):08x}"
+
+
+def _has_ended(process_id: int) -> bool:
+    try:
+        if os.name == "posix":  # Elsewhere, this would do more than ask.
+            os.kill(process_id, 0)
+    except ProcessLookupError:
+        return True
+    return False
 
 
 def _is_stream(path: Path) -> bool:

@@ -13,6 +13,7 @@ from hierrun.history.submissions import PREDICTION_COLUMNS
 from hierrun.jobs.config import GENERIC
 from hierrun.jobs.table import has_finished
 from hierrun.models.calibration import HIGH, LOW
+from hierrun.submission.dates import without_future
 
 _RECENT, _BASELINE = pd.Timedelta(days=7), pd.Timedelta(weeks=8)
 # People submit near-copies, which miss together, so a drop must be large as well as significant.
@@ -73,6 +74,7 @@ class Scorecard:
 
 def scorecard(jobs: pd.DataFrame, weeks: int) -> Scorecard:
     """Score the latest `weeks` in which predicted jobs ended."""
+    jobs, left_out = without_future(jobs)
     jobs = _predicted(jobs)
     ended = has_finished(jobs) & (jobs["runtime_s"] > 0) & jobs["end_time"].notna()
     if not ended.any():
@@ -89,7 +91,7 @@ def scorecard(jobs: pd.DataFrame, weeks: int) -> Scorecard:
         ],
         Row.of(None, None, shown),
         int((~ended).sum()),
-        list(_drifts(outcomes)),
+        [*left_out, *_drifts(outcomes)],
     )
 
 

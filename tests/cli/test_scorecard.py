@@ -68,6 +68,12 @@ def test_drift_is_told_from_chance(scorecard, latest, drifts):
     assert (run.status, warnings) == (0, [f"Warning: nastran: {what}" for what in drifts])
 
 
+def test_a_job_dated_in_the_future_hides_no_drift(scorecard):
+    run = scorecard([week(0, [200] * 50), week(2, [900] * 50), week(5000, [200])])
+    assert "coverage has drifted" in run.err
+    assert "1 job dated in the future" in run.err
+
+
 def test_without_predictions_it_says_what_is_missing(scorecard):
     run = scorecard([week(0, [100]).drop(columns=list(PREDICTION))])
     assert run.status == 2

@@ -1,4 +1,5 @@
 import errno
+import os
 import signal
 import subprocess
 import sys
@@ -41,6 +42,23 @@ def test_a_kill_leaves_the_old_file(old):
     run = subprocess.run([sys.executable, "-c", KILLED_MIDWAY, old], check=False)
     assert run.returncode == -signal.SIGKILL
     assert old.read_text() == "old"
+    assert len(list(old.parent.iterdir())) == 2
+    write_text(old, "new")
+    assert list(old.parent.iterdir()) == [old]
+
+
+def test_only_abandoned_scratch_files_are_removed(old):
+    names = [".partial-0123456789ab.csv", ".partial-0123456789ab-00000000-1.csv", ".partial-mine"]
+    for name in names:
+        old.with_name(name).touch()
+    with written_whole(old.with_name("other.csv")) as busy:
+        busy.write_text("busy")
+        write_text(old, "new")
+        assert len(list(old.parent.glob(".partial-*"))) == 4
+    for name in names:
+        os.utime(old.with_name(name), (0, 0))
+    write_text(old, "newer")
+    assert [path.name for path in old.parent.glob(".partial-*")] == [".partial-mine"]
 
 
 def test_links_and_permissions_survive(old):
