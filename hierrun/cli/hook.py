@@ -36,20 +36,17 @@ def command(
 ) -> None:
     """Print a hook that estimates every job. The install steps are at its top.
 
-    The Slurm hook shows and records the estimate. The OpenPBS hook sets soft_walltime, and leaves
-    no record.
+    The Slurm hook shows and records the estimate. The OpenPBS hook sets soft_walltime, and
+    records the estimate if --records is given.
     """
     from hierrun.server.hooks.printing import pbs_hook, slurm_hook
 
     if not re.fullmatch(r"https?://[^\s/]+\S*", server):
         raise InputError(f"--server cannot be {server!r}. Write it like http://10.0.0.5:8642.")
-    records_from = click.get_current_context().get_parameter_source("records")
-    if scheduler == "pbs" and records_from == ParameterSource.COMMANDLINE:
-        raise InputError(
-            "The PBS hook leaves no record, since it runs before the job has an id. Leave out "
-            "--records, and have users submit with hierrun submit."
-        )
     if scheduler == "pbs":
-        click.echo(pbs_hook(server, timeout, token_file), nl=False)
+        # The variable names the users' shared folder, and the PBS server must not wait on that.
+        source = click.get_current_context().get_parameter_source("records")
+        folder = records if source == ParameterSource.COMMANDLINE else None
+        click.echo(pbs_hook(server, timeout, token_file, folder), nl=False)
     else:
         click.echo(slurm_hook(server, timeout, token_file, records), nl=False)

@@ -1,4 +1,4 @@
-"""The records that `hierrun submit` and the Slurm hook leave, and their join to the accounting.
+"""The records that `hierrun submit` and the hooks leave, and their join to the accounting.
 
 A record is no job: it adds a deck's parameters, and the prediction, to the scheduler's own account.
 """
@@ -29,6 +29,10 @@ PREDICTION_COLUMNS = [
     "predicted_runtime_s",
     "runtime_low_s",
     "runtime_high_s",
+    "time_to_finish_s",
+    "time_to_finish_low_s",
+    "time_to_finish_high_s",
+    "soft_walltime_s",
     "recommended_walltime_s",
     "predicted_wait_s",
     "wait_low_s",
@@ -43,6 +47,8 @@ _TEXTS = ("solver", "command", "deck")
 _NUMBER = r"^(\d+)(?:$|[._\[]|\+0$)"
 # Ids are reused, so times must agree too, though the accounting's may be in an unstated zone.
 _SLACK_S = 86_400
+# A record without an id is dated by the server that dates its job, while the hook runs.
+_HOOK_SLACK_S = 15
 
 _Values = dict[str, bool | float | str | None]
 
@@ -54,7 +60,8 @@ class Record(BaseModel):
 
     kind: Literal["hierrun submission"]
     format_version: int = Field(ge=1)
-    job_id: str = Field(pattern=_NUMBER)
+    # The PBS hook runs before the job has one.
+    job_id: str | None = Field(pattern=_NUMBER)
     submit_time: AwareDatetime
     job: _Values
     prediction: _Values | None = None
@@ -155,22 +162,46 @@ def _pairs(jobs: pd.DataFrame, records: Sequence[Record]) -> pd.DataFrame:
             "number": jobs["job_id"].str.extract(_NUMBER, expand=False).to_numpy(),
             "time": epoch_seconds(submission_times(jobs)),
             "user": jobs["user"].to_numpy(),
+            "name": jobs["name"].to_numpy(),
         }
     )
     stored = pd.DataFrame(
         {
             "record": np.arange(len(records)),
-            "number": [re.split(r"\D", each.job_id)[0] for each in records],
+            "number": [each.job_id and re.split(r"\D", each.job_id)[0] for each in records],
             "at": [each.submit_time.timestamp() for each in records],
             "by": [each.job.get("user") for each in records],
+            "name": [each.job.get("name") for each in records],
             "fields": [len(each.job) for each in records],
         }
     )
-    pairs = rows.astype({"number": "str"}).merge(stored.astype({"number": "str"}), on="number")
+    rows = rows.astype(dict.fromkeys(("number", "user", "name"), "str"))
+    stored = stored.astype(dict.fromkeys(("number", "by", "name"), "str"))
+    rows["name"], stored["name"] = rows["name"].str.strip(), stored["name"].str.strip()
+    has_id = stored["number"].notna()
+    pairs = rows.merge(stored[has_id], on="number")
     pairs["gap"] = (pairs["time"] - pairs["at"]).abs()
     user, by = (pairs[name].astype("str").str.strip().str.lower() for name in ("user", "by"))
     pairs = pairs[(pairs["gap"] <= _SLACK_S) & (user.isna() | by.isna() | (user == by))]
-    return pairs.sort_values(["fields", "gap"], ascending=[False, True], kind="stable")
+    pairs = pairs.sort_values(["fields", "gap"], ascending=[False, True], kind="stable")
+    return pd.concat([each[["row", "record"]] for each in (pairs, _nearest(rows, stored[~has_id]))])
+
+
+def _nearest(rows: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
+    """Each job's row with the record of its user and name that was made as it was submitted."""
+    if stored.empty:
+        return stored.assign(row=stored["record"])
+    pairs = pd.merge_asof(
+        rows.dropna(subset=["time", "user", "name"]).sort_values("time"),
+        stored.sort_values("at"),
+        left_on="time",
+        right_on="at",
+        left_by=["user", "name"],
+        right_by=["by", "name"],
+        direction="nearest",
+        tolerance=_HOOK_SLACK_S,
+    )
+    return pairs.dropna(subset="record").astype({"record": int})
 
 
 def _additions(record: Record, names: Sequence[str]) -> dict[str, Any]:

@@ -89,11 +89,11 @@ def _answer(reply: bytes) -> "dict[str, Any]":
 
 def _is_estimate(fields: "dict[str, Any]") -> bool:
     times = [fields.get(n) for n in ("runtime_low_s", "predicted_runtime_s", "runtime_high_s")]
-    advice = fields.get("recommended_walltime_s")
+    advice = [fields.get(n) for n in ("recommended_walltime_s", "soft_walltime_s")]
     return (
         all(map(_is_duration, times))
         and times == sorted(times, key=float)  # type: ignore[arg-type]
-        and (advice is None or _is_duration(advice))
+        and all(each is None or _is_duration(each) for each in advice)
         and isinstance(fields.get("summary"), str)
     )
 

@@ -8,10 +8,14 @@ from collections import defaultdict
 from types import SimpleNamespace
 from unittest import mock
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hierrun.files.export import write_table
+from hierrun.history import read_history
+from hierrun.schedulers.pbs.resources import request
 from hierrun.server.hooks import pbs, slurm
 from tests import needs
 from tests.server.servers import ESTIMATE, FAULTS, faulty, replying, serving
@@ -30,16 +34,19 @@ class Queue(SimpleNamespace):
 def queuejob(hierrun, monkeypatch):
     """Run the printed hook as PBS does, and return the job's soft walltime."""
 
-    def run(url, *options, queue_type=1, default=None, **requested):
-        job = SimpleNamespace(Resource_List=resources(**requested), queue="", project=None)
+    def run(url, *options, queue_type=1, default=None, to="", altered=None, **requested):
+        job = SimpleNamespace(Resource_List=resources(**requested), queue=to, project=None)
         job.Job_Name, job.Account_Name = "a'b\"$(x)\n", None
         job.Variable_List = {"PBS_O_WORKDIR": "/home/ada"}
         limits = {"resources_default": resources(walltime=default), "resources_max": None}
         queue = Queue(queue_type=queue_type, **limits)
         server = SimpleNamespace(default_queue=queue, queue={"workq": queue}.get, **limits)
         event = SimpleNamespace(job=job, requestor="ada", accept=lambda: sys.exit("accepted"))
+        event.type = "modifyjob" if altered else "queuejob"
+        event.job_o = altered and SimpleNamespace(Resource_List=resources(**altered))
         pbs = SimpleNamespace(event=lambda: event, server=lambda: server, duration=int)
         pbs.QTYPE_ROUTE, pbs.LOG_WARNING, pbs.logmsg = 2, 4, lambda level, text: None
+        pbs.QUEUEJOB = "queuejob"
         monkeypatch.setitem(sys.modules, "pbs", pbs)
         with pytest.raises(SystemExit, match="accepted"):
             exec(hierrun("hook", "pbs", "--server", url, *options).out, {"__name__": "builtins"})
@@ -58,7 +65,7 @@ def test_the_pbs_hook_needs_only_an_old_standard_library(hierrun):
     modules += [node.names[0].name for node in nodes if isinstance(node, ast.Import)]
     assert {name.partition(".")[0] for name in modules} - sys.stdlib_module_names == {"pbs"}
     assert text.isascii()
-    assert "import hook hierrun" in text
+    assert all(step in text for step in ("import hook hierrun", "order=1000", ",modifyjob"))
 
 
 def test_the_pbs_hook_describes_the_job(queuejob):
@@ -84,6 +91,16 @@ def test_the_pbs_hook_describes_the_job(queuejob):
     ("job", "answer", "soft"),
     [
         ({}, {}, 900),
+        ({"to": "workq@head.lan", "default": 1000}, {}, 900),
+        ({"to": "@head.lan", "default": 1000}, {}, 900),
+        ({"walltime": 600}, {"soft_walltime_s": 400.5}, 401),
+        ({"walltime": 600}, {"soft_walltime_s": 700}, None),
+        ({}, {"soft_walltime_s": None}, 900),
+        ({}, {"soft_walltime_s": -1}, None),
+        ({"walltime": 600, "altered": {"soft_walltime": 900}}, {}, 600),
+        ({"walltime": 1000, "altered": {"soft_walltime": 900}}, {}, None),
+        ({"walltime": 600, "altered": {"walltime": 900}}, {}, None),
+        ({"mem": "1gb", "altered": {"soft_walltime": 900}}, {}, None),
         ({"default": 1000}, {}, 900),
         ({"default": 600}, {}, None),
         ({"queue_type": 2}, {}, None),
@@ -144,10 +161,38 @@ def test_a_hook_needs_a_proper_address(hierrun):
     assert (run.status, run.out) == (2, "")
 
 
-def test_the_pbs_hook_promises_no_records(hierrun, monkeypatch):
-    assert "leaves no record" in hierrun("hook", "pbs", "--records", "records").err
-    monkeypatch.setenv("HIERRUN_RECORDS", "records")
-    assert hierrun("hook", "pbs").status == 0
+@pytest.mark.parametrize(
+    "asked_for",
+    [
+        {"nodes": "2:ppn=8", "mem": "4gb"},
+        {"nodes": "2:ppn=8:fast+big01:ppn=4#excl"},
+        {"nodes": "3"},
+        {"select": "4:ncpus=2:mem=1gb", "place": "pack:excl"},
+    ],
+)
+def test_the_pbs_hook_counts_as_the_accounting_does(queuejob, asked_for):
+    with replying(ESTIMATE) as (url, asked):
+        queuejob(url, "--timeout=10", **asked_for)
+    for name in ("nodes", "cpus", "requested_memory_bytes"):
+        assert asked[0].get(name) == (request(asked_for).get(name) or None)
+
+
+def test_a_pbs_job_reaches_the_scorecard(queuejob, hierrun, tmp_path, monkeypatch):
+    monkeypatch.setenv("HIERRUN_RECORDS", str(records := tmp_path / "records"))
+    records.mkdir()
+    with replying(ESTIMATE | {"time_to_finish_s": 350, "solver": "abaqus"}) as (url, asked):
+        queuejob(url, "--timeout=10")
+        assert not list(records.iterdir())
+        assert queuejob(url, "--timeout=10", "--records", tmp_path / "gone") == 900
+        queuejob(url, "--timeout=10", "--records", records)
+    now = pd.Timestamp.now("UTC").floor("s")
+    job = {"user": "ada", "name": asked[0]["name"].strip(), "submit_time": now, "runtime_s": 200}
+    others = [{"user": "bob"}, {"name": "other"}, {"submit_time": now - pd.Timedelta(minutes=5)}]
+    jobs = pd.DataFrame([job | changes for changes in [{}, *others]]).assign(end_time=now)
+    write_table(jobs.assign(job_id=jobs.index + 1), table := tmp_path / "jobs.parquet")
+    assert json.loads(hierrun("scorecard", table, records, "--json").out)["total"]["jobs"] == 1
+    joined = read_history([table, records]).jobs
+    assert joined["time_to_finish_s"].dropna().to_dict() == {0: 350}
 
 
 @pytest.mark.parametrize(
@@ -192,8 +237,9 @@ def test_the_chunks_of_a_pbs_job_add_up(chunks):
 def test_no_request_makes_the_pbs_hook_reject_a_job(parts):
     module = mock.MagicMock()
     event = module.event()
+    event.type = module.QUEUEJOB
     event.job.Resource_List = resources(select="".join(parts), walltime=3600)
     with mock.patch.object(pbs, "ask", return_value=ESTIMATE):
-        pbs.on_queuejob(module, "http://127.0.0.1", 1, None)
+        pbs.on_event(module, "http://127.0.0.1", 1, None, None)
     event.accept.assert_called_once()
     assert event.job.Resource_List["soft_walltime"] or module.logmsg.called

@@ -1,7 +1,11 @@
-"""The OpenPBS queuejob hook. It keeps to the standard library of Python 3.6."""
+"""The OpenPBS hook, for qsub and qalter. It keeps to the standard library of Python 3.6."""
 
+import json
 import math
 import re
+import secrets
+import time
+from pathlib import Path
 from typing import Any
 
 from hierrun.submission.client import ask
@@ -10,29 +14,71 @@ _LEAST_SOFT_WALLTIME_S = 60
 _WORD_BYTES = 8
 
 
-def on_queuejob(pbs: Any, server: str, timeout_s: float, token_file: "str | None") -> None:
-    """Set the job's soft walltime, and accept it. PBS would reject it if anything escaped."""
+def on_event(
+    pbs: Any, server: str, timeout_s: float, token_file: "str | None", records: "str | None"
+) -> None:
+    """Give the job a fitting soft walltime, and accept it. PBS rejects it if anything escapes."""
     event = pbs.event()
     try:
-        _set_soft_walltime(pbs, event, server, timeout_s, token_file)
+        if event.type == pbs.QUEUEJOB:
+            now, queue = time.gmtime(), _queue(pbs, event.job)
+            job = _job(event, queue)
+            answer = ask(server, job, timeout_s, token_file)
+            if not answer.get("sample"):
+                _set_soft_walltime(pbs, event.job.Resource_List, queue, answer)
+                if records:
+                    _record(Path(records), now, job, answer)
+        else:
+            _lower_soft_walltime(pbs, event.job.Resource_List, event.job_o.Resource_List)
     except Exception as error:
-        pbs.logmsg(pbs.LOG_WARNING, f"hierrun left a job unchanged: {error!a}")
+        pbs.logmsg(pbs.LOG_WARNING, f"hierrun's hook stopped early: {error!a}")
     event.accept()
 
 
-def _set_soft_walltime(
-    pbs: Any, event: Any, server: str, timeout_s: float, token_file: "str | None"
-) -> None:
-    resources = event.job.Resource_List
+def _queue(pbs: Any, job: Any) -> Any:
+    """The queue of a destination such as `workq`, `workq@server` or `@server`."""
+    name = str(job.queue or "").partition("@")[0] or str(pbs.server().default_queue)
+    return pbs.server().queue(name)
+
+
+def _set_soft_walltime(pbs: Any, resources: Any, queue: Any, answer: "dict[str, Any]") -> None:
     # PBS refuses a soft walltime for a job that shrinks to fit.
     if resources["soft_walltime"] is not None or resources["min_walltime"] is not None:
         return
-    queue = pbs.server().queue(str(event.job.queue or pbs.server().default_queue))
-    answer = ask(server, _job(event, queue), timeout_s, token_file)
-    # The upper end of the range: a job that overruns upsets the plan that was built on it.
-    seconds = max(_LEAST_SOFT_WALLTIME_S, math.ceil(answer["runtime_high_s"]))
-    if not answer.get("sample") and seconds < _hard_limit(pbs, resources, queue):
+    # Failing that, the top of the range: a job that overruns upsets the plan that was built on it.
+    estimate = answer.get("soft_walltime_s") or answer["runtime_high_s"]
+    seconds = max(_LEAST_SOFT_WALLTIME_S, math.ceil(estimate))
+    if seconds < _hard_limit(pbs, resources, queue):
         resources["soft_walltime"] = pbs.duration(seconds)
+
+
+def _lower_soft_walltime(pbs: Any, changes: Any, current: Any) -> None:
+    """Follow a lowered walltime down. PBS refuses one below the soft walltime."""
+    walltime, soft = changes["walltime"], current["soft_walltime"]
+    if walltime is None or soft is None or changes["soft_walltime"] is not None:
+        return
+    if 0 < int(walltime) < int(soft):
+        changes["soft_walltime"] = pbs.duration(int(walltime))
+
+
+def _record(
+    folder: Path, now: time.struct_time, job: "dict[str, Any]", answer: "dict[str, Any]"
+) -> None:
+    """Leave a submission record. The job has no id yet, so its user, name and time must tell."""
+    record = {
+        "kind": "hierrun submission",
+        "format_version": 1,
+        "job_id": None,
+        "submit_time": time.strftime("%Y-%m-%dT%H:%M:%SZ", now),
+        "job": {**job, "solver": answer.get("solver")},
+        "prediction": {n: v for n, v in answer.items() if not isinstance(v, (list, dict))},
+    }
+    name = f"{time.strftime('%Y%m%d', now)}-{secrets.token_hex(6)}.submission.json"
+    scratch = folder / f".{name}"
+    with scratch.open("x", encoding="ascii") as file:
+        json.dump(record, file, indent=1)
+    scratch.chmod(0o644)
+    scratch.rename(folder / name)
 
 
 def _hard_limit(pbs: Any, resources: Any, queue: Any) -> float:
@@ -55,7 +101,8 @@ def _hard_limit(pbs: Any, resources: Any, queue: Any) -> float:
 
 def _job(event: Any, queue: Any) -> "dict[str, Any]":
     job, resources = event.job, event.job.Resource_List
-    chunks = _chunks(str(resources["select"] or ""))
+    chunks = _chunks(str(resources["select"] or resources["nodes"] or ""))
+    is_packed = "pack" in str(resources["place"] or "").split(":")
     named = [each.get("pas_applications_enabled") for _, each in chunks]
     texts = {
         "user": event.requestor,
@@ -67,9 +114,8 @@ def _job(event: Any, queue: Any) -> "dict[str, Any]":
     }
     numbers = {
         "requested_walltime_s": int(resources["walltime"] or 0),
-        "nodes": sum(count for count, _ in chunks),
-        "cpus": sum(count * int(each.get("ncpus", 1)) for count, each in chunks)
-        or int(resources["ncpus"] or 0),
+        "nodes": 1 if is_packed else sum(count for count, _ in chunks),
+        "cpus": sum(count * _cpus(each) for count, each in chunks) or int(resources["ncpus"] or 0),
         "requested_memory_bytes": sum(count * _bytes(each.get("mem")) for count, each in chunks)
         or _bytes(resources["mem"]),
     }
@@ -78,13 +124,20 @@ def _job(event: Any, queue: Any) -> "dict[str, Any]":
 
 
 def _chunks(select: str) -> "list[tuple[int, dict[str, str]]]":
-    """`2:ncpus=8:mem=16gb+ncpus=4` is two chunks of one kind and one of another."""
+    """`2:ncpus=8:mem=16gb+ncpus=4` is two chunks of one kind and one of another.
+
+    The older `nodes=2:ppn=8+bigmem01` has the same form.
+    """
     chunks = []
     for chunk in filter(None, select.split("+")):
-        count = chunk.partition(":")[0]
-        resources = dict(re.findall(r"(\w+)=([^:]*)", chunk))
+        count = re.split("[:#]", chunk)[0]
+        resources = dict(re.findall(r"(\w+)=([^:#]*)", chunk))
         chunks.append((int(count) if count.isdigit() else 1, resources))
     return chunks
+
+
+def _cpus(chunk: "dict[str, str]") -> int:
+    return int(chunk.get("ppn", 1)) * int(chunk.get("ncpus", 1))
 
 
 def _bytes(size: object) -> int:

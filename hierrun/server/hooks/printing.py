@@ -6,34 +6,41 @@ from importlib.resources import files
 from pathlib import Path
 
 _PBS_STEPS = """\
-# hierrun's queuejob hook for OpenPBS. It sets soft_walltime, and never rejects a job.
-# It leaves no record: only jobs from `hierrun submit` reach the scorecard.
+# hierrun's hook for OpenPBS. It sets soft_walltime, and never rejects a job.
 #
 # To install it, as root on the PBS server:
 #   1. Save this text as hierrun_hook.py.
-#   2. qmgr -c "create hook hierrun event=queuejob"
-#   3. qmgr -c "import hook hierrun application/x-python default hierrun_hook.py"
+#   2. qmgr -c "create hook hierrun"
+#   3. qmgr -c "set hook hierrun event='queuejob,modifyjob'"
+#      On modifyjob it lets qalter lower a walltime below the soft one, which PBS would refuse.
+#   4. qmgr -c "set hook hierrun order=1000"
+#      It must run last. If a later hook set a lower walltime, PBS would reject the job.
+#   5. qmgr -c "import hook hierrun application/x-python default hierrun_hook.py"
 # To remove it: qmgr -c "delete hook hierrun"
 """
 _SLURM_STEPS = """\
 -- hierrun's cli_filter for Slurm. It shows and records an estimate, and never changes a job.
 --
--- To install it, as root on each login node:
---   1. Save this text as cli_filter.lua, beside slurm.conf, readable by all.
---   2. Add CliFilterPlugins=lua to slurm.conf.
---   3. Try it as a user: sbatch --test-only job.sh
--- To remove it, take that line out of slurm.conf.
+-- To install it, as root, in this order:
+--   1. Save this text as cli_filter.lua, readable by all, beside slurm.conf on EVERY node, compute
+--      nodes too: after step 2, srun, salloc and sbatch fail wherever it is missing. A node without
+--      hierrun needs the file all the same, and gives no estimate.
+--      On a configless site, save it beside the controller's slurm.conf instead, run
+--      scontrol reconfigure, and see that it has reached /run/slurm/conf on a compute node.
+--   2. Add CliFilterPlugins=lua to slurm.conf, and run scontrol reconfigure.
+--   3. Try it as a user: sbatch --test-only job.sh, and srun true from within a job.
+-- To remove it, take that line out of slurm.conf and run scontrol reconfigure. Then delete it.
 """
 # For the interpreter to start and the record to be written, on top of the wait for the server.
 _SLURM_GRACE_S = 3
 
 
-def pbs_hook(server: str, timeout_s: float, token_file: Path | None) -> str:
+def pbs_hook(server: str, timeout_s: float, token_file: Path | None, records: Path | None) -> str:
     """The PBS hook, with the client pasted in: PBS runs one file in a Python of its own."""
     client = _source("hierrun.submission", "client.py")
     hook = _source(__package__, "pbs.py").replace("from hierrun.submission.client import ask\n", "")
-    token_path = str(token_file.absolute()) if token_file else None
-    call = f"on_queuejob(pbs, {server!a}, {timeout_s!r}, {token_path!a})"
+    token, folder = (str(path.absolute()) if path else None for path in (token_file, records))
+    call = f"on_event(pbs, {server!a}, {timeout_s!r}, {token!a}, {folder!a})"
     return "\n".join([_PBS_STEPS, client, "", hook, "", "import pbs", "", call, ""])
 
 
