@@ -1,14 +1,18 @@
-"""Describe a submission and estimate it. Whatever goes wrong here, the job must still go in."""
+"""Describe a submission and estimate it, in a child process that the job does not depend on."""
 
-import signal
+import io
+import math
+import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import redirect_stderr
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hierrun.errors import InputError
-from hierrun.submission import client, limits
+from hierrun.jobs.login import login_name
+from hierrun.submission import limits
+from hierrun.submission.apart import reason, run_apart
 from hierrun.submission.handover import Submission
 
 if TYPE_CHECKING:
@@ -33,86 +37,109 @@ class Sources:
 
 @dataclass
 class Estimate:
-    """As much as could be found out. `prediction` is the answer's JSON, for the record."""
+    """As much as could be found out. `prediction` is the answer's JSON, and `text` its wording."""
 
-    job: Fields
-    answer: "Answer | None" = None
+    job: Fields = field(default_factory=dict)
     prediction: Fields | None = None
+    text: str = ""
     warnings: list[str] = field(default_factory=list)
-
-
-class _OutOfTime(BaseException):
-    """The deadline has passed. Not an Exception, which a reader would blame on its file."""
+    # The options that tell the scheduler the soft walltime, if it takes one from a user.
+    options: list[str] = field(default_factory=list)
 
 
 def estimate(
-    submission: Submission, deck: Path | None, user: str | None, sources: Sources
+    submission: Submission, deck: Path | None, sources: Sources, show: Callable[["Answer"], None]
 ) -> Estimate:
-    found = Estimate({"user": user} if user else {})
-    try:
-        with _deadline(limits.ESTIMATE_TIMEOUT_S), _only_warning(found):
-            described = _described(submission, deck)
-            found.job |= described.job
-            found.warnings += described.warnings
-            if sources.server:
-                with _only_warning(found):
-                    _ask_server(found, sources.server, sources)
-            elif not sources.open_model:
-                raise InputError(_NOBODY_TO_ASK)
-            if sources.open_model and not found.answer:
-                _ask_model(found, sources.open_model(), sources.risk)
-    except _OutOfTime:
-        found.warnings.append(f"No estimate: it took over {limits.ESTIMATE_TIMEOUT_S} s.")
+    """What is known by the deadline. `show` writes an answer to standard error."""
+    fields, fault = run_apart(
+        lambda: map(asdict, _steps(submission, deck, sources, show)), limits.ESTIMATE_TIMEOUT_S
+    )
+    found = Estimate(**fields or {})
+    if fault:
+        lost = "The scheduler gets no soft walltime" if found.prediction else "No estimate"
+        found.warnings.append(f"{lost}: {fault}")
     return found
+
+
+def _steps(
+    submission: Submission, deck: Path | None, sources: Sources, show: Callable[["Answer"], None]
+) -> Iterator[Estimate]:
+    """Yield the estimate each time that it grows, since any step may be the last."""
+    # Each thread takes address space, which login nodes ration.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    user = login_name()
+    yield (found := Estimate({"user": user} if user else {}))
+    described = _described(submission, deck)
+    found.job |= described.job
+    found.warnings += described.warnings
+    yield found
+    if not sources.server and not sources.open_model:
+        raise InputError(_NOBODY_TO_ASK)
+    for ask in (_ask_server, _ask_model):
+        try:
+            with redirect_stderr(io.StringIO()) as text:
+                if asked := ask(found.job, sources):
+                    show(asked[0])
+                    found.prediction, found.text = asked[1], text.getvalue()
+        except Exception as error:
+            found.warnings.append(f"No estimate: {reason(error)}")
+        yield found
+        if found.prediction:
+            found.options = _soft_walltime_options(submission, found.job, found.prediction)
+            yield found
+            return
 
 
 def _described(submission: Submission, deck: Path | None) -> "Description":
     from hierrun.describe import JobFiles, describe_job
     from hierrun.jobs.solvers import load_solvers
 
-    if not submission.script.is_file():
-        raise InputError(f"{submission.script} is a pipe, which only the scheduler may read.")
-    scheduler, options = submission.scheduler.name, submission.effective_options
-    files = JobFiles(submission.script, deck, lenient=True, scheduler=scheduler, options=options)
+    script = submission.script
+    if submission.content is None and not (script and script.is_file()):
+        raise InputError(f"{script} is a pipe, which only the scheduler may read.")
+    files = JobFiles(
+        submission.name,
+        deck,
+        lenient=True,
+        scheduler=submission.scheduler.name,
+        options=submission.effective_options,
+        content=submission.content,
+        script_arguments=submission.script_arguments if script else (),
+    )
     return describe_job(load_solvers(), {}, files)
 
 
-def _ask_server(found: Estimate, server: str, sources: Sources) -> None:
+def _ask_server(job: Fields, sources: Sources) -> "tuple[Answer, Fields] | None":
     from hierrun.answers.answer import Answer
+    from hierrun.submission.client import ask
 
-    reply = client.ask(server, found.job, limits.SERVER_TIMEOUT_S, sources.token_file, sources.risk)
+    if not sources.server:
+        return None
+    reply = ask(sources.server, job, limits.SERVER_TIMEOUT_S, sources.token_file, sources.risk)
     try:
-        found.answer, found.prediction = Answer.from_json(reply), reply
+        return Answer.from_json(reply), reply
     except ValueError:
         raise InputError("the answer is incomplete.") from None
 
 
-def _ask_model(found: Estimate, model: "SiteModel", risk: float) -> None:
+def _ask_model(job: Fields, sources: Sources) -> "tuple[Answer, Fields] | None":
     from hierrun.answers.answer import Answer
     from hierrun.describe import declared
 
-    facts = model.facts_of([declared(found.job, model.solvers)])
-    found.answer = Answer.of(model.answer(facts, user=None, at=None, risk=risk))
-    found.prediction = found.answer.to_json()
+    if not sources.open_model:
+        return None
+    model = sources.open_model()
+    facts = model.facts_of([declared(job, model.solvers)])
+    answer = Answer.of(model.answer(facts, user=None, at=None, risk=sources.risk))
+    return answer, answer.to_json()
 
 
-@contextmanager
-def _only_warning(found: Estimate) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # Even a bug of ours is no reason to lose a job.
-        found.warnings.append(f"No estimate: {str(error) or type(error).__name__}")
-
-
-@contextmanager
-def _deadline(seconds: float) -> Iterator[None]:
-    def ring(*_: object) -> None:
-        raise _OutOfTime
-
-    previous = signal.signal(signal.SIGALRM, ring)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+def _soft_walltime_options(submission: Submission, job: Fields, prediction: Fields) -> list[str]:
+    options_for = submission.scheduler.submit.estimate_options
+    seconds = prediction.get("soft_walltime_s")
+    if not options_for or not seconds or prediction.get("sample"):
+        return []
+    minutes = math.ceil(seconds / 60)
+    if minutes * 60 >= job.get("requested_walltime_s", math.inf):
+        return []
+    return options_for(minutes, submission.all_options())

@@ -3,6 +3,7 @@
 # Past these, the job goes in without an estimate.
 ESTIMATE_TIMEOUT_S = 30  # Reading the script and the deck, and asking the model.
 SERVER_TIMEOUT_S = 5
+WRITE_TIMEOUT_S = 5  # For a message or a record, which is then given up.
 HOOK_TIMEOUT_S = 2
 MAX_HOOK_TIMEOUT_S = 10  # Well within the 30 s after which PBS rejects the job.
 

@@ -49,11 +49,11 @@ def write_record(
 
 
 def _storable(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Known values only, and text that is short and valid, which a file's name need not be."""
+    """Known single values, and text that is short and valid, which a file's name need not be."""
     return {
         name: value[:MAX_RECORDED_CHARACTERS].encode(errors="replace").decode()
         if isinstance(value, str)
         else value
         for name, value in fields.items()
-        if value is not None
+        if isinstance(value, str | int | float)
     }

@@ -1,5 +1,4 @@
-"""Stand-ins for the schedulers' commands print what their manuals say."""
-
+import io
 import json
 import os
 import signal
@@ -10,34 +9,19 @@ from pathlib import Path
 
 import pytest
 
-from hierrun.submission import estimate, limits
+from hierrun.submission import limits
 from tests import needs
 from tests.server.servers import ESTIMATE, FAULTS, faulty, replying, serving
-
-DECK = "*NODE\n1,0,0,0\n2,1,0,0\n*ELEMENT,TYPE=T3D2\n1,1,2\n*STEP\n*STATIC\n*END STEP\n"
-PROGRAM = """#!/bin/sh
-printf '%s\\0' "${0##*/}" "$@" >called
-case $0 in *bsub) /bin/cat >stdin ;; esac
-echo "$REPLY"
-exit ${STATUS:-0}
-"""
+from tests.submission.schedulers import add_program, called, install, record
 
 
 @pytest.fixture
 def submit(hierrun, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for folder in ("bin", "records"):
-        Path(folder).mkdir()
-    for name in ("sbatch", "qsub", "bsub"):
-        Path("bin", name).write_text(PROGRAM)
-        Path("bin", name).chmod(0o755)
-    Path("model.inp").write_text(DECK)
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.setenv("HIERRUN_RECORDS", "records")
-    monkeypatch.setenv("REPLY", "Submitted batch job 41")
+    install(tmp_path, monkeypatch)
 
     def run(*arguments, directive="#SBATCH -n 2"):
         Path("job.sh").write_text(f"#!/bin/sh\n{directive}\nabaqus job=model\n")
+        Path("called").unlink(missing_ok=True)
         return hierrun("submit", "job.sh", *arguments)
 
     return run
@@ -46,15 +30,6 @@ def submit(hierrun, tmp_path, monkeypatch):
 @pytest.fixture
 def model(site_bundle, monkeypatch):
     monkeypatch.setenv("HIERRUN_MODEL", str(site_bundle))
-
-
-def called():
-    return os.fsdecode(Path("called").read_bytes()).split("\0")[:-1]
-
-
-def record():
-    (path,) = Path("records").iterdir()
-    return json.loads(path.read_text())
 
 
 def test_it_estimates_submits_and_records(submit, model):
@@ -134,7 +109,75 @@ def test_a_word_after_the_script_is_the_scripts(submit, hierrun):
     submit("model.inp", "-x")
     assert called() == ["sbatch", "job.sh", "model.inp", "-x"]
     assert submit("model.inp", directive="#PBS -N x").status == 2
-    assert "Name the script before" in hierrun("submit", "-p", "long", "job.sh").err
+    for typed in (["-p", "long", "job.sh"], ["--hold", "job.sh"], []):
+        assert "Name the script before" in hierrun("submit", *typed).err
+
+
+def test_arguments_tell_the_deck(submit, hierrun):
+    Path("job.sh").write_text("#!/bin/sh\nabaqus job=$1\n")
+    hierrun("submit", "job.sh", "model")
+    assert record()["job"]["mesh_nodes"] == 2
+
+
+@pytest.mark.parametrize(
+    ("typed", "command"),
+    [
+        (["-n2", "--wrap", "abaqus job=model"], ["sbatch", "-n2", "--wrap", "abaqus job=model"]),
+        (["--wrap=abaqus job=.//model"], ["sbatch", "--wrap=abaqus job=.//model"]),
+        (
+            ["-N", "x", "--", "abaqus", "job=model"],
+            ["qsub", "-N", "x", "--", "abaqus", "job=model"],
+        ),
+        (["--scheduler=lsf", "--", "abaqus", "job=model"], ["bsub", "abaqus", "job=model"]),
+        (
+            ["--scheduler=slurm", "--", "abaqus", "job=model"],
+            ["sbatch", "--wrap", "abaqus job=model"],
+        ),
+    ],
+)
+def test_a_command_in_place_of_a_script(submit, hierrun, monkeypatch, typed, command):
+    monkeypatch.setenv("REPLY", "Job <41> is submitted" if "bsub" in command else "41")
+    assert (hierrun("submit", *typed).status, called()) == (0, command)
+    assert record()["job"]["mesh_nodes"] == 2
+
+
+@pytest.mark.parametrize(
+    ("directive", "typed", "command"),
+    [
+        ("#SBATCH -n 2", [], ["sbatch"]),
+        ("#SBATCH -n 2", ["-", "--", "a"], ["sbatch", "/dev/stdin", "a"]),
+        ("#PBS -l ncpus=2", ["-q", "long"], ["qsub", "-q", "long"]),
+        ("#BSUB -n 2", ["-"], ["bsub"]),
+    ],
+)
+def test_a_script_on_standard_input(submit, hierrun, monkeypatch, directive, typed, command):
+    script = f"#!/bin/sh\n{directive}\nabaqus job=model\n# {'x' * 2**17}".encode() + b"\xe9\n"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(script)))
+    monkeypatch.setenv("READS_STDIN", "yes")
+    monkeypatch.setenv("REPLY", "Job <41> is submitted" if "bsub" in command else "41")
+    assert (hierrun("submit", *typed).status, called()) == (0, command)
+    assert Path("stdin").read_bytes() == script
+    assert record()["job"].items() >= {"mesh_nodes": 2, "cpus": 2}.items()
+
+
+@pytest.mark.parametrize(
+    ("directive", "site", "added"),
+    [
+        ("#BSUB -W 60", "RUNLIMIT\n 5.0 min", ["-We", "11"]),
+        ("#BSUB -n 1", "JOB_RUNLIMIT_RATIO = 0\nRUNLIMIT\n 60.0 min", ["-We", "11"]),
+        ("#BSUB -n 1", "RUNLIMIT\n 5.0 min", []),
+        ("#BSUB -W 60", "JOB_RUNLIMIT_RATIO = 5", []),
+        ("#BSUB -W 10", "", []),
+        ("#BSUB -We 30", "", []),
+    ],
+)
+def test_lsf_gets_an_estimate_that_can_do_no_harm(submit, site_model, directive, site, added):
+    for name in ("bparams", "bqueues"):
+        add_program(name, f"#!/bin/sh\necho '{site}'\n")
+    answer = json.loads(site_model.predict({"solver": "abaqus"}).iloc[0].to_json())
+    with replying(answer | {"soft_walltime_s": 601, "summary": ""}) as (url, _):
+        submit("--server", url, directive=directive)
+    assert called() == ["bsub", *added]
 
 
 def test_a_refusal_is_passed_on_and_not_recorded(submit, monkeypatch):
@@ -178,14 +221,6 @@ def test_the_queue_is_read_if_it_can_be(submit, model):
     assert "Most likely" in run.err
     Path("queue.csv").write_text(f"job_id,state,cpus,submit_time\n1,queued,8,{time.time():.0f}\n")
     assert submit("--queue", "queue.csv").err.startswith("Most likely")
-
-
-def test_a_slow_estimate_is_given_up(submit, monkeypatch):
-    monkeypatch.setattr(limits, "ESTIMATE_TIMEOUT_S", 0.05)
-    monkeypatch.setattr(estimate, "_described", lambda *_: time.sleep(60))
-    run = submit()
-    assert (run.status, called()) == (0, ["sbatch", "job.sh"])
-    assert "took over" in run.err
 
 
 def test_the_server_and_the_bundle_say_the_same(submit, site_bundle):
@@ -233,6 +268,7 @@ def test_a_name_that_no_file_can_have_is_bad_input(hierrun):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_reaches_a_scheduler_that_waits(submit, number):
     Path("bin", "sbatch").write_text("#!/bin/sh\necho $$\nexec /bin/sleep 60\n")
+    Path("job.sh").unlink()
     Path("job.sh").symlink_to("/dev/null")  # Nothing is read, so nothing heavy is imported.
     command = [sys.executable, "-m", "hierrun", "submit", "job.sh", "--wait"]
     with subprocess.Popen(

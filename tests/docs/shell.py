@@ -45,7 +45,8 @@ class Shell:
         self._scripts.update(re.findall(r"^# (/\S+)$", text, re.MULTILINE))
         for line in text.replace("\\\n", "").splitlines():
             cron = re.match(r"([\d*/,-]+ +){5}\w+ +", line)
-            for command in line[cron.end() if cron else 0 :].split(" && "):
+            # Here even a command that may fail must succeed.
+            for command in line[cron.end() if cron else 0 :].removesuffix(" || true").split(" && "):
                 self._run(shlex.split(os.path.expandvars(command), comments=True))
 
     def run_unit(self, text):

@@ -64,7 +64,7 @@ def test_arguments_reach_the_scheduler_as_they_were_typed(name, options, after):
     with suppress(InputError):
         submission = Submission(SCHEDULERS[name], Path(os.devnull), options, after)
         script = [] if name == "lsf" else [os.devnull]
-        assert submission._command(None)[1:] == [*options, *script, *after]
+        assert submission._command([])[1:] == [*options, *script, *after]
         assert submission.mentions_limit() or name != "slurm" or "-t5" not in options
 
 
