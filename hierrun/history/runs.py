@@ -134,8 +134,6 @@ def _job(run: Run, model: PastModel, folder: Path, timezone: tzinfo) -> dict[str
         "state": outcome.state,
         "start_time": _utc(outcome.started, timezone),
         "end_time": _utc(outcome.ended, timezone),
-        # A log has no submission time, and the start is the nearest thing to it.
-        "submit_time": _utc(outcome.started, timezone),
         "runtime_s": outcome.runtime_s,
         "cpus": outcome.cpus,
         "used_memory_bytes": outcome.memory_bytes,

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hierrun.history import read_history
 from hierrun.history.runs import is_run_tree, read_runs
 from hierrun.solvers import read_deck
 from hierrun.solvers.dates import start_and_span, timestamp
@@ -260,6 +261,11 @@ def test_a_deck_is_checked_against_its_logs(tmp_path, name, deck, later_s, expec
 def test_the_numbered_logs_of_an_earlier_run_are_reported(tmp_path):
     write(tmp_path, {"a.f04": F04, "a.f04.1": F04})
     assert [path.name for path, _ in read_runs(tmp_path).skipped] == ["a.f04.1"]
+
+
+def test_a_log_says_nothing_of_the_wait(tmp_path):
+    write(tmp_path, {"a.f04": F04})
+    assert read_history([tmp_path]).jobs["wait_s"].isna().tolist() == [True]
 
 
 def test_one_log_stands_for_its_own_run(tmp_path):
