@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,13 +12,14 @@ import pandas as pd
 from hierrun.errors import InputError, unknown_name
 from hierrun.files.folders import files_in
 from hierrun.files.values import parse_duration, parse_size, parse_time
+from hierrun.history.decks import read_deck_for
 from hierrun.jobs.config import GENERIC, Parameter
 from hierrun.jobs.licences import stated_tokens, tokens_in
 from hierrun.jobs.recognise import recognise_solver, recognise_solvers, solver_named
 from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.jobs.table import COLUMNS, FLAG, NUMBER, STATES, TIME, conform
 from hierrun.schedulers.scripts import is_script, read_script
-from hierrun.solvers import Deck, find_main_deck, read_deck
+from hierrun.solvers import find_main_deck
 
 Job = Mapping[str, Any]
 
@@ -213,7 +213,7 @@ def _add_deck(found: Description, files: JobFiles, solver: str, solvers: Solvers
     if files.script and not files.upload:
         found.job["deck"] = str(path.absolute())
     try:
-        deck = _read_deck_for(solver, path, files.upload)
+        deck = read_deck_for(solver, path, files.upload)
     except (InputError, OSError) as error:
         if files.deck and not files.lenient:
             raise
@@ -225,14 +225,6 @@ def _add_deck(found: Description, files: JobFiles, solver: str, solvers: Solvers
     suffixes = solvers[solver].recognise.deck_suffixes if solver in solvers else ()
     if solver != deck.solver and suffixes and path.suffix.lower() not in suffixes:
         found.warnings.append(f"{path.name} is for {deck.solver}, but the job runs {solver}.")
-
-
-def _read_deck_for(solver: str, path: Path, upload: Path | None) -> Deck:
-    """Read a deck as this solver's input if it can be, and else as whatever it is."""
-    if solver:
-        with suppress(InputError):
-            return read_deck(path, solver, confined_to=upload)
-    return read_deck(path, confined_to=upload)
 
 
 def _is_blank(value: Any) -> bool:

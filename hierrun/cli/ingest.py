@@ -1,5 +1,6 @@
 """`hierrun ingest`: histories in, one job table out."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from hierrun.cli.reading import reading_options
 from hierrun.errors import InputError
 
 if TYPE_CHECKING:
-    from hierrun.history import ReadOptions
+    from hierrun.history import Reading, ReadOptions
 
 
 @click.command()
@@ -41,6 +42,8 @@ def command(
     reading = read_history(files, read_options)
     for warning in reading.warnings():
         warn(warning)
+    if out and _is_among(out, files):
+        _check_nothing_is_lost(out, reading, read_options)
     if reading.jobs.empty:
         kinds = ", ".join(+reading.report.left_out)
         names = ", ".join(map(str, files[:3]))
@@ -51,6 +54,8 @@ def command(
     if out:
         write_table(reading.jobs, out)
     if as_json:
+        for line in reading.mapping():
+            warn(line)
         print_json(
             {
                 "jobs": len(reading.jobs),
@@ -61,3 +66,28 @@ def command(
         )
     else:
         click.echo("\n".join([*reading.contents(), *([f"Wrote {out}."] if out else [])]))
+
+
+def _is_among(out: Path, inputs: tuple[Path, ...]) -> bool:
+    """Whether it exists, and is one of the inputs or in one of their folders."""
+    places = {out, *out.resolve().parents, *out.parent.resolve().joinpath(out.name).parents}
+    return out.exists() and any(path.samefile(place) for path in inputs for place in places)
+
+
+def _check_nothing_is_lost(out: Path, reading: "Reading", read_options: "ReadOptions") -> None:
+    """Refuse to replace an input whose jobs are not all in what replaces it."""
+    from hierrun.history import read_history
+
+    outcomes = [is_whole for path, is_whole in reading.is_whole.items() if _is_same_file(path, out)]
+    if not outcomes:  # It was passed over, as tables are in a folder of runs.
+        earlier = read_history([out], read_options)
+        outcomes = [*earlier.is_whole.values(), len(earlier.jobs) <= len(reading.jobs)]
+    if not all(outcomes):
+        raise InputError(
+            f"{out} is among the inputs and was not read in full, so replacing it could lose jobs. "
+            "It is left as it is. Restore it from a backup, or write to another file."
+        )
+
+
+def _is_same_file(path: Path, other: Path) -> bool:
+    return os.path.realpath(path) == os.path.realpath(other)

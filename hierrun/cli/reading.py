@@ -89,11 +89,11 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def read_jobs(paths: Sequence[Path], read_options: "ReadOptions") -> "pd.DataFrame":
-    """The job table. What was skipped or assumed goes to standard error."""
+    """The job table. How it was read, and what was skipped or assumed, goes to standard error."""
     from hierrun.history import read_history
 
     reading = read_history(paths, read_options)
-    for warning in reading.warnings():
+    for warning in (*reading.mapping(), *reading.warnings()):
         warn(warning)
     return reading.jobs
 

@@ -82,7 +82,12 @@ def _write_parquet(table: pa.Table, file: IO[bytes]) -> None:
     # Ids and names seldom repeat, and a small limit ends the attempt to list their values early.
     listed = [field.name for field in table.schema if not pa.types.is_timestamp(field.type)]
     pq.write_table(
-        table, file, use_dictionary=listed, dictionary_pagesize_limit=2**16, write_statistics=False
+        table,
+        file,
+        use_dictionary=listed,
+        dictionary_pagesize_limit=2**16,
+        write_statistics=False,
+        write_page_checksum=True,  # Or a flipped byte would become another runtime.
     )
 
 

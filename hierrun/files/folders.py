@@ -24,7 +24,7 @@ from hierrun.files.limits import (
     MAX_FILE_BYTES,
     MAX_WORKBOOK_BYTES,
 )
-from hierrun.files.source import Unreadable
+from hierrun.files.source import Unreadable, raise_if_out_of_memory
 
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -70,6 +70,7 @@ def load(path: Path) -> bytes:
             else:
                 raise _too_large(str(path))
     except OSError as error:
+        raise_if_out_of_memory(error)
         raise Unreadable(f"{path}: cannot read it: {error.strerror}.") from error
     return decompressed(data, str(path))
 
@@ -80,6 +81,7 @@ def decompressed(data: bytes, name: str) -> bytes:
             try:
                 return _read_within(opened(io.BytesIO(data)), _allowance(data), name)
             except _DAMAGE as error:
+                raise_if_out_of_memory(error)
                 raise _damaged(name) from error
     return data
 
@@ -98,6 +100,7 @@ def members(
     except InputError:
         raise
     except (*_DAMAGE, ValueError) as error:
+        raise_if_out_of_memory(error)
         raise _damaged(name) from error
     return found and sorted(
         (f"{name}/{member}", content)

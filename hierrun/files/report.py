@@ -10,6 +10,18 @@ _SHOWN = 8
 _SHOWN_IN_FOLDER = 20
 
 
+@dataclass(frozen=True)
+class Heading:
+    """A table's heading, what it was read as, and its first few distinct values."""
+
+    file: str
+    heading: str
+    # None if it played no part.
+    column: str | None
+    unit: str | None
+    samples: tuple[str, ...]
+
+
 @dataclass
 class Report:
     formats: Counter[str] = field(default_factory=Counter)
@@ -18,6 +30,7 @@ class Report:
     skipped: list[str] = field(default_factory=list)
     # What was assumed, and of which files.
     assumed: dict[str, list[str]] = field(default_factory=dict)
+    headings: list[Heading] = field(default_factory=list)
 
     def assume(self, file: str, what: str) -> None:
         files = self.assumed.setdefault(what, [])
@@ -34,6 +47,7 @@ class Report:
         self.formats += other.formats
         self.left_out += other.left_out
         self.skipped += other.skipped
+        self.headings += other.headings
         for what, files in other.assumed.items():
             self.assumed.setdefault(what, []).extend(files)
 

@@ -1,5 +1,6 @@
 """One file while it is read: its bytes, how to read them, and what there is to report."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from io import BytesIO
@@ -18,10 +19,17 @@ FAULT = "\0fault"
 
 HEAD_BYTES = 2**18
 _PIECE_BYTES = 2**20
+_NO_MEMORY = re.compile(r"(?i)(?:out of|not enough|allocate) memory|bad_alloc|launch worker")
 
 
 class Unreadable(InputError):
     """The file is not of the kind wanted. In a folder, it is skipped rather than refused."""
+
+
+def raise_if_out_of_memory(error: Exception) -> None:
+    """Libraries report a lack of memory among their other errors. It is no fault of the file."""
+    if isinstance(error, MemoryError) or _NO_MEMORY.search(str(error)):
+        raise MemoryError from error
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,8 @@ class Source:
     report: Report = field(default_factory=Report)
     # What the index of the reader's frame counts.
     place: str = "line"
+    # What to do if most of it is damaged.
+    remedy: str = "Correct or export it again."
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines that are not blank, with their numbers."""

@@ -15,7 +15,7 @@ from hierrun.history import swf
 from hierrun.jobs.reading import interpret
 from hierrun.jobs.reading.headings import Vocabulary
 from hierrun.jobs.reading.source import Source
-from hierrun.schedulers import scripts
+from hierrun.schedulers import scripts, unread
 from hierrun.schedulers.scheduler import Format
 
 _SCRIPT = Format("job script", scripts.fits, scripts.read)
@@ -47,7 +47,7 @@ def read(source: Source) -> tuple[str, pd.DataFrame]:
         source.check_line_lengths()
         source.check_size(rows=source.line_count())
     name, found = form.name, form.read(source)
-    source.data = b""
+    source.data = source.data[:HEAD_BYTES]
     if isinstance(found, Grid) and name in ("JSON", "table"):
         dialect = schedulers.table_dialect(found.headings, found.delimiter)
         name = f"{dialect.title} {name}" if dialect else name
@@ -65,7 +65,12 @@ def _text_format(source: Source) -> Format:
             return form
     header = _find_header(head, source)
     if source.options.fields or not header or header.score < _CLEAR_HEADER or header.lines > 1:
-        for form in (*schedulers.formats("records"), _SWF, *schedulers.formats("columns")):
+        for form in (*schedulers.formats("records"), _SWF):
+            if form.fits(head):
+                return form
+        if advice := unread.advice(head):
+            raise source.unreadable(advice)
+        for form in schedulers.formats("columns"):
             if form.fits(head):
                 return form
     if header:
@@ -93,7 +98,11 @@ def _find_header(head: str, source: Source) -> delimited.Header | None:
 
 def _read_delimited(source: Source, header: delimited.Header) -> Grid:
     if dialect := schedulers.table_dialect(header.headings, header.delimiter):
-        has_quotes = header.delimiter not in dialect.unquoted_delimiters
+        # Once it has been through a program that quotes every cell, quotes are no longer text.
+        top = source.head().split("\n")[max(header.lines - 1, 0) :][:2]
+        is_quoted = any(line.startswith('"') and f'"{header.delimiter}"' in line for line in top)
+        unquoted = (*dialect.unquoted_delimiters, delimited.UNIT_SEPARATOR)
+        has_quotes = is_quoted or header.delimiter not in unquoted
         return delimited.read(source, header, has_quotes=has_quotes, mend=dialect.mend)
     return delimited.read(source, header)
 

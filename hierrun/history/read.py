@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -13,25 +14,30 @@ from hierrun.display import counted
 from hierrun.errors import InputError
 from hierrun.files import folders as files
 from hierrun.files.limits import MAX_CELLS
-from hierrun.files.report import Report, describe_faults, listed
+from hierrun.files.report import Report, describe_faults, listed, quoted
 from hierrun.files.source import FAULT, Unreadable
 from hierrun.files.tables.times import UTC_ASSUMED
 from hierrun.files.values import find_zone
 from hierrun.history import formats, submissions
 from hierrun.history.complete import complete, derive, impossible, with_numeric_extras
+from hierrun.history.decks import with_decks
 from hierrun.history.limits import MAX_JOBS
 from hierrun.history.merge import merge
 from hierrun.history.runs import is_run_tree, join_runs, read_runs
 from hierrun.jobs.licences import stated_tokens
 from hierrun.jobs.reading.source import ReadOptions, Source
 from hierrun.jobs.recognise import recognise_solvers
-from hierrun.jobs.table import conform
+from hierrun.jobs.table import FIRST_COLUMNS, conform
+
+_HEADINGS_SHOWN = 60
 
 
 @dataclass(frozen=True)
 class Reading:
     jobs: pd.DataFrame
     report: Report
+    # The files that were opened as records or tables, and whether all of each could be read.
+    is_whole: dict[Path, bool] = field(default_factory=dict)
 
     def summary(self) -> list[str]:
         """What was read, by solver and state, then the warnings."""
@@ -55,6 +61,25 @@ class Reading:
         if left_out := +self.report.left_out:
             kinds = ", ".join(f"{kind} {count:,}" for kind, count in left_out.items())
             lines.append(f"  Not counted as jobs: {kinds}")
+        return [*map(_escaped, lines), *(f"  {line}" for line in self.mapping())]
+
+    def mapping(self) -> list[str]:
+        """Which of the tables' headings became which column, and which played no part."""
+        read, unused = {}, {}
+        for each in self.report.headings:
+            if each.column is None:
+                unused[quoted(each.heading)] = None
+            elif each.column == each.heading:
+                read[each.column] = None
+            else:
+                unit = f" (in {each.unit})" if each.unit else ""
+                read[f"{quoted(each.heading)} as {each.column}{unit}"] = None
+        lines = [f"Headings read: {listed(read, _HEADINGS_SHOWN)}"] if read else []
+        if unused:
+            lines.append(
+                f"Headings that play no part: {listed(unused, _HEADINGS_SHOWN)}. "
+                "To use one, give --map COLUMN=HEADING."
+            )
         return [_escaped(line) for line in lines]
 
     def warnings(self) -> list[str]:
@@ -68,7 +93,10 @@ def read_history(paths: Sequence[Path], options: ReadOptions | None = None) -> R
     found = _Collection(options or ReadOptions())
     for path in map(Path, paths):
         found.add(path)
-    return Reading(found.jobs(), found.report)
+    if found.empty_folders and len(found.empty_folders) == len(paths):
+        raise Unreadable(f"{found.empty_folders[0]} holds no job history. It is empty.")
+    found.report.skipped += [f"{folder} is empty." for folder in found.empty_folders]
+    return Reading(found.jobs(), found.report, found.is_whole)
 
 
 class _Collection:
@@ -79,21 +107,24 @@ class _Collection:
         self.records: list[pd.DataFrame] = []
         self.runs: list[pd.DataFrame] = []
         self.submissions: list[submissions.Record] = []
+        self.empty_folders: list[Path] = []
+        self.is_whole: dict[Path, bool] = {}
         self._rows = 0
         self._columns: set[str] = set()
 
     def add(self, path: Path) -> None:
         if not path.is_dir():
-            self._add_file(path)
+            self._add_file_or_log(path)
         elif submissions.is_inbox(path):
             records, notes = submissions.read_inbox(path)
             self._add_submissions(records)
             self.report.skip(str(path), notes)
         elif is_run_tree(path):
             self._add_runs(path)
+        elif all(map(_is_empty, found := files.files_in(path))):
+            self.empty_folders.append(path)
         else:
-            additions = [partial(self._add_file, each) for each in files.files_in(path)]
-            self._add_each(str(path), additions)
+            self._add_each(str(path), [partial(self._add_file, each) for each in found])
 
     def jobs(self) -> pd.DataFrame:
         jobs = self._merged(self.records)
@@ -148,11 +179,21 @@ class _Collection:
             raise Unreadable(f"{container} holds no job history. {reason}")
         self.report.skip(container, [f"Skipped {refusal}" for refusal in refusals])
 
+    def _add_file_or_log(self, path: Path) -> None:
+        try:
+            self._add_file(path)
+        except InputError:
+            if not is_run_tree(path):
+                raise
+            self._add_runs(path)
+
     def _add_file(self, path: Path) -> None:
+        self.is_whole[path] = False
         source = Source(str(path), files.load(path), self.options)
         members = files.members(source.data, source.name)
         if members is None:
-            self._add_source(source)
+            self._add_source(source, path.parent)
+            self.is_whole[path] = not source.report.skipped
             return
         # Each source is the only holder of its bytes, which go as soon as they are read.
         sources = [Source(name, data, self.options) for name, data in members]
@@ -170,7 +211,8 @@ class _Collection:
         finally:
             source.data = b""
 
-    def _add_source(self, source: Source) -> None:
+    def _add_source(self, source: Source, folder: Path | None = None) -> None:
+        """`folder` is where the paths in it start. A file in an archive has none."""
         if submissions.fits(source.data):
             self._add_submissions([submissions.read(source.data, source.name)])
             return
@@ -180,6 +222,11 @@ class _Collection:
             jobs[FAULT] = jobs[FAULT].mask(is_impossible, "the runtime is negative or absurd")
         if not self.options.keep_bad_rows:
             jobs = _without_damage(jobs, source)
+            # hierrun's own table holds what the decks said then, which they may say no longer.
+            names_decks = "deck" in jobs and not FIRST_COLUMNS.issubset(jobs.columns)
+            is_history = "runtime_s" in jobs or "end_time" in jobs
+            if names_decks and is_history and folder and not self.options.confined_to:
+                jobs = with_decks(jobs, folder, source)
         source.report.formats[name] += 1
         self.report.add(source.report)
         self.records.append(jobs)
@@ -192,6 +239,12 @@ class _Collection:
             )
 
 
+def _is_empty(path: Path) -> bool:
+    with suppress(OSError):  # Reading it will say what is wrong.
+        return path.is_file() and not path.stat().st_size
+    return False
+
+
 def _without_damage(jobs: pd.DataFrame, source: Source) -> pd.DataFrame:
     faults = jobs[FAULT].dropna()
     if faults.empty:
@@ -202,7 +255,7 @@ def _without_damage(jobs: pd.DataFrame, source: Source) -> pd.DataFrame:
     if len(faults) * 2 > records:
         raise source.unreadable(
             f"it is mostly damaged, in {len(faults):,} of {counted(records, 'record')}; "
-            f"{'; '.join(described[:3])}. Correct or export it again."
+            f"{'; '.join(described[:3])}. {source.remedy}"
         )
     source.report.skipped.append(
         f"{source.name}: skipped {counted(len(faults), 'damaged record')}."

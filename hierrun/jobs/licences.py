@@ -3,28 +3,41 @@
 A job's `licence` lists them as Slurm's `--licenses` does: `abaqus@flex:16,matlab`.
 """
 
+import functools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import pandas as pd
 
 from hierrun.jobs.config import SolverConfig
 from hierrun.jobs.solvers import Solvers
 
+LicenceReader = Callable[[Mapping[str, object]], str | None]
+
+# `abaqus_version=2023` asks for no tokens.
+_RELEASE = re.compile(r"(?:version|_ver|release)$", re.IGNORECASE)
 _COUNT = re.compile(r"\d{1,9}(?:\.0*)?")
 _ASKED = re.compile(r"(.*?)(?:(?:^|[:*=])(\d{1,9})(?:\.0*)?)?")
 
 
 def licences_among(resources: Mapping[str, object], solvers: Solvers) -> str | None:
     """A job's `licence`, from the counts of its resources: those that any config names."""
-    asked = [
-        f"{name}:{count}"
-        for name, amount in resources.items()
-        if _COUNT.fullmatch(str(amount))
-        and (count := int(float(str(amount))))
-        and _is_named(name, solvers.values())
-    ]
-    return ",".join(asked) or None
+    return licence_reader(solvers)(resources)
+
+
+def licence_reader(solvers: Solvers) -> LicenceReader:
+    """`licences_among` for the many jobs of a log, which judges each name once."""
+
+    @functools.cache
+    def is_licence(name: str) -> bool:
+        return not _RELEASE.search(name) and _is_named(name, solvers.values())
+
+    def read(resources: Mapping[str, object]) -> str | None:
+        named = ((name, str(amount)) for name, amount in resources.items() if is_licence(name))
+        counts = {name: int(float(text)) for name, text in named if _COUNT.fullmatch(text)}
+        return ",".join(f"{name}:{count}" for name, count in counts.items() if count) or None
+
+    return read
 
 
 def tokens_in(licence: str, solver: str | None, solvers: Solvers) -> float | None:

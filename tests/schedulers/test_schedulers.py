@@ -38,7 +38,7 @@ def test_pbs_exit_status(extra, state):
     [
         ("select=3:ncpus=2:mem=1GB+mem=1gw", (4, 7, 11 * GB)),
         ("nodes=2:ppn=8+big:ppn=4 Resource_List.pmem=1gb", (3, 20, 20 * GB)),
-        ("select=2:ncpus=4 exec_host=n1/0*4+n1/1*4", (1, 8, None)),
+        ("select=2:ncpus=4 exec_host=n1/0*4+n1/1*4", (2, 8, None)),
         ("mem=1024 exec_host=a/0-3,6+b/1", (2, 6, 1024)),
     ],
 )
@@ -116,7 +116,7 @@ def test_lsf_exits(given, expected):
 def test_lsf_memory_unit_is_named():
     record = lsf_record(wants="rusage[mem=2]")
     assert "--unit memory=" in warned(read(record))
-    assert values(read(record, units={"memory": "GB"}), "requested_memory_bytes") == [2 * GB]
+    assert values(read(record, units={"memory": "GB"}), "requested_memory_bytes") == [4 * GB]
 
 
 @pytest.mark.parametrize(

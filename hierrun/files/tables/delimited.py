@@ -17,7 +17,8 @@ from hierrun.files.source import Source
 from hierrun.files.tables.grid import ROWS, Block, EvenBlock, Grid, from_blocks
 from hierrun.files.tables.headings import with_units
 
-DELIMITERS = ",;\t|"
+UNIT_SEPARATOR = "\x1f"  # Nobody types it, so text between two needs no quotes.
+DELIMITERS = f",;\t|{UNIT_SEPARATOR}"
 _BLOCK_BYTES = 2**21
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from hierrun.errors import InputError
@@ -25,7 +26,8 @@ def read(
 ) -> dict[str, Grid]:
     """The grids by their sheets' names, under `fields` or else the row that scores best."""
     source.place = "row"
-    sheets = _sheets(source)
+    fractions: set[str] = set()
+    sheets = _sheets(source, fractions)
     scores = {
         name: [score(cells) for _, cells in rows[: MAX_LINES_ABOVE_HEADER + 1]] or [0]
         for name, rows in sheets.items()
@@ -46,7 +48,7 @@ def read(
             grids[name] = _grid(joined or header, rows[1:] if joined else rows, source)
         elif rows:
             source.report.skipped.append(f"{source.name}: sheet {name!r} is not a table of jobs.")
-    return grids
+    return {name: replace(grid, stored_numbers=fractions) for name, grid in grids.items()}
 
 
 def _grid(header: list[str], rows: _Rows, source: Source) -> Grid:
@@ -55,20 +57,21 @@ def _grid(header: list[str], rows: _Rows, source: Source) -> Grid:
     return Grid(from_blocks(in_blocks(padded), header + [""] * (width - len(header)), source))
 
 
-def _sheets(source: Source) -> dict[str, _Rows]:
+def _sheets(source: Source, fractions: set[str]) -> dict[str, _Rows]:
+    """Each sheet's rows as text. That of the fractions stored as numbers joins `fractions`."""
     from openpyxl import load_workbook
 
     try:
         with warnings.catch_warnings(action="ignore"):
             book = load_workbook(io.BytesIO(source.data), read_only=True, data_only=True)
-            return _filled_rows(book, source)
+            return _filled_rows(book, source, fractions)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # openpyxl lets out whatever its zip and XML readers raise.
         raise source.unreadable("the workbook is damaged. Save it again from Excel.") from error
 
 
-def _filled_rows(book: Any, source: Source) -> dict[str, _Rows]:
+def _filled_rows(book: Any, source: Source, fractions: set[str]) -> dict[str, _Rows]:
     sheets: dict[str, _Rows] = {}
     seen = letters = 0
     for sheet in book.worksheets:
@@ -80,6 +83,7 @@ def _filled_rows(book: Any, source: Source) -> dict[str, _Rows]:
                     f"it has over {MAX_WORKBOOK_CELLS:,} cells, the limit. Save its jobs as .csv."
                 )
             cells = ["" if value is None else _text(value, book.epoch) for value in values]
+            fractions.update(c for c, v in zip(cells, values, strict=True) if type(v) is float)
             while cells and not cells[-1]:
                 cells.pop()
             if cells:

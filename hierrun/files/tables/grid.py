@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -31,6 +31,8 @@ class Grid:
     cells: pd.DataFrame
     # What parted the cells in the file. None where it has cells of its own, as a workbook has.
     delimiter: str | None = None
+    # Of a workbook: the text of the fractions that it holds as numbers, in nobody's notation.
+    stored_numbers: Set[str] | None = None
 
     @property
     def headings(self) -> list[str]:

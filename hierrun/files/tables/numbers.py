@@ -4,7 +4,7 @@ import functools
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 
 import numpy as np
 import pandas as pd
@@ -40,9 +40,17 @@ _CLOCK_PAIR = r"\d+:\d\d?"
 class Numbers:
     """Reads the numeric columns of one table, which share a decimal mark."""
 
-    def __init__(self, columns: Sequence[pd.Series], delimiter: str | None, source: Source) -> None:
-        self._columns = [cells for cells in columns if cells.dtype == "str"]
-        self._delimiter = delimiter
+    def __init__(
+        self,
+        columns: Sequence[pd.Series],
+        delimiter: str | None,
+        source: Source,
+        stored_numbers: Set[str] | None = None,
+    ) -> None:
+        self._stored = stored_numbers or set()
+        self._columns = [self._typed_in(cells) for cells in columns if cells.dtype == "str"]
+        # A workbook's text cells are as people wrote them, like those pasted from it with tabs.
+        self._delimiter = delimiter if stored_numbers is None else "\t"
         self._source = source
 
     def counts(self, cells: pd.Series, nouns: Sequence[str], *, whole: bool) -> _Parsed:
@@ -108,12 +116,15 @@ class Numbers:
 
         @functools.cache
         def mark_given(seen: str) -> str:
-            return self._decimal_mark(cells, seen, whole)
+            return self._decimal_mark(self._typed_in(cells), seen, whole)
 
         def parse_plain(text: str) -> float:
-            return parse(in_plain_digits(text, mark_given))
+            return parse(text if text in self._stored else in_plain_digits(text, mark_given))
 
         return each_distinct(cells, parse_plain, problem, plain_numbers(unit) if unit else None)
+
+    def _typed_in(self, cells: pd.Series) -> pd.Series:
+        return cells[~cells.isin(self._stored)] if self._stored else cells
 
     def _decimal_mark(self, cells: pd.Series, seen: str, whole: bool) -> str:
         """Which mark is the decimal one, given a number like 1,500 that has the mark `seen`."""

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from hierrun.files.source import FAULT, Source
+from hierrun.files.source import FAULT, Source, raise_if_out_of_memory
 from hierrun.files.tables.grid import Grid, unique_headings
 
 
@@ -20,6 +20,7 @@ def read(source: Source) -> Grid:
         # One at a time, so that the table is never in memory twice.
         columns = {name: _series(stored.pop(name)) for name in list(stored)}
     except (pa.ArrowException, OSError, UnicodeError, OverflowError, KeyError) as error:
+        raise_if_out_of_memory(error)
         raise source.unreadable("the Parquet file is damaged. Write it again.") from error
     cells = pd.DataFrame(columns, copy=False)
     cells[FAULT] = pd.Series(None, cells.index, dtype="str")
@@ -40,9 +41,13 @@ def _stored_columns(source: Source) -> dict[str, pa.ChunkedArray]:
     )
     coded = {chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page}
     flat = coded.intersection(about.schema.to_arrow_schema().names)
-    file = pq.ParquetFile(pa.BufferReader(source.data), read_dictionary=list(flat))
+    file = pq.ParquetFile(
+        pa.BufferReader(source.data), read_dictionary=list(flat), page_checksum_verification=True
+    )
     table = file.read(use_threads=False)
     table.validate(full=True)
+    if len(table) != about.num_rows:
+        raise pa.ArrowInvalid("rows are missing")
     return {
         name: column
         for name, column in zip(unique_headings(table.column_names), table.columns, strict=True)

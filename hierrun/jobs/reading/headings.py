@@ -8,7 +8,7 @@ from hierrun.files.report import listed
 from hierrun.files.tables.headings import LONGEST_HEADING, squeezed, without_unit
 from hierrun.files.values import BYTES_IN, SECONDS_IN
 from hierrun.jobs.config import Parameter
-from hierrun.jobs.reading.names import ALIASES, WALLTIME, column_called
+from hierrun.jobs.reading.names import ALIASES, OF_RESOURCES, WALLTIME, bare_nouns, column_called
 from hierrun.jobs.reading.source import ReadOptions, Source
 from hierrun.jobs.table import COLUMNS
 
@@ -27,6 +27,7 @@ _WITH_UNIT = {
     "max": "requested_walltime_s",
     "requested": "requested_walltime_s",
 }
+_RESOURCES = ("cpus", "nodes", "licence_tokens")
 _LAST = 100
 
 
@@ -71,6 +72,15 @@ class Vocabulary:
                 if stated is None or _takes_unit(column, stated):
                     own = _own_unit(column) if name == squeezed(column) else None
                     return Meaning(column, stated or own, rank)
+        return self._counted(squeezed(heading))
+
+    def _counted(self, name: str) -> Meaning | None:
+        """The meaning of `No. of elements` or `CPUs used`."""
+        for noun in bare_nouns(name, OF_RESOURCES):
+            column = self._names.get(noun, ("", 0))[0]
+            is_integer = column in self.parameters and self.parameters[column].type == "integer"
+            if column in _RESOURCES or (is_integer and noun in bare_nouns(name)):
+                return Meaning(column, None, _LAST)
         return None
 
     def score(self, cells: Sequence[str]) -> int:

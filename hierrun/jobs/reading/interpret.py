@@ -1,12 +1,13 @@
 """From a grid of text to jobs."""
 
 import re
+import shlex
 from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from hierrun.files.report import listed, quoted
+from hierrun.files.report import Heading, listed, quoted
 from hierrun.files.source import FAULT
 from hierrun.files.tables.cells import UNKNOWN_WORDS, as_text, faults_of, mark, renamed
 from hierrun.files.tables.grid import Grid
@@ -14,7 +15,7 @@ from hierrun.files.tables.headings import squeezed
 from hierrun.files.tables.numbers import Numbers, flags, is_total
 from hierrun.jobs.config import Parameter
 from hierrun.jobs.reading.headings import DURATIONS, SIZES, Meaning, Vocabulary, assign
-from hierrun.jobs.reading.names import STATE_CALLED
+from hierrun.jobs.reading.names import STATE_CALLED, bare_nouns
 from hierrun.jobs.reading.source import Source
 from hierrun.jobs.reading.units import find_units, read_quantities
 from hierrun.jobs.table import COLUMNS, FIRST_COLUMNS, LIVE_STATES, TEXT, TIMES
@@ -23,6 +24,7 @@ _State = Callable[[str], str | None]
 
 _NOUNS = {"cpus": ("cores", "cpus"), "nodes": ("nodes",), "licence_tokens": ("tokens",)}
 _LAST_ROWS = 5
+_SAMPLES, _SAMPLED_ROWS = 3, 200
 
 
 def read(
@@ -47,7 +49,7 @@ def read(
     jobs = cells[[FAULT]].copy()
     columns = _columns(cells, meanings, words)
     numeric = [c for name, c in columns.items() if not _is_text(name, words) and name not in TIMES]
-    numbers = Numbers(numeric, grid.delimiter, source)
+    numbers = Numbers(numeric, grid.delimiter, source, grid.stored_numbers)
     units = find_units(columns, {m.column: m.unit for m in meanings.values()}, numbers, source)
     read_quantities(jobs, columns, units, numbers, source)
     for name, column in columns.items():
@@ -60,12 +62,21 @@ def read(
             mark(jobs, faults)
 
     # In the file's order, so that reading what was written changes nothing.
+    used = {heading: m.column for heading, m in meanings.items() if m.column in jobs}
     for heading in grid.headings:
-        if heading in meanings and meanings[heading].column in jobs:
-            jobs[meanings[heading].column] = jobs.pop(meanings[heading].column)
+        if heading in used:
+            jobs[used[heading]] = jobs.pop(used[heading])
         else:
             name = f"{heading}_as_given" if heading in (*COLUMNS, *columns) else heading
             jobs[name] = _extra(cells[heading], grid.delimiter)
+        # hierrun's own headings, and those of a scheduler that it reads, hold no surprise.
+        if not (is_own or (is_history and heading in used and used[heading] in COLUMNS)):
+            field = used.get(heading)
+            unit = units.get(field or "")
+            samples = as_text(cells[heading].head(_SAMPLED_ROWS).dropna()).unique()[:_SAMPLES]
+            source.report.headings.append(
+                Heading(source.name, heading, field, unit, tuple(samples))
+            )
     return jobs
 
 
@@ -194,7 +205,8 @@ def _with_mesh_nodes(
     """The meanings, with large `Nodes` beside `Elements` taken as the mesh's."""
     headings = {meaning.column: heading for heading, meaning in meanings.items()}
     heading = headings.get("nodes", "")
-    if squeezed(heading) != "nodes" or "nodes" in words.mapped or "mesh_nodes" in headings:
+    is_unclear = "nodes" in bare_nouns(squeezed(heading))
+    if not is_unclear or "nodes" in words.mapped or "mesh_nodes" in headings:
         return meanings
 
     def digits(name: str) -> float:
@@ -203,6 +215,7 @@ def _with_mesh_nodes(
 
     is_mesh = "elements" in headings and "mesh_nodes" in words.parameters
     if is_mesh and digits("nodes") > max(digits("cpus") if "cpus" in headings else 0, 2):
-        source.assume(f"{heading!r} was read as mesh_nodes. If not, give --map nodes={heading}.")
+        option = shlex.quote(f"nodes={heading}")
+        source.assume(f"{heading!r} was read as mesh_nodes. If not, give --map {option}.")
         return meanings | {heading: Meaning("mesh_nodes")}
     return meanings

@@ -25,11 +25,13 @@ _NAMES = {
     "completedat completiontime stop fine ende fin",
     "runtime_s": "runtime elapsed elapsedtime duration actualruntime usedwalltime walltimeused "
     "resourcesusedwalltime executiontime exectime solvetime solutiontime runduration "
-    "laufzeit dauer durata duree duracion",
+    "totalruntime totalelapsedtime timeelapsed timetaken laufzeit rechenzeit "
+    "dauer durata duree duracion",
     "wait_s": "wait waittime waitingtime queuewait queuewaittime queuetime attesa wartezeit",
     "requested_walltime_s": "requestedwalltime walltimerequested walltimerequest reqwalltime "
     "walltimereq walltimelimit resourcelistwalltime timelimit requestedtime reqtime timereq "
-    "wallclockreq wallclocklimit requestedruntime maxruntime maxwalltime limit",
+    "requestedwallclock timerequested wallclockreq wallclocklimit requestedruntime "
+    "maxruntime maxwalltime limit",
     "nodes": "computenodes nnodes numnodes nodecount nodenum numberofnodes nodect allocnodes "
     "nodesreq reqnodes requestednodes hosts nodi knoten",
     "cpus": "ncpus ncpu cores ncores numcpus numcores cpucount corecount cpunum cpucores "
@@ -38,7 +40,7 @@ _NAMES = {
     "requested_memory_bytes": "requestedmemory memoryrequested memoryrequest requestedmem reqmem "
     "reqmemory memreq reqmemtotal memlimit memorylimit memory mem ram memoria speicher",
     "used_memory_bytes": "usedmemory memoryused usedmem memused maxrss peakmemory peakmem "
-    "maxmemory maxmem memorypeak memoryusage",
+    "maxmemory maxmem memorypeak memoryusage ramused usedram peakram",
     "workdir": "workingdirectory workingdir workdirectory cwd directory folder",
     "command": "commandline cmd submitline",
     "deck": "inputdeck inputfile deckfile deckpath",
@@ -48,6 +50,11 @@ _NAMES = {
 }
 # The time used, unless the table has a runtime too.
 WALLTIME = ("walltime", "wallclock", "wallclocktime", "wall")
+# Words around the name of what is counted.
+_BEFORE = "total totalnumberof numberof number noof no nrof nr numof num nbof nb n anzahl numerodi"
+_AFTER = "total count anzahl"
+# These say nothing more of a job's resources, but would turn a deck's setting into an outcome.
+OF_RESOURCES = ("used", "requested", "req", "allocated", "alloc")
 
 _STATE_WORDS = {
     "queued": "pending pend waiting submitted q qw",
@@ -78,3 +85,13 @@ def column_called(name: str) -> str | None:
     if squeezed(name) in WALLTIME:
         return "requested_walltime_s"
     return ALIASES.get(squeezed(name), (None, 0))[0]
+
+
+def bare_nouns(name: str, more_words: tuple[str, ...] = ()) -> list[str]:
+    """What a squeezed heading may count: `elements` for `noofelements` and `elementcount`."""
+    before, after = (("", *words.split(), *more_words) for words in (_BEFORE, _AFTER))
+    stems = [name.removeprefix(word) for word in before if name.startswith(word)]
+    nouns = [stem.removesuffix(word) for stem in stems for word in after if stem.endswith(word)]
+    plurals = [f"{stem.removesuffix('count')}s" for stem in stems if stem.endswith("count")]
+    # `Total CPU` and `CPU used` are times.
+    return [noun for noun in (*nouns, *plurals) if noun != "cpu"]

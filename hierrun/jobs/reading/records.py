@@ -11,6 +11,7 @@ from hierrun.files.report import quoted
 from hierrun.files.source import FAULT
 from hierrun.files.tables.dates import LAST_TIME_S
 from hierrun.files.tables.grid import batches
+from hierrun.jobs.reading.source import Source
 from hierrun.jobs.table import COLUMNS, TEXT, TIME
 
 _Record = TypeVar("_Record")
@@ -19,6 +20,7 @@ Job = dict[str, Any]
 
 # A crash can cut a line short, and the next record then follows it without a break.
 RUN_TOGETHER = "two records have run together"
+_FEWEST_OF_A_SITE = 10  # Fewer jobs may well be one person's on any cluster.
 _COUNT = re.compile(r"\d{1,12}")
 
 
@@ -65,6 +67,15 @@ def as_times(seconds: pd.Series) -> pd.Series:
 
 def reached(runtime_s: float | None, limit_s: float | None) -> bool:
     return runtime_s is not None and limit_s is not None and 0 < limit_s <= runtime_s
+
+
+def note_single_user(jobs: pd.DataFrame, source: Source, remedy: str) -> None:
+    """Warn of an export of one user's jobs: schedulers hide the others' without a word."""
+    if "user" not in jobs or source.options.keep_bad_rows:
+        return
+    users = jobs["user"].dropna()
+    if len(users) >= _FEWEST_OF_A_SITE and (users == users.iloc[0]).all():
+        source.assume(f"all its jobs are one user's. If the site has others, {remedy}.")
 
 
 def _parsed(

@@ -15,6 +15,7 @@ from hierrun.jobs.reading.source import Source
 from hierrun.jobs.table import TIMES
 
 _SPANS = {"runtime_s": ("start_time", "end_time"), "wait_s": ("submit_time", "start_time")}
+_LIMIT = "requested_walltime_s"
 _SAMPLE_ROWS = 1000
 
 
@@ -32,6 +33,9 @@ def find_units(
             units[name] = unit
         elif unit := _unit_from_times(name, columns, numbers, source):
             source.assume(f"{columns[name].name!r} is in {unit}, as the times beside it show.")
+            units[name] = unit
+        elif name == _LIMIT and (unit := _unit_from_runtimes(columns, units, numbers)):
+            source.assume(f"{columns[name].name!r} is in {unit}, as the runtimes beside it show.")
             units[name] = unit
         else:
             doubts[name] = example
@@ -54,7 +58,7 @@ def read_quantities(
         if name in SIZES:
             jobs[name], faults = numbers.sizes(columns[name], units[name])
         else:
-            is_limit = name == "requested_walltime_s"
+            is_limit = name == _LIMIT
             jobs[name], faults = numbers.durations(columns[name], units[name], is_limit=is_limit)
         mark(jobs, faults)
     runtime_s = jobs.get("runtime_s") if set(_SPANS["runtime_s"]) <= columns.keys() else None
@@ -96,6 +100,24 @@ def _unit_from_times(
         ratios = numbers.durations(cells[spans.index], unit)[0] / spans
         if ratios.between(0.8, 1.25).mean() > 0.5:
             return unit
+    return None
+
+
+def _unit_from_runtimes(
+    columns: Mapping[str, pd.Series], units: Mapping[str, str | None], numbers: Numbers
+) -> str | None:
+    """The unit of the limits: the least in which jobs keep to them, if more bears it out."""
+    if "runtime_s" not in units:
+        return None
+    runtimes = numbers.durations(columns["runtime_s"], units["runtime_s"])[0]
+    for unit in ("s", "min", "h"):
+        limits = numbers.durations(columns[_LIMIT], unit, is_limit=True)[0]
+        shares = (runtimes / limits.where(limits > 0)).dropna()
+        if (shares < 1.25).mean() >= 0.9:
+            # Some jobs are stopped at their limits, and people ask for whole minutes.
+            is_reached = shares.between(0.99, 1.05).sum() >= 3
+            is_round = unit == "s" and (limits.dropna() % 60 == 0).all() and limits.max() >= 1800
+            return unit if is_reached or is_round else None
     return None
 
 

@@ -4,8 +4,10 @@ import re
 
 import pandas as pd
 
+from hierrun.jobs.licences import licence_reader
 from hierrun.jobs.reading.records import RUN_TOGETHER, Job, collect, damage, unix_time
 from hierrun.jobs.reading.source import Source
+from hierrun.schedulers.pbs.licences import licences
 from hierrun.schedulers.pbs.resources import final_state, request_and_use
 
 _RECORD = re.compile(r"^\d\d/\d\d/\d{4} \d\d:\d\d:\d\d(?:\.\d+)?;([A-Za-z]);([^;\n]*);", re.M)
@@ -26,6 +28,7 @@ fits = _RECORD.search
 
 def read(source: Source) -> pd.DataFrame:
     deleted: set[str] = set()
+    among = licence_reader(source.options.solvers)
     last_line = source.data[source.data.rfind(b"\n") + 1 :].decode()
 
     def parse(line: str) -> Job | None:
@@ -44,7 +47,9 @@ def read(source: Source) -> pd.DataFrame:
         if "[]" in job_id:
             source.leave_out("array parents")
             return None
-        job = _job(job_id, _attributes(line[record.end() :]), job_id in deleted)
+        attributes = _attributes(line[record.end() :])
+        job = _job(job_id, attributes, job_id in deleted)
+        job["licence"] = licences(attributes, among)
         if kind == "E":
             return job
         if not (job["start_time"] and job["runtime_s"]):

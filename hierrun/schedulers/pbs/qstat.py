@@ -9,9 +9,12 @@ import pandas as pd
 
 from hierrun.files.source import FAULT
 from hierrun.files.tables.times import read_times
-from hierrun.jobs.reading.records import Job, collect, damage
+from hierrun.jobs.licences import licence_reader
+from hierrun.jobs.reading.records import Job, collect, damage, note_single_user
 from hierrun.jobs.reading.source import Source
+from hierrun.jobs.table import WAITING_STATES
 from hierrun.schedulers.pbs import lenient_json
+from hierrun.schedulers.pbs.licences import licences, wait_reason
 from hierrun.schedulers.pbs.resources import final_state, request_and_use
 
 _JOB = re.compile(r"^Job Id: *(\S+)", re.M | re.I)
@@ -98,6 +101,8 @@ def _flattened(attributes: dict[str, Any]) -> dict[str, str]:
 
 
 def _read(source: Source, records: Iterator[tuple[int, dict[str, str]]]) -> pd.DataFrame:
+    among = licence_reader(source.options.solvers)
+
     def parse(attributes: dict[str, str]) -> Job | None:
         if "[]" in attributes["id"] and not source.options.keep_bad_rows:
             source.leave_out("array parents")
@@ -105,9 +110,14 @@ def _read(source: Source, records: Iterator[tuple[int, dict[str, str]]]) -> pd.D
         if attributes.get("job_state") == "M" and not source.options.keep_bad_rows:
             source.leave_out("jobs moved to another server")
             return None
-        return _job({key: value.strip() for key, value in attributes.items()})
+        attributes = {key: value.strip() for key, value in attributes.items()}
+        job = _job(attributes) | {"licence": licences(attributes, among)}
+        if job["state"] in WAITING_STATES:
+            job["wait_reason"] = wait_reason(attributes, among)
+        return job
 
     jobs = collect(records, parse)
+    note_single_user(jobs, source, "export as an operator, or set query_other_jobs")
     texts = {column: jobs.pop(keys[0]) for column, keys in _TIMES.items() if keys[0] in jobs}
     times, faults = read_times(texts, jobs.get("runtime_s"), source)
     for fault in faults:

@@ -4,6 +4,8 @@ import itertools
 import re
 from collections.abc import Iterator
 
+import pandas as pd
+
 from hierrun.files.limits import MAX_LINES_ABOVE_HEADER
 from hierrun.files.tables.grid import Grid, from_blocks, in_blocks
 from hierrun.jobs.reading.source import Source
@@ -30,6 +32,9 @@ def read_sacct(source: Source) -> Grid:
     lines = _lines_after(head.count("\n", 0, rule.end()) + 1, source)
     rows = ((number, _cut(line, cuts) or [line]) for number, line in lines)
     grid = Grid(from_blocks(in_blocks(rows), header, source), " ")
+    source.remedy = "Export it with sacct --parsable2, which delimits the columns."
+    if "JobID" in grid.headings:
+        grid.cells["JobID"] = _with_cut_steps(grid.cells)
     if cut := [name for name in grid.headings if grid.cells[name].str.endswith("+").any()]:
         source.assume(f"sacct cut values of {', '.join(cut)} short. Export with --parsable2.")
     return grid
@@ -39,6 +44,7 @@ def read_squeue(source: Source) -> Grid:
     head = source.head()
     found = _SQUEUE_HEADER.search(head)
     assert found
+    source.remedy = "Export it with squeue --json, or with delimiters as in -o '%i|%u|%T|%j'."
     header, words = found[0].split(), list(re.finditer(r"\S+", found[0]))
     header_line = head.count("\n", 0, found.end()) + 1
     # A column is flush left or flush right, so one side of each gap is blank on nearly every line.
@@ -64,6 +70,18 @@ def read_squeue(source: Source) -> Grid:
 
     rows = ((number, cells(line)) for number, line in _lines_after(header_line, source))
     return Grid(from_blocks(in_blocks(rows), header, source), " ")
+
+
+def _with_cut_steps(cells: pd.DataFrame) -> pd.Series:
+    """The ids, mended where a step's was cut before its dot. A step has no user or partition."""
+    ids, only_of_jobs = cells["JobID"], cells.filter(["User", "Partition", "Timelimit"])
+    is_step = only_of_jobs.isna().all(axis=1) & (not only_of_jobs.empty)
+    if "JobName" in cells:
+        is_step |= cells["JobName"].isin(["batch", "extern"]) & only_of_jobs.empty
+    has_dot = ids.str.contains(".", regex=False)
+    is_step &= ids.str.endswith("+")
+    names = cells["JobName"].fillna("") if "JobName" in cells else "0"
+    return ids.mask(is_step, (ids.mask(is_step | has_dot).ffill() + "." + names).fillna(ids))
 
 
 def _lines_after(last: int, source: Source) -> Iterator[tuple[int, str]]:

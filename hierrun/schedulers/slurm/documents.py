@@ -1,5 +1,7 @@
 """Read `sacct --json` and `squeue --json`. Schemas vary, so each value's shape decides."""
 
+import itertools
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,6 +28,8 @@ _PATHS = {
     "Account": ("account", "account"),
     "Partition": ("partition", "partition"),
     "JobName": ("name", "name"),
+    "Comment": ("comment.job", "comment"),
+    "Licenses": ("licenses", "licenses"),
 }
 
 
@@ -45,22 +49,32 @@ def fields(job: Mapping[str, Any]) -> dict[str, object]:
 
 def _from_sacct(job: Mapping[str, Any]) -> dict[str, object]:
     asked, given = _counts(_at(job, "tres.requested")), _counts(_at(job, "tres.allocated"))
-    steps = _at(job, "steps")
-    peaks = [
-        # Slurm files a step's memory use under "requested".
-        _counts(_at(step, f"tres.requested.{statistic}")).get("mem", 0)
-        for step in (steps if isinstance(steps, list) else ())
-        for statistic in ("max", "total")
-    ]
+    tres = [f"mem={given['mem']}M"] if "mem" in given else []
+    tres += [f"{kind}={n}" for kind, n in (given or asked).items() if kind.startswith("license/")]
     return {
         "JobID": _job_id(job, "array.job_id array.task_id array.task het.job_id het.job_offset"),
         "State": _state(_at(job, "state.current")),
         "NCPUS": given.get("cpu") or asked.get("cpu"),
         "ReqNodes": asked.get("node"),
         "ReqMem": f"{asked['mem']}M" if "mem" in asked else _memory(_at(job, "required")),
-        "AllocTRES": f"mem={given['mem']}M" if "mem" in given else None,
-        "MaxRSS": max(peaks, default=None),
+        "AllocTRES": ",".join(tres),
+        "MaxRSS": _peak_memory(_at(job, "steps")),
     }
+
+
+def _peak_memory(steps: object) -> int:
+    """The most that steps held together. Slurm files their use under "requested"."""
+    largest, changes = 0, []
+    for step in steps if isinstance(steps, list) else ():
+        task, total = (
+            _counts(_at(step, f"tres.requested.{statistic}")).get("mem", 0)
+            for statistic in ("max", "total")
+        )
+        largest = max(largest, task, total)
+        start, end = _at(step, "time.start"), _at(step, "time.end")
+        if isinstance(start, int) and isinstance(end, int):
+            changes += [(start, total), (end or math.inf, -total)]
+    return max([largest, *itertools.accumulate(change for _, change in sorted(changes))])
 
 
 def _from_squeue(job: Mapping[str, Any]) -> dict[str, object]:
@@ -111,8 +125,13 @@ def _state(state: object) -> object:
 
 def _counts(tres: object) -> dict[str, int]:
     items = tres if isinstance(tres, list) else []
-    pairs = ((_at(item, "type"), _whole(_at(item, "count"))) for item in items)
-    return {str(kind): count for kind, count in pairs if isinstance(count, int) and count > 0}
+    pairs = ((_kind(item), _whole(_at(item, "count"))) for item in items)
+    return {kind: count for kind, count in pairs if isinstance(count, int) and count > 0}
+
+
+def _kind(resource: object) -> str:
+    kind = str(_at(resource, "type"))
+    return f"license/{_at(resource, 'name')}" if kind == "license" else kind
 
 
 def _memory(required: object) -> str | None:

@@ -1,6 +1,8 @@
 """Read the headings that have a meaning of Slurm's own. The others are read like any table's."""
 
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -24,8 +26,10 @@ from hierrun.files.tables.headings import squeezed
 from hierrun.jobs.reading import interpret
 from hierrun.jobs.reading.headings import Vocabulary
 from hierrun.jobs.reading.names import STATE_CALLED
+from hierrun.jobs.reading.records import note_single_user
 from hierrun.jobs.reading.source import Source
-from hierrun.schedulers.slurm import ids, values
+from hierrun.jobs.table import WAITING_STATES
+from hierrun.schedulers.slurm import ids, steps, values
 
 _IDS = ("jobid", "jobidraw")
 _OWN_HEADINGS = {"elapsed", "elapsedraw", "timelimit", "timelimitraw", "time_limit", "partition"}
@@ -36,22 +40,31 @@ _TEXTS = {
     "account": "account",
     "workdir": "workdir",
     "command": "submitline command",
+    "comment": "comment",
+    "licence": "licenses",
 }
 _REASONS = "reason nodelistreason"
 _LEAST_MEMORY = "minmemory minmemor"
 _TRES = "alloctres tresalloc reqtres"
+_BANNER = re.compile(r"\s*CLUSTER: *(\S+)")
+# Among the options of a command, and not among those of the script that follows them.
+_LICENCE_OPTION = r"^\S+(?: -\S+(?: [^- ]\S*)?)*? (?:-L ?|--licenses[= ])(?P<licence>\S+)"
 
 
 def is_slurm(headings: Sequence[str], delimiter: str | None) -> bool:
     names = {heading.strip().lower() for heading in headings}
-    return bool(names & set(_IDS)) and (delimiter in ("|", " ") or bool(names & _OWN_HEADINGS))
+    return bool(names & set(_IDS)) and (
+        delimiter in ("|", "\x1f", " ") or bool(names & _OWN_HEADINGS)
+    )
 
 
 def read(grid: Grid, source: Source) -> pd.DataFrame:
     table = _Table(grid, source)
+    table.fold_banners()
     table.fold_steps()
     own = table.read()
-    jobs = interpret.read(Grid(table.cells.assign(**own), grid.delimiter), source, is_history=True)
+    jobs = interpret.read(replace(grid, cells=table.cells.assign(**own)), source, is_history=True)
+    note_single_user(jobs, source, "export with --allusers as root: PrivateData hides them")
     jobs = _settle_attempts(jobs, table.had_nodes)
     return jobs if source.options.keep_bad_rows else ids.expand_arrays(jobs, source)
 
@@ -65,19 +78,31 @@ class _Table:
         self.mapped = Vocabulary(source.options).mapped
         self.had_nodes: np.ndarray | bool = False
 
+    def fold_banners(self) -> None:
+        """Give each job the cluster that `squeue --clusters` names above its part of the list."""
+        if not (first := _BANNER.match(self.source.head())):
+            return
+        is_banner = self.cells.iloc[:, 0].str.startswith("CLUSTER:")
+        rows = self.cells[is_banner].drop(columns=FAULT).fillna("").to_numpy()
+        names = pd.Series(None, self.cells.index, dtype="str")
+        names[is_banner] = ["".join(row).removeprefix("CLUSTER:").strip() for row in rows]
+        self.cells = self.cells.assign(cluster=names.ffill().fillna(first[1]))[~is_banner]
+
     def fold_steps(self) -> None:
         """Drop the steps' rows, and give each job the peak memory that only they record."""
         job_ids = self._take(" ".join(_IDS), mask=False)
         has_digit_first = job_ids.between("0", ":", inclusive="left")
         if job_ids.notna().any():
             mark(self.cells, faults_of(job_ids[~has_digit_first].fillna(""), "is not a job's id"))
-        used = self._used_memory()
+        used, totals = self._used_memory()
         is_step = (job_ids.str.contains(".", regex=False) & self.cells[FAULT].isna()).to_numpy()
         is_step = is_step & ~job_ids.str.endswith(("..", "]")).to_numpy()  # A long list of tasks.
         if is_step.any() and used.notna().any():
             owner = ids.owners(job_ids, is_step)
-            peaks = np.full(len(used), np.nan)
-            np.fmax.at(peaks, owner[owner >= 0], used.to_numpy()[owner >= 0])
+            peaks = steps.largest(used.to_numpy(), owner)
+            if totals.notna().any():
+                spans = [self.cells[name] for name in map(self._find, ("start", "end")) if name]
+                peaks = np.maximum(peaks, steps.together(totals.to_numpy(), owner, job_ids, spans))
             used = pd.Series(peaks, used.index)
         self.cells["job_id"] = job_ids
         if used.notna().any():
@@ -96,8 +121,8 @@ class _Table:
         nodes = self._count("nnodes allocnodes nodes reqnodes", "node", tres)
         cpus = self._count("ncpus alloccpus cpus reqcpus", "cpu", tres)
         own = {column: self._text(names) for column, names in _TEXTS.items() if self._find(names)}
-        own |= {
-            "state": self._state(),
+        own |= self._state_and_reason() | {
+            "licence": _licences(own, tres, self.cells.index),
             "runtime_s": self._duration("runtime_s", "elapsedraw", 1, "elapsed time"),
             "requested_walltime_s": self._duration(
                 "requested_walltime_s", "timelimitraw", 60, "timelimit timelimi"
@@ -138,12 +163,15 @@ class _Table:
         mark(self.cells, faults)
         return numbers
 
-    def _state(self) -> pd.Series:
+    def _state_and_reason(self) -> dict[str, pd.Series]:
         state = renamed(self._take("state st"), self._state_called)
         if not self._find(_REASONS):
-            return state
-        is_held = self._take(_REASONS).str.match(r"\(?(JobHeld|.*held)")
-        return state.mask((state == "queued") & is_held, "held")
+            return {"state": state}
+        reasons = self._take(_REASONS).where(state.isin(WAITING_STATES))
+        return {
+            "state": state.mask(reasons.str.match(r"\(?(JobHeld|.*held)"), "held"),
+            "wait_reason": renamed(reasons, values.wait_reason),
+        }
 
     def _state_called(self, text: str) -> str:
         """The state that a word means. An unknown word is kept, to be reported later."""
@@ -210,17 +238,17 @@ class _Table:
             )
         return memory.fillna(least)
 
-    def _used_memory(self) -> pd.Series:
-        """Peak memory: the sum over a step's tasks if given, or else MaxRSS, the largest task's."""
-        used = pd.Series(np.nan, self.cells.index)
+    def _used_memory(self) -> tuple[pd.Series, pd.Series]:
+        """Each row's peak, and its sum over tasks. Without that the peak is the largest task's."""
+        largest = totals = pd.Series(np.nan, self.cells.index)
         if self.source.options.unit_of("used_memory_bytes"):
-            return used
+            return largest, totals
         if self._find("maxrss"):
-            used = self._sizes(self._take("maxrss"))
-        if self._find("tresusageintot"):
-            totals = _in_tres(self._take("tresusageintot"), "mem")
-            used = self._sizes(totals).replace(0, np.nan).fillna(used)
-        return used
+            largest = self._sizes(self._take("maxrss"))
+        if not self._find("tresusageintot"):
+            return largest, totals
+        totals = self._sizes(_in_tres(self._take("tresusageintot"), "mem")).replace(0, np.nan)
+        return totals.fillna(largest), totals
 
     def _sizes(self, cells: pd.Series) -> pd.Series:
         return self._parsed(cells, values.used_size, "is not a size", kilobytes)
@@ -228,8 +256,24 @@ class _Table:
 
 def _in_tres(cells: pd.Series, resource: str) -> pd.Series:
     """The `4` of `cpu=4,mem=8G`. An amount that ends in `+` was cut short."""
-    found = pc.extract_regex(as_arrow(cells), rf"(?:^|,){resource}=(?P<amount>[^,+]+)(?:,|$)")
+    return _extracted(cells, rf"(?:^|,){resource}=(?P<amount>[^,+]+)(?:,|$)")
+
+
+def _extracted(cells: pd.Series, pattern: str) -> pd.Series:
+    found = pc.extract_regex(as_arrow(cells), pattern)
     return pd.Series(pd.array(found.flatten()[0], "str"), cells.index, name=cells.name)
+
+
+def _licences(texts: dict[str, pd.Series], tres: list[pd.Series], index: pd.Index) -> pd.Series:
+    """From Licenses, or else from the TRES, which hold only those that the site tracks, or `-L`."""
+    found = texts.get("licence", pd.Series(None, index, dtype="str"))
+    for cells in tres:
+        if (has_one := cells.str.contains("license/", regex=False)).any():
+            found = found.fillna(renamed(cells.where(has_one), values.licences))
+    commands = texts.get("command")
+    if commands is not None and (has_one := commands.str.contains(" -L| --licenses")).any():
+        found = found.fillna(_extracted(commands.where(has_one), _LICENCE_OPTION))
+    return found
 
 
 def _settle_attempts(jobs: pd.DataFrame, had_nodes: np.ndarray | bool) -> pd.DataFrame:

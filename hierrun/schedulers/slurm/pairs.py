@@ -15,9 +15,10 @@ _KEY = re.compile(r"\s([A-Z][\w/:]*)=")
 _FREE_TEXT = {
     "JobName": re.compile(r"\s(?:Job)?Name=(.*?)(?=\s(?:UserId|JobState)=|$)", re.M),
     "SubmitLine": re.compile(r"\sCommand=(.*?)(?=\s(?:SubmitLine|WorkDir)=|$)", re.M),
+    "Comment": re.compile(r"\sComment=(.*?)(?=\s(?:Std\w+|Power|\w*Tres\w*|Mail\w+)=|$)", re.M),
 }
 _NO_TASK = str(2**32 - 2)
-_AS_IN_SACCT = "Cluster Account Partition Reason ReqTRES AllocTRES NodeList WorkDir"
+_AS_IN_SACCT = "Cluster Account Partition Reason ReqTRES AllocTRES NodeList WorkDir Licenses"
 _HEADINGS = {
     "UserId": "User",
     "GroupId": "Group",

@@ -13,19 +13,28 @@ _DURATION = re.compile(r"(?:(\d{1,20})-)?(\d{1,20})(?::(\d{1,9}))?(?::(\d{1,9}))
 _MEMORY = re.compile(r"(\d{1,20}(?:\.\d+)?)(?:([kmgtp])i?b?)?([cn?]?)", re.IGNORECASE)
 
 _STATES = {
-    "queued": "PENDING PD",
+    "queued": "PENDING PD EXPEDITING",
     "held": "REQUEUE_HOLD RH RESV_DEL_HOLD RD SPECIAL_EXIT SE",
     "running": "RUNNING R SUSPENDED S COMPLETING CG CONFIGURING CF STOPPED ST SIGNALING SI "
-    "STAGE_OUT SO",
+    "STAGE_OUT SO POWER_UP_NODE",
     "completed": "COMPLETED CD",
     "failed": "FAILED F",
     "timeout": "TIMEOUT TO",
     "out_of_memory": "OUT_OF_MEMORY OOM",
     "cancelled": "CANCELLED CA PREEMPTED PR REQUEUED RQ REQUEUE_FED RF RESIZING RS DEADLINE DL "
     "REVOKED RV",
-    "node_failure": "NODE_FAIL NF BOOT_FAIL BF",
+    "node_failure": "NODE_FAIL NF BOOT_FAIL BF LAUNCH_FAILED",
 }
 STATE_OF = {word: state for state, words in _STATES.items() for word in words.split()}
+# The first that fits counts. A narrow column may have cut the reason short.
+_WAIT_REASONS = {
+    "never": r"DependencyN|Partition(Time|Node|Conf)|BadConstr|Invalid(Acc|QOS)|\w+NotAllow"
+    r"|(QOS|Assoc)Max\w+Per(Job|Node)|QOSMaxWall|AssocMaxWall|QOSMin",
+    "licence": r"\w*Licens",
+    "dependency": r"Dependency",
+    "limit": r"QOS|Assoc|Max|JobArrayTask",
+    "resources": r"Resources|Priority|ReqNodeNot|Nodes.required",
+}
 
 
 def seconds(text: str) -> float:
@@ -66,6 +75,18 @@ def state(text: str) -> str | None:
     cut = word.removesuffix("+")
     states = {state for name, state in STATE_OF.items() if name.startswith(cut)}
     return STATE_OF.get(cut) or (states.pop() if len(states) == 1 else None)
+
+
+def wait_reason(text: str) -> str | None:
+    """One of the job table's WAIT_REASONS, for Slurm's own."""
+    fitting = (name for name, start in _WAIT_REASONS.items() if re.match(start, text.lstrip("(")))
+    return next(fitting, None)
+
+
+def licences(tres: str) -> str | None:
+    """`abaqus:16` for `cpu=4,license/abaqus=16`."""
+    found = re.findall(r"(?:^|,)license/([^,=]+)=(\d{1,9}(?:\.\d+(?=K))?K?)(?=,|$)", tres)
+    return ",".join(f"{name}:{count(amount)}" for name, amount in found) or None
 
 
 def raw_number(text: str) -> float:
