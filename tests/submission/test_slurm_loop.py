@@ -1,5 +1,6 @@
 """The whole loop on a real Slurm, with CalculiX jobs."""
 
+import io
 import json
 import os
 import random
@@ -16,10 +17,10 @@ import pandas as pd
 import pytest
 
 from tests import needs
+from tests.slurm import started, wait_for
 from tools.sample import calculix
 from tools.sample.mesh import random_mesh
 
-TOOL = Path(__file__).parents[2] / "tools" / "slurm_cluster.sh"
 # Loopback inside the cluster's own namespace, where no port is taken.
 SERVER = "http://127.0.0.1:8642"
 NAME = 'it\'s "$(touch hacked)" `touch hacked`'
@@ -32,63 +33,42 @@ sleep 1
 """
 
 
-class Cluster:
-    def __init__(self, folder):
-        self.folder, self.log = folder, folder / "completed.log"
-        self.prefix = [str(TOOL), "run", str(folder)]
-
-    def run(self, *command, **options):
-        words = [*self.prefix, *map(str, command)]
-        done = subprocess.run(words, capture_output=True, text=True, timeout=120, **options)
-        assert done.returncode == 0, done.stderr
-        return done
-
-    def wait_until_ended(self, count):
-        wait_for(lambda: self.log.exists() and self.log.read_text().count("JobId=") >= count)
-        time.sleep(1)  # So that the next job is submitted after these ended, even in whole seconds.
-
-    @contextmanager
-    def serving(self, model):
-        log = self.folder / "server.log"
-        # The tool's shell stays the parent, so the server says its own process id.
-        serve = shlex.join([sys.executable, "-m", "hierrun", "serve", "--model", str(model)])
-        command = [*self.prefix, "sh", "-c", f"echo $$; exec {serve} 2>{shlex.quote(str(log))}"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as shell:
-            pid = int(shell.stdout.readline())
-            try:
-                wait_for(lambda: shell.poll() or (log.exists() and "Listening" in log.read_text()))
-                assert shell.poll() is None, log.read_text()
-                yield pid, log
-            finally:
-                if shell.poll() is None:
-                    os.kill(pid, signal.SIGKILL)
+def wait_until_ended(cluster, count):
+    wait_for(lambda: cluster.log.exists() and cluster.log.read_text().count("JobId=") >= count)
+    time.sleep(1)  # So that the next job is submitted after these ended, even in whole seconds.
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 180
-    while not condition():
-        assert time.monotonic() < deadline, "it did not happen in three minutes"
-        time.sleep(0.2)
+@contextmanager
+def serving(cluster, model):
+    log = cluster.folder / "server.log"
+    # The tool's shell stays the parent, so the server says its own process id.
+    serve = shlex.join([sys.executable, "-m", "hierrun", "serve", "--model", str(model)])
+    command = [*cluster.prefix, "sh", "-c", f"echo $$; exec {serve} 2>{shlex.quote(str(log))}"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as shell:
+        pid = int(shell.stdout.readline())
+        try:
+            wait_for(lambda: shell.poll() or (log.exists() and "Listening" in log.read_text()))
+            assert shell.poll() is None, log.read_text()
+            yield pid, log
+        finally:
+            if shell.poll() is None:
+                os.kill(pid, signal.SIGKILL)
 
 
 @pytest.fixture
 def cluster(tmp_path, monkeypatch):
-    needs.require(os.geteuid() == 0, "root, to start Slurm")
-    programs = {name: needs.program(name) for name in ("sbatch", "ccx")}
+    needs.program("ccx")
     needs.module("uvicorn")
-    cluster = Cluster(tmp_path / "loop")
-    cluster.folder.mkdir()
-    settings = "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0\n"
-    (cluster.folder / "extra.conf").write_text(settings)
-    # This sbatch reaches the cluster from outside, so that hierrun can run in the test's process.
-    (tmp_path / "bin").mkdir()
-    cluster.sbatch, wrapper = programs["sbatch"], tmp_path / "bin" / "sbatch"
-    wrapper.write_text(f'#!/bin/sh\nexec {shlex.join([*cluster.prefix, cluster.sbatch])} "$@"\n')
-    wrapper.chmod(0o755)
-    subprocess.run([TOOL, "start", cluster.folder], check=True, env=os.environ | {"TZ": "UTC"})
-    monkeypatch.setenv("PATH", f"{wrapper.parent}:{os.environ['PATH']}")
-    yield cluster
-    subprocess.run([TOOL, "stop", cluster.folder], check=True)
+    with started(tmp_path / "loop") as cluster:
+        # This sbatch reaches the cluster from outside, so that hierrun can run in our process.
+        (tmp_path / "bin").mkdir()
+        wrapper = tmp_path / "bin" / "sbatch"
+        wrapper.write_text(
+            f'#!/bin/sh\nexec {shlex.join([*cluster.prefix, cluster.sbatch])} "$@"\n'
+        )
+        wrapper.chmod(0o755)
+        monkeypatch.setenv("PATH", f"{wrapper.parent}:{os.environ['PATH']}")
+        yield cluster
 
 
 def write_job(folder, rng):
@@ -133,7 +113,7 @@ def test_the_loop(cluster, hierrun, tmp_path, monkeypatch, capsys):
 
     # A new site has no model, but its jobs go in and their decks are kept.
     submit(10)
-    cluster.wait_until_ended(10)
+    wait_until_ended(cluster, 10)
     assert retrain()["replaced"]
 
     submit(10, "--model", model, "--hold")
@@ -142,13 +122,13 @@ def test_the_loop(cluster, hierrun, tmp_path, monkeypatch, capsys):
     held = [job for job in scored if job["state"] == "held"]
     assert [job["predicted_runtime_s"] > 0 for job in held] == [True] * 10
     cluster.run("scontrol", "release", ",".join(job["job_id"] for job in held))
-    cluster.wait_until_ended(20)
+    wait_until_ended(cluster, 20)
 
     hook = succeed("hook", "slurm", "--server", SERVER, "--timeout", 8).out
     (cluster.folder / "cli_filter.lua").write_text(hook)
     with (cluster.folder / "slurm.conf").open("a") as settings:
         settings.write("CliFilterPlugins=lua\nDebugFlags=NO_CONF_HASH\n")
-    with cluster.serving(model) as (pid, server_log):
+    with serving(cluster, model) as (pid, server_log):
         submit(8, "--model", model)
         nodes = new_job()
         python = ["env", f"PATH={Path(cluster.sbatch).parent}", sys.executable, "-m", "hierrun"]
@@ -163,7 +143,7 @@ def test_the_loop(cluster, hierrun, tmp_path, monkeypatch, capsys):
         assert run.stderr.startswith("hierrun: Most likely"), run.stderr
         hooked = run.stdout.strip()
         assert len(list(records.iterdir())) == 30
-        cluster.wait_until_ended(30)
+        wait_until_ended(cluster, 30)
         assert not Path("hacked").exists()
 
         before, verdict = model.read_bytes(), retrain()
@@ -179,6 +159,11 @@ def test_the_loop(cluster, hierrun, tmp_path, monkeypatch, capsys):
     assert "refused" in unchanged_submission(cluster)
     (cluster.folder / "cli_filter.lua").write_text(hook.replace(sys.executable, "/gone/python"))
     assert unchanged_submission(cluster) == ""
+    # As the install steps say: a node needs no hierrun, but it does need the file.
+    cluster.run("srun", "--test-only", "true")
+    (cluster.folder / "cli_filter.lua").unlink()
+    with pytest.raises(AssertionError, match="cli_filter"):
+        cluster.run("srun", "--test-only", "true")
 
     jobs = pd.read_csv(table, dtype={"job_id": str}).set_index("job_id")
     assert set(jobs["state"]) == {"completed"}
@@ -198,6 +183,21 @@ def test_the_loop(cluster, hierrun, tmp_path, monkeypatch, capsys):
     card = succeed("scorecard", cluster.log, records, "--timezone", "UTC").out
     with capsys.disabled():
         print(f"\n{card}{verdict['reason']}", file=sys.stderr)
+
+
+def test_jobs_without_a_script_file(cluster, hierrun, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HIERRUN_RECORDS", str(tmp_path))
+    for typed in (["--wrap", "echo wrap >>ran"], ["--scheduler=slurm", "--", "touch", "a b"]):
+        assert hierrun("submit", "--wait", *typed).status == 0
+    for typed in ([], ["--", "piped"]):
+        script = b"#!/bin/sh\necho ${1:-stdin} >>ran\n"
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(script)))
+        assert hierrun("submit", "-", "--wait", *typed).status == 0
+    assert Path("ran").read_text().split() == ["wrap", "stdin", "piped"]
+    assert Path("a b").exists()
+    names = [json.loads(path.read_text())["job"]["name"] for path in tmp_path.glob("*.json")]
+    assert sorted(names) == ["sbatch", "sbatch", "wrap", "wrap"]
 
 
 def unchanged_submission(cluster):
