@@ -11,6 +11,9 @@ from hierrun.features.queue.cluster import waits
 from hierrun.history.complete import derive
 from hierrun.predictor.wait import LEAST_JOBS
 
+# A server takes a moment to queue a job, which is no hold.
+_QUEUEING_S = 5
+
 
 def with_waits(jobs: pd.DataFrame) -> pd.DataFrame:
     """A caller's own table may have the times, and leave the wait unsaid."""
@@ -43,7 +46,7 @@ class Census:
             "unknown": np.ones(len(facts), dtype=bool),
         }
         counts = np.bincount(np.argmax(list(kinds.values()), axis=0), minlength=len(kinds))
-        released = kinds["known"] & (facts["eligible_time"] > facts["submit_time"])
+        released = kinds["known"] & (facts["eligible_time"] > facts["submit_time"] + _QUEUEING_S)
         return cls(
             waited=int((seconds > 0).sum()),
             released=int(released.sum()),
