@@ -157,7 +157,7 @@ def _from_script(
     script, piped = STANDARD_INPUT if name == "-" else Path(name), None
     if script == STANDARD_INPUT:
         with suppress(OSError):
-            piped = sys.stdin and sys.stdin.buffer.read()
+            piped = sys.stdin.buffer.read() if sys.stdin else None
         if not piped:
             raise InputError(f"Name the script before any option, or pipe one in: {_USAGE}")
     elif not _is_there(script):

@@ -79,7 +79,7 @@ def test_each_scheduler(submit, monkeypatch, site_model, directive, reply, job_i
         ("#SBATCH -n 1\n#PBS -l walltime=1:00:00", []),
         ("#PBS -N x", ["-lwalltime=10"]),
         ("#PBS -l min_walltime=10", []),
-        ("#BSUB -W 5", []),
+        ("#BSUB -W 5 -We 1", []),
     ],
 )
 def test_a_users_limit_is_never_touched(submit, model, directive, arguments):
