@@ -9,7 +9,7 @@ from hierrun.progress.outlook import Job
 from hierrun.progress.watch import watches_of
 
 _SOLVING = "GAMG:  Solving for p, Initial residual = 0.05, Final residual = 7e-07\n" * 28
-_TRIES = 5
+_TRIES = 3
 
 
 def write_log(path: Path, size: int) -> int:

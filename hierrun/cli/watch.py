@@ -98,7 +98,6 @@ def _start(text: str | None, asking: Asking) -> float | None:
 
 def _listed(path: Path, given: "Job", asking: Asking, model: "SiteModel | None") -> list["Watch"]:
     """A watch on each running job of a listing."""
-    from hierrun.answers.scoring import with_decks
     from hierrun.bundle.live import saved_at
     from hierrun.files.source import Unreadable
     from hierrun.history import read_history
@@ -119,6 +118,8 @@ def _listed(path: Path, given: "Job", asking: Asking, model: "SiteModel | None")
             f"{path}: {len(jobs):,} of {display.counted(len(reading.jobs), 'job')} running."
         )
     if model:
+        from hierrun.answers.scoring import with_decks
+
         jobs, _ = with_decks(jobs, model.solvers)
     saved, scheduler = saved_at(path, asking.clock.at), scheduler_of(reading.report.formats)
     watches = listed_watches(jobs, saved, scheduler, given.zone).values()
@@ -129,9 +130,11 @@ def _looks(
     watches: Sequence["Watch"], asking: Asking, model: "SiteModel | None"
 ) -> Iterator[list["Outlook"]]:
     """The runs as they stand, again and again."""
-    from hierrun.progress.prior import Priors
+    priors = None
+    if model and watches:
+        from hierrun.progress.prior import Priors
 
-    priors = Priors(model, watches, asking.user) if model and watches else None
+        priors = Priors(model, watches, asking.user)
     while True:
         now = _now(asking.clock)
         outlooks = [watch.look(now) for watch in watches]

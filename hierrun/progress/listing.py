@@ -67,7 +67,7 @@ def with_trails(
         answer, outlook = answers.loc[[index]].to_dict("records")[0], watch.look(now.timestamp())
         if outlook.state != "running" or pd.notna(answer["error"]):
             continue
-        changes: dict[str, object] = {"notes": (*answer["notes"], *outlook.warnings)}
+        changes: dict[str, Any] = {"notes": (*answer["notes"], *outlook.warnings)}
         if outlook.left:
             changes = _by_trail(outlook.with_prior(prior_in(answer, outlook.elapsed_s)), answer)
             if answer["sample"]:
@@ -86,12 +86,12 @@ def _start(listed: Mapping[str, Any], saved: datetime) -> float | None:
     return listed["start_time"].timestamp() if "start_time" in listed else None
 
 
-def _by_trail(outlook: Outlook, answer: Answer) -> dict[str, object]:
+def _by_trail(outlook: Outlook, answer: Answer) -> dict[str, Any]:
     """Every field of an answer that depends on how long the job runs."""
     left, elapsed_s = outlook.left or TimeLeft(0, 0), outlook.elapsed_s or 0
     # The model knows whether this site enforces its limits.
     is_enforced = pd.notna(answer["limit_outlook"])
-    limit_s = max(outlook.job.limit_s or np.inf, elapsed_s) if is_enforced else np.inf
+    limit_s: float = max(outlook.job.limit_s or np.inf, elapsed_s) if is_enforced else np.inf
     finish = elapsed_s + np.array([left.median_s, left.low_s, left.high_s])
     held = finish.clip(max=limit_s)
     edges = np.array([float(edge) for edge in answer["edges_s"].split(",") if edge])
