@@ -1,6 +1,6 @@
 """Score a queue listing: a row out for each row in, whatever is wrong with it."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +11,7 @@ from hierrun.jobs.solvers import Solvers
 from hierrun.jobs.table import LIVE_STATES
 from hierrun.predictor.runtime import DEFAULT_RISK
 from hierrun.predictor.wait.outlook import LISTING_NOTES
+from hierrun.progress.listing import with_trails
 
 LIKELY = 0.5
 
@@ -25,17 +26,23 @@ def score_jobs(
     at: datetime | None = None,
     risk: float = DEFAULT_RISK,
     received: datetime | None = None,
+    reads_logs: bool = False,
+    zone: tzinfo | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Each job with its answer, and those of their notes that are about the listing itself.
 
     A row that was read with an `error` keeps it, and gets no answer.
     Jobs that are queued or running are also the state of the queue, as it was when `received`.
+    With `reads_logs`, running jobs go by the logs in their folders, whose dates are in `zone`.
     """
     damage = jobs.reindex(columns=["error"])["error"].astype("str")
-    if jobs["state"][damage.isna()].isin(LIVE_STATES).any():
-        model = model.with_listing(jobs[damage.isna()], None, received or at or datetime.now(UTC))
-    answers = model.answer_table(jobs[damage.isna()], user=user, time=at, risk=risk)
+    sound, now = jobs[damage.isna()], at or datetime.now(UTC)
+    if sound["state"].isin(LIVE_STATES).any():
+        model = model.with_listing(sound, None, received or now)
+    answers = model.answer_table(sound, user=user, time=at, risk=risk)
     noted = set().union(*answers["notes"])
+    if reads_logs:
+        answers = with_trails(answers, sound, saved=received or now, now=now, zone=zone)
     answers["notes"] = [" ".join(notes) or None for notes in answers["notes"]]
     answers = answers.drop(columns="p_finish_class").reindex(jobs.index)
     answers["error"] = damage.fillna(answers["error"].astype("str"))

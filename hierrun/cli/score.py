@@ -46,7 +46,16 @@ def command(queue_file: Path, out: Path | None, risk: float, as_json: bool, aski
     if len(warnings) > 5:
         output.warn(f"... and {len(warnings) - 5:,} more warnings about decks.")
     received = saved_at(queue_file, clock.at)
-    scored, notes = score_jobs(model, jobs, user=user, at=clock.at, risk=risk, received=received)
+    scored, notes = score_jobs(
+        model,
+        jobs,
+        user=user,
+        at=clock.at,
+        risk=risk,
+        received=received,
+        reads_logs=True,
+        zone=clock.zone,
+    )
     if out:
         write_table(scored, out)
     if as_json:

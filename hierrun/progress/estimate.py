@@ -30,7 +30,8 @@ def time_left(trail: Trail, course: Course) -> TimeLeft | None:
     if not course.end or not trail.has_clock:
         return None
     position, to_go, later_steps = _whereabouts(trail, course)
-    if to_go <= 0 and not later_steps:
+    # Rounding leaves a sliver of the last increment.
+    if to_go <= np.fmax(trail.time_step[-1] / 100, 0) and not later_steps:
         return TimeLeft(0, 0)
     work, clock_s = trail.work - trail.work[0], _without_pause(trail.clock_s, trail.work)
     if work[-1] <= 0 or clock_s[-1] <= 0 or position[-1] <= position[0]:

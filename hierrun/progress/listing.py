@@ -22,8 +22,8 @@ def listed_watches(
 ) -> dict[Hashable, Watch]:
     """A watch on each running job, by its row, in a listing that was `saved` at a time."""
     running = {}
-    for index, row in jobs[jobs["state"] == "running"].iterrows():
-        listed = {str(name): value for name, value in row.dropna().items()}
+    for index, row in jobs[jobs["state"] == "running"].to_dict("index").items():
+        listed = {str(name): value for name, value in row.items() if pd.notna(value)}
         running[index] = Job(_start(listed, saved), zone=zone, listed=listed, scheduler=scheduler)
     in_folder = Counter(map(folder_of, running.values()))
     return {
@@ -64,8 +64,11 @@ def with_trails(
     """
     answers = answers.assign(done_share=np.nan)
     for index, watch in listed_watches(jobs, saved, zone=zone).items():
-        answer, outlook = answers.loc[[index]].to_dict("records")[0], watch.look(now.timestamp())
-        if outlook.state != "running" or pd.notna(answer["error"]):
+        outlook = watch.look(now.timestamp())
+        if outlook.state != "running" or not (outlook.left or outlook.warnings):
+            continue
+        (answer,) = answers.loc[[index]].to_dict("records")
+        if pd.notna(answer["error"]):
             continue
         changes: dict[str, Any] = {"notes": (*answer["notes"], *outlook.warnings)}
         if outlook.left:

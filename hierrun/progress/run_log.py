@@ -77,10 +77,13 @@ def open_log(path: Path) -> RunLog | None:
     return None
 
 
-def logs_in(folder: Path, *, since: float = 0) -> list[RunLog]:
-    """A log for each run that has written in a folder since a time, the latest first."""
+def logs_in(folder: Path, *, since: float = 0, named: str = "") -> list[RunLog]:
+    """A log for each run that has written in a folder since a time, the latest first.
+
+    Only files whose names begin like the pattern `named` are looked at.
+    """
     names = "|".join(form.log_name for form in trail_formats().values())
-    files = [path for path in files_of(folder) if _written(path) >= since]
+    files = [path for path in files_of(folder, named) if _written(path) >= since]
     files.sort(key=_written, reverse=True)
     likely = [p for p in files if re.fullmatch(names, p.name, re.I) or _CONSOLE.fullmatch(p.name)]
     runs: dict[str, dict[str, list[RunLog]]] = defaultdict(lambda: defaultdict(list))
@@ -93,10 +96,11 @@ def logs_in(folder: Path, *, since: float = 0) -> list[RunLog]:
     return sorted(logs, key=lambda log: -log.excerpts.written)
 
 
-def files_of(folder: Path) -> list[Path]:
+def files_of(folder: Path, named: str = "") -> list[Path]:
     """The regular files: opening a pipe would wait for ever."""
-    with os.scandir(folder) as entries:
-        return [folder / entry.name for entry in entries if os.path.isfile(entry)]  # noqa: PTH113
+    # A study's folder has too many files to make paths of, and Path.is_file may raise.
+    names = filter(re.compile(named).match, os.listdir(folder))  # noqa: PTH208
+    return [folder / name for name in names if os.path.isfile(folder / name)]  # noqa: PTH113
 
 
 def _with_trail(path: Path) -> RunLog | None:

@@ -1,7 +1,10 @@
 """One run under watch: its log is found once, and read on as it grows."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from hierrun.errors import InputError
 from hierrun.progress.outlook import Job, Outlook, outlook_of
@@ -45,17 +48,25 @@ class Watch:
         listed, folder = self.job.listed, folder_of(self.job)
         if folder is None or self.job.started is None:
             raise _NoLog("The listing does not give its folder and its start.")
-        logs = logs_in(folder, since=self.job.started - _CLOCK_SKEW_S)
-        logs = [log for log in logs if listed.get("solver") in (None, log.solver)] or logs
-        deck = Path(listed.get("deck", "")).stem
-        names = {deck, deck.removesuffix("_0000"), deck.removesuffix("_0001"), listed.get("name")}
-        if own := [log for log in logs if log.run_name and log.run_name in names]:
+        since = self.job.started - _CLOCK_SKEW_S
+        own = logs_in(folder, since=since, named=_own_files(listed))
+        logs = own if self.shares_folder else logs_in(folder, since=since)
+        running = [log for log in logs if log.state() == "running"]
+        if len(running) == 1 or (logs and not running):
+            return (running or logs)[0]
+        if own:
             return own[0]
-        if not logs:
-            raise _NoLog(f"No solver has written a log in {folder} since the job started.")
-        if self.shares_folder or sum(log.state() == "running" for log in logs) > 1:
-            raise _NoLog(f"Several runs share {folder}, and none has this job's name.")
-        return logs[0]
+        if running or self.shares_folder:
+            raise _NoLog(f"Several runs share {folder}, and no log has this job's name.")
+        raise _NoLog(f"No solver has written a log in {folder} since the job started.")
+
+
+def _own_files(listed: Mapping[str, Any]) -> str:
+    """A pattern for the files that bear the name of a job or of its deck, or its number."""
+    deck = re.sub(r"_\d{4}\.rad$|\.\w+$", "", Path(listed.get("deck", "")).name)
+    names = "|".join(re.escape(name) for name in (deck, listed.get("name")) if name)
+    number = re.escape(listed.get("job_id", "").partition(".")[0])
+    return rf"(?:{names})(?:_\d{{4}})?\.\w+$|(?:slurm-|.+\.o){number}(?:\.out)?$"
 
 
 def folder_of(job: Job) -> Path | None:
@@ -67,7 +78,7 @@ def folder_of(job: Job) -> Path | None:
 
 
 def watches_of(path: Path, job: Job) -> list[Watch]:
-    """The run of a log; or a folder's unfinished runs, or else its latest. None for other files."""
+    """A log's run; or a folder's unfinished runs, or else its latest. Other files have none."""
     if path.is_dir():
         logs = logs_in(path)
         if not logs:

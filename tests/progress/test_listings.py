@@ -1,5 +1,6 @@
 """`watch` and `score` on a queue listing, where limits are known."""
 
+import json
 import time
 from datetime import timedelta
 
@@ -60,9 +61,10 @@ def test_the_log_of_an_earlier_job_is_not_used(watch, tmp_path):
 
 def test_jobs_that_share_a_folder_go_by_their_names(watch, tmp_path):
     save(tmp_path, logs.abaqus_explicit(40))
-    jobs = [(name, tmp_path, HOUR, 8 * HOUR) for name in ("other", "job")]
-    other, own = watch(save(tmp_path, {"queue": logs.listing(*jobs)}))
-    assert (other["done_share"], own["done_share"]) == (None, 0.4)
+    save(tmp_path, {"slurm-3.out": logs.openfoam(70)["log.pimpleFoam"]})
+    jobs = [(name, tmp_path, 2 * HOUR, 8 * HOUR) for name in ("other", "job", "flow")]
+    watched = watch(save(tmp_path, {"queue": logs.listing(*jobs)}), "--end-time", 2)
+    assert [job["done_share"] for job in watched] == [None, 0.4, 0.7]
 
 
 def test_without_a_trail_the_model_answers_and_says_so(watch, tmp_path, site_bundle):
@@ -74,6 +76,21 @@ def test_without_a_trail_the_model_answers_and_says_so(watch, tmp_path, site_bun
         assert (job["solver"], job["basis"]) == ("nastran", "model")
         assert 0 < job["remaining_low_s"] < job["remaining_s"] < job["remaining_high_s"]
         assert "the model's estimate" in job["notes"][-1]
+
+
+def test_score_follows_the_trail_and_agrees_with_watch(hierrun, watch, queue, site_bundle):
+    scored = hierrun("score", queue, "--model", site_bundle, *AS_OF, "--json")
+    slow, fast, gone = rows = json.loads(scored.out)
+    assert slow["time_to_finish_s"] == pytest.approx(120 * HOUR, rel=0.1)
+    assert (slow["remaining_s"], slow["predicted_runtime_s"]) == (2 * HOUR, 8 * HOUR)
+    assert (slow["limit_outlook"], fast["limit_outlook"]) == ("killed", "finishes")
+    assert fast["p_hit_limit"] < 0.01 < 0.99 < slow["p_hit_limit"]
+    assert [row["done_share"] for row in rows] == [0.05, 0.95, None]
+    assert gone["error"] is None
+    assert gone["remaining_s"] > 0
+    watched = watch(queue, "--model", site_bundle)
+    assert [job["basis"] for job in watched] == ["trail and model", "trail and model", "model"]
+    assert watched[1]["remaining_s"] == pytest.approx(fast["remaining_s"])
 
 
 def test_follow_shows_each_change_until_the_run_ends(hierrun, tmp_path, monkeypatch):

@@ -44,6 +44,12 @@ def test_a_cut_log_gives_the_time_left(watch, tmp_path, kind):
 
 
 @each_kind
+def test_a_log_at_its_end_has_nothing_left(watch, tmp_path, kind):
+    (job,) = watch(save(tmp_path, kind(100)), "--started", logs.start(100).isoformat())
+    assert (job["done_share"], job["remaining_high_s"]) == (pytest.approx(1), 0)
+
+
+@each_kind
 def test_a_log_that_is_cut_at_any_byte_is_at_one_of_its_rows(tmp_path, kind):
     log = save(tmp_path, kind(40))
     text, shares = log.read_text(), set()

@@ -21,8 +21,8 @@ _IMPLICIT = re.compile(
     + rf" +(?=\d*\.)({NUMBER})" * 3
     + r"(?=\s)"
 )
-# Standard prints its times to three digits.
-_ROUNDING = 0.005
+# Standard prints its times to three digits, and CalculiX to six.
+_ROUNDING, _LONGEST_ROUNDED = 0.005, len("8.01e+003")
 # A perturbation step is one increment of less than this, whatever period its deck gives.
 _NO_TIME = 1e-15
 
@@ -47,18 +47,19 @@ def _implicit_rows(text: str) -> Iterator[Row]:
     for step, cut_back, iterations, total, step_time, increment in _IMPLICIT.findall(text):
         gain = 0 if cut_back else float(increment)
         row = Row(
-            simulated=_unrounded(float(total), row.simulated + gain),
+            simulated=_unrounded(total, row.simulated + gain),
             effort=max(int(iterations), 1),
             time_step=float(increment),
             step=int(step),
-            step_time=_unrounded(float(step_time), gain + row.step_time * (row.step == int(step))),
+            step_time=_unrounded(step_time, gain + row.step_time * (row.step == int(step))),
         )
         yield row
 
 
-def _unrounded(printed: float, summed: float) -> float:
+def _unrounded(printed: str, summed: float) -> float:
     """The sum of the increments, where it agrees: small ones do not show in the printed time."""
-    return summed if abs(summed - printed) <= _ROUNDING * printed else printed
+    value, is_rounded = float(printed), len(printed) <= _LONGEST_ROUNDED
+    return summed if is_rounded and abs(summed - value) <= _ROUNDING * value else value
 
 
 def _course(log: Path, text: str) -> Course:
