@@ -1,20 +1,24 @@
 """A bundle with fresh history and a queue listing, kept in step with their files."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from hierrun.bundle.model import SiteModel
-from hierrun.bundle.sample import sample_model
 from hierrun.errors import InputError
 from hierrun.files.folders import files_in
 from hierrun.history import ReadOptions, read_history
 from hierrun.models.workers import Workers
+
+if TYPE_CHECKING:
+    from hierrun.bundle.model import SiteModel
 
 _WARNINGS_REMEMBERED = 1000
 
@@ -64,7 +68,7 @@ class LiveModel:
         # A listing comes every minute, and its warnings would flood the log.
         self._warn_once = functools.lru_cache(_WARNINGS_REMEMBERED)(workers.warn)
         self._stamps = self._stamps_now()
-        bundle = SiteModel.load(files.bundle) if files.bundle else sample_model(workers)
+        bundle = self._load()
         self._adopt(self._with_queue(self._with_history(_Parts(bundle, bundle))))
         self.stale: dict[str, str] = {}
 
@@ -96,8 +100,7 @@ class LiveModel:
         return {name: _stamps([p for p in paths if p]) for name, paths in inputs.items()}
 
     def _with_bundle(self, parts: _Parts) -> _Parts:
-        assert self._files.bundle
-        bundle = SiteModel.load(self._files.bundle)
+        bundle = self._load()
         if bundle.contents.about.sample and not parts.bundle.contents.about.sample:
             raise InputError("The new one was trained on the sample, not on this site.")
         informed = bundle if parts.history is None else bundle.with_history(parts.history)
@@ -114,6 +117,14 @@ class LiveModel:
             return parts
         saved = saved_at(path, self._files.at)
         return replace(parts, queue=(self._read([path], parts.bundle), saved))
+
+    def _load(self) -> SiteModel:
+        # These bring in XGBoost, which a command that is given no model may not need.
+        from hierrun.bundle.model import SiteModel
+        from hierrun.bundle.sample import sample_model
+
+        bundle = self._files.bundle
+        return SiteModel.load(bundle) if bundle else sample_model(self._workers)
 
     def _read(self, paths: Sequence[Path], bundle: SiteModel) -> pd.DataFrame:
         reading = read_history(paths, replace(self._files.options, solvers=bundle.solvers))
