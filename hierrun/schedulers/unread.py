@@ -3,7 +3,7 @@
 import re
 
 _HEADERS = {
-    r"Job I[Dd] +(?:Name +User +Time Use|Username +Queue +Jobname) ": (
+    r"Job [Ii][Dd] +(?:Name +User +Time Use|Username +Queue +Jobname) ": (
         "qstat's table",
         "qstat -ft, or qstat -xft with the finished jobs",
     ),

@@ -118,6 +118,7 @@ def test_squeue_names_each_cluster_above_its_jobs(layout):
     ("listing", "advice"),
     [
         ("srv:\nJob ID   Username Queue Jobname SessID\n------ ---\n1.srv eva", "qstat -ft"),
+        ("Job id  Name  User  Time Use S\n------  ----  ----  -------- -\n1 a b 0 Q", "qstat -ft"),
         ("JOBID  USER  STAT  QUEUE  JOB_NAME\n1  eva  RUN  cae  hood", "lsb.acct"),
         ("Job <7>, Job Name <hood>, User <eva>, Status <DONE>", "lsb.acct"),
         ("job-ID  prior  name  user  state\n-----\n1 0.5 hood eva r", "common/accounting"),
