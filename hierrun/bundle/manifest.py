@@ -24,8 +24,9 @@ from hierrun.jobs.quantities import QUANTITIES, Quantity
 from hierrun.models.boosting import Booster
 from hierrun.models.calibration import Calibration
 from hierrun.models.evidence import FeatureNames
-from hierrun.models.forecaster import Discounter, Forecaster
+from hierrun.models.forecaster import Forecaster
 from hierrun.models.hierarchy import Hierarchy, Split
+from hierrun.models.mixtures import Admixture, Discounter
 from hierrun.models.trend import Trend
 from hierrun.predictor.runtime.advice import RiskTable
 from hierrun.predictor.runtime.estimators import PowerLaw, Trees
@@ -161,7 +162,6 @@ class _Encoder(_Section):
     fields: tuple[str, ...]
     size: _ModelSize | None
     tuning: _Tuning
-    crash_share: float
 
 
 class _RiskTable(_Section):
@@ -191,6 +191,13 @@ class _Discounter(_Section):
     booster: _Booster
 
 
+class _Admixture(_Section):
+    live = Admixture
+    features: _FeatureNames
+    booster: _Booster
+    values: list[float]
+
+
 class _ResourceAdviser(_Section):
     live = ResourceAdviser
     estimator: _Trees | _PowerLaw
@@ -217,7 +224,7 @@ class _Kills(_Section):
 class _Submodel(_Section):
     live = Submodel
     estimator: _Trees | _PowerLaw
-    failures: _Discounter | None
+    failures: Annotated[_Admixture | _Discounter | None, _FIRST_THAT_FITS]
     risks: _RiskTable | None
     resources: list[_ResourceAdviser]
     habits: _Habits

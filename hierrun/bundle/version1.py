@@ -118,7 +118,7 @@ def _trees(section: Section, forecaster: str) -> Section:
     if size := encoder["size"]:
         trend = size["trend"] | {"slope_covariance": (), "rows": 0}
         size = size | {"trend": trend, "core_range": None}
-    new = {"quantity": quantity, "size": size, "tuning": _TUNING, "crash_share": 0}
+    new = {"quantity": quantity, "size": size, "tuning": _TUNING}
     return {
         "encoder": encoder | new,
         "forecaster": _forecaster(section[forecaster], _blocks(encoder, quantity)),

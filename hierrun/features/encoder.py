@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hierrun.features.endings import CRASH_S
 from hierrun.features.facts import SCHEDULER_NUMBERS, Facts
 from hierrun.features.past import Past
 from hierrun.features.recent import Recent
@@ -30,8 +29,6 @@ class Encoder:
     fields: tuple[str, ...]
     size: ModelSize | None
     tuning: Tuning = field(default_factory=Tuning)
-    # The share of jobs that crash at once, of which their size says nothing.
-    crash_share: float = 0
 
     @classmethod
     def fit(
@@ -57,9 +54,7 @@ class Encoder:
             reach = self.size.within_reach(jobs)
             context |= {f"parameter {n}": column for n, column in enumerate(reach.parameters.T)}
             context["deviation"], references["size"] = reach.deviation, reach.size
-            guess = Guess(
-                reach.size, reach.deviation, reach.excess, self.crash_share, np.log(CRASH_S)
-            )
+            guess = Guess(reach.size, reach.deviation, reach.excess)
             knots.append(references["size"][:, None] + tuning.size_knots)
         if timed:
             recent = self._recent(jobs, past, references.get("size"))

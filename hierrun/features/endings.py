@@ -4,7 +4,7 @@ from hierrun.features.facts import REQUEST, Facts
 from hierrun.jobs.quantities import MEMORY, RUNTIME, Quantity
 from hierrun.models.arrays import Mask
 
-CRASH_S = 120
+_CRASH_S = 120
 # Schedulers kill a little after the limit. A job that ran longer still was not held to it.
 GRACE = 1.05
 
@@ -18,7 +18,7 @@ def hit_limit(jobs: Facts) -> Mask:
 
 def crashed(jobs: Facts) -> Mask:
     """Jobs that ended badly within moments, which says nothing of what they needed."""
-    return failed(jobs) & (jobs["runtime_s"] <= CRASH_S)
+    return failed(jobs) & (jobs["runtime_s"] <= _CRASH_S)
 
 
 def failed(jobs: Facts) -> Mask:

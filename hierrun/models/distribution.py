@@ -86,7 +86,7 @@ class Distribution:
 
     def unwarped(self) -> "Distribution":
         """The same distribution, with its calibration worked into its knots."""
-        return self._with_knots(self.knots[:, :0])
+        return self.with_knots(self.knots[:, :0])
 
     def thinned(self, kept: Floats) -> "Distribution":
         """Keep a share of the chance between each two knots, where that moves values up."""
@@ -99,7 +99,7 @@ class Distribution:
 
     def with_tail(self, start: Floats, values: Floats, levels: Floats) -> "Distribution":
         """Spread what lies above each row's `start` over its `values`, at these levels."""
-        plain, below = self._with_knots(log(start)[:, None]), self.at_most(start)[:, None]
+        plain, below = self.with_knots(log(start)[:, None]), self.at_most(start)[:, None]
         return Distribution(
             np.hstack([np.minimum(plain.knots, log(start)[:, None]), log(values)]),
             np.hstack([np.minimum(plain.cumulative, below), below + (1 - below) * levels]),
@@ -108,7 +108,7 @@ class Distribution:
     def given_below(self, limits: Floats) -> "Distribution":
         """The distribution of the values up to each row's limit. NaN is no limit."""
         bound = np.fmin(log(limits), self.knots[:, -1])[:, None]
-        plain, below = self._with_knots(bound), self.at_most(np.exp(bound[:, 0]))[:, None]
+        plain, below = self.with_knots(bound), self.at_most(np.exp(bound[:, 0]))[:, None]
         cumulative = np.where(plain.knots >= bound, 1, plain.cumulative / np.maximum(below, _TINY))
         return Distribution(np.minimum(plain.knots, bound), cumulative)
 
@@ -119,13 +119,13 @@ class Distribution:
         is a Pareto tail from the bound, which then takes over.
         """
         least = log(bounds)[:, None]
-        plain = self._with_knots(least + _PARETO_KNOTS)
+        plain = self.with_knots(least + _PARETO_KNOTS)
         knots = np.maximum(plain.knots, least)
         own = np.minimum(1 - plain.cumulative, self.above(bounds)[:, None])
         left = own + _SURPRISE * np.exp(_PARETO_INDEX * (least - knots))
         return Distribution(knots, (left[:, :1] - left) / (left[:, :1] - left[:, -1:]))
 
-    def _with_knots(self, logs: Floats) -> "Distribution":
+    def with_knots(self, logs: Floats) -> "Distribution":
         """The same distribution, without a warp, and with more knots in each row."""
         bends = [np.log(self.quantile(level)) for level in self.warp[1][1:-1]]
         added = [*bends, *logs.T]

@@ -80,31 +80,23 @@ class Guess:
     """A simpler model's answer, which the trees start from. NaN where it has none.
 
     `excess` is added to what the trees say, for rows beyond anything that they could have learnt.
-    `early` is the share of rows that end by `early_until` instead, whatever their centre.
     """
 
     centre: Floats
     deviation: Floats
     excess: Floats
-    early: float = 0
-    early_until: float = 1
 
     @classmethod
     def joined(cls, parts: Sequence["Guess"]) -> "Guess":
-        centre, deviation, excess = np.hstack([[p.centre, p.deviation, p.excess] for p in parts])
-        return replace(parts[0], centre=centre, deviation=deviation, excess=excess)
+        return cls(*np.hstack([[part.centre, part.deviation, part.excess] for part in parts]))
 
     def take(self, rows: Integers | slice) -> "Guess":
-        columns = {name: getattr(self, name)[rows] for name in ("centre", "deviation", "excess")}
-        return replace(self, **columns)
+        return Guess(self.centre[rows], self.deviation[rows], self.excess[rows])
 
     def odds_above(self, thresholds: Floats) -> Floats:
         """Log-odds, with tails heavy enough that the trees can overrule them."""
         distance = (self.centre[:, None] - thresholds) / self.deviation[:, None]
         odds: Floats = _GUESS_TAILS * np.arcsinh(_GUESS_SLOPE * distance / _GUESS_TAILS)
-        if self.early:
-            ended = self.early * (thresholds / self.early_until).clip(0, 1)
-            odds = np.log1p(-ended) - np.log(np.exp(-odds) + ended)
         return np.where(np.isnan(odds), 0, odds)
 
 

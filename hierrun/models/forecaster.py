@@ -27,7 +27,6 @@ _SHARED = {
 _ROWS_AT_ONCE = 2000
 # Errors in long jobs cost more, so high thresholds weigh more, by this power.
 _LONG_EMPHASIS = 0.2
-_DISCOUNT_ROUNDS, _LEAST_KEPT = 25, 0.01
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class Forecaster:
     def predict(self, evidence: Evidence) -> Distribution:
         evidence = evidence.only(self.features)
         knots = _knots(evidence, self.shared_knots)
-        shape = Distribution.through(knots, 1 - expit(_margins(self.curve, evidence, knots)))
+        shape = Distribution.through(knots, 1 - expit(margins_at(self.curve, evidence, knots)))
         if self.nodes:
             probabilities = self.hierarchy.probabilities(self._p_longer(evidence, shape))
             shape = shape.with_classes(self.hierarchy.edges, probabilities)
@@ -93,34 +92,6 @@ class Forecaster:
             own = node.margins(np.ascontiguousarray(X[split.cut - 1 :: len(self.hierarchy.edges)]))
             columns.append(expit((own + np.log(longer / shorter)) / 2))
         return np.column_stack(columns)
-
-
-@dataclass(frozen=True)
-class Discounter:
-    """Takes rows of one kind out of a distribution, by the chance that a value is of that kind."""
-
-    features: FeatureNames
-    booster: Booster
-
-    @classmethod
-    def fit(cls, examples: Examples, unwanted: Mask, seed: int) -> "Discounter | None":
-        """None unless there are rows of both kinds."""
-        if unwanted.all() or not unwanted.any():
-            return None
-        X = examples.evidence.questions(log(examples.y)[:, None])
-        settings = {**_SHARED, "colsample_bytree": 1, "max_depth": 4, "seed": seed}
-        booster = Boosting(_DISCOUNT_ROUNDS, settings).fit(
-            X, unwanted.astype(float), examples.weight
-        )
-        return cls(examples.evidence.names, booster)
-
-    def discount(self, distribution: Distribution, evidence: Evidence) -> Distribution:
-        plain = distribution.unwarped()
-        middles = (plain.knots[:, 1:] + plain.knots[:, :-1]) / 2
-        if evidence.guess:
-            middles -= evidence.guess.excess[:, None]
-        margins = _margins(self.booster, replace(evidence.only(self.features), guess=None), middles)
-        return plain.thinned(np.maximum(expit(-margins), _LEAST_KEPT))
 
 
 def fit_forecaster(
@@ -185,7 +156,8 @@ def _knots(evidence: Evidence, shared_knots: Sequence[float]) -> Floats:
     return np.sort(np.hstack([knots, np.tile(shared_knots, (len(evidence), 1))]), axis=1)
 
 
-def _margins(curve: Booster, evidence: Evidence, knots: Floats) -> Floats:
+def margins_at(curve: Booster, evidence: Evidence, knots: Floats) -> Floats:
+    """The log-odds of a classifier for each row, at each of its knots."""
     margins = evidence.starting_odds(knots)
     for first in range(0, len(knots), _ROWS_AT_ONCE):
         rows = slice(first, first + _ROWS_AT_ONCE)

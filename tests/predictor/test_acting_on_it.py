@@ -187,3 +187,12 @@ def test_scratch_disk_is_advised_like_memory(count):
     model = hierrun.train(jobs.assign(used_disk_bytes=5e4 * jobs["dofs"] * noise))
     advised = model.predict({"solver": "nastran", "dofs": 2e5}).at[0, "recommended_disk_bytes"]
     assert 1.1e10 < advised < 2e10
+
+
+def test_crashes_hold_the_machine_briefly_and_leave_a_deck_s_time_to_finish_alone(tmp_path):
+    jobs = site_history(250, solvers=["nastran"])[["solver", "dofs", "runtime_s", "state"]]
+    jobs.loc[::6, ["state", "runtime_s"]] = "failed", 20
+    hierrun.train(jobs).save(tmp_path / "model")
+    answer = hierrun.load(tmp_path / "model").predict({"solver": "nastran", "dofs": 5e5}).iloc[0]
+    assert answer["runtime_low_s"] < 30
+    assert answer["time_to_finish_low_s"] > 5e5**1.1 / 100 / 3

@@ -18,8 +18,9 @@ from hierrun.jobs.quantities import RESOURCES, RUNTIME, Quantity
 from hierrun.models.arrays import Floats, Mask
 from hierrun.models.distribution import Distribution
 from hierrun.models.evidence import log
-from hierrun.models.forecaster import Discounter, Effort, Examples, fit_forecaster
+from hierrun.models.forecaster import Effort, Examples, fit_forecaster
 from hierrun.models.hierarchy import Hierarchy
+from hierrun.models.mixtures import Admixture, Discounter
 from hierrun.predictor.runtime import DEFAULT_RISK, advice
 from hierrun.predictor.runtime.advice import RiskTable
 from hierrun.predictor.runtime.estimators import Estimator, PowerLaw, Trees
@@ -96,7 +97,7 @@ def _fit_power_law(
 
 def _fit_trees(
     training: TrainingSet, sample: Sample, habits: Habits
-) -> tuple[Sample, Trees, Discounter | None, Distribution, RiskTable]:
+) -> tuple[Sample, Trees, Discounter | Admixture | None, Distribution, RiskTable]:
     encoder, sample, examples = _examples(training, RUNTIME, sample)
     jobs, seed = sample.jobs, training.seed
     # Trees that see the request learn where it stops a job. The others learn what lies beyond.
@@ -106,12 +107,24 @@ def _fit_trees(
         )
         size = encoder.size if training.sizes else None
         examples = replace(examples, y=_imputed(jobs, RUNTIME, killed, size, seed))
+    failed, failures = endings.failed(jobs), None
+    if failed.any() and not failed.all():
+        kind = Admixture if training.sizes and _can_learn(sample, ~failed) else Discounter
+        failures = kind.fit(examples, failed, seed)
+    if isinstance(failures, Admixture):
+        sample, examples = sample.take(~failed), examples.take(np.flatnonzero(~failed))
+        jobs = sample.jobs
     effort = Effort(140_000, int(np.clip(len(examples.y) // 100, 60, 160)), subsample=0.7)
     forecaster, trial = fit_forecaster(examples, training.hierarchy, effort, seed)
-    failures = Discounter.fit(examples, endings.failed(jobs), seed)
     latest, needed = jobs.take(sample.held_out), examples.y[sample.held_out]
     risks = _walltime_risks(training, habits, latest, needed, trial)
     return sample, Trees(encoder, forecaster), failures, trial, risks
+
+
+def _can_learn(sample: Sample, rows: Mask) -> bool:
+    """Whether these rows alone are enough to fit trees to, and to calibrate them."""
+    own = rows & (sample.origin >= 0)
+    return bool(min((own & sample.held_out).sum(), (own & ~sample.held_out).sum()) >= LEAST_JOBS)
 
 
 def _walltime_risks(
@@ -167,8 +180,6 @@ def _examples(
     """An encoder for the sample, the sample with gaps made in it, and the features of that."""
     sound = sample.jobs.take(_sound(sample.jobs))
     encoder = Encoder.fit(quantity, training.fields, sound, training.parameters)
-    if quantity == RUNTIME:
-        encoder = replace(encoder, crash_share=1 - len(sound) / len(sample.jobs))
     names = encoder.size.names if encoder.size else ()
     sample = with_gaps(sample, names, training.seed, one_of=training.sizes)
     evidence, y = encoder.evidence(sample.jobs, training.past), sample.jobs[quantity.outcome]

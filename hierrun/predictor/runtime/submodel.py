@@ -1,8 +1,8 @@
 """Answer for one group of jobs, with one choice of known fields.
 
-One distribution is learnt: how long a job runs, whatever ends it. Without the jobs that fail, and
-with those that are killed carried on past their limit, that is the time to finish. Cut off at the
-limit, it is the time for which the machine is held.
+One distribution is learnt. For a known deck it is the time to finish; failures and the limit then
+make that the time for which the machine is held. Without a deck it is the latter, which is all that
+such a history shows; the failures are taken out, and killed runs carried on past their limit.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from hierrun.features.habits import Habits
 from hierrun.features.past import Past
 from hierrun.models.arrays import Floats
 from hierrun.models.distribution import Distribution
-from hierrun.models.forecaster import Discounter
+from hierrun.models.mixtures import Admixture, Discounter
 from hierrun.predictor.runtime import advice
 from hierrun.predictor.runtime.advice import RiskTable
 from hierrun.predictor.runtime.estimators import Estimator, Trees
@@ -52,7 +52,7 @@ class Submodel:
 
     estimator: Estimator
     # Tells the runs that finish from those that fail or are cancelled, if the history has both.
-    failures: Discounter | None
+    failures: Discounter | Admixture | None
     risks: RiskTable | None
     resources: list[ResourceAdviser]
     habits: Habits
@@ -103,8 +103,9 @@ class Submodel:
         request, kills = jobs[REQUEST], self.kills
         if isinstance(self.estimator, Trees):
             evidence = self.estimator.encoder.evidence(jobs, past)
-            learnt = self.estimator.forecaster.predict(evidence)
-            finish = self.failures.discount(learnt, evidence) if self.failures else learnt
+            finish = learnt = self.estimator.forecaster.predict(evidence)
+            if self.failures:
+                learnt, finish = self.failures.split(learnt, evidence)
         else:
             finish = learnt = self.estimator.predict(jobs, past)
         if self.by_deck and (size := self.estimator.size) and (doubt := size.doubt(jobs)).any():
