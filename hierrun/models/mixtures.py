@@ -18,7 +18,7 @@ _LEVELS = np.linspace(0, 1, 11)
 
 @dataclass(frozen=True)
 class Discounter:
-    """Takes them out of a distribution of all rows, by the chance that each value is one of them."""
+    """Takes them out of a distribution of all rows, by the chance that each value is one."""
 
     features: FeatureNames
     booster: Booster
