@@ -78,8 +78,10 @@ class Facts:
 
     def has_any(self, names: Iterable[str]) -> Mask:
         """Which jobs have a value in any of these columns."""
-        known = [self.known(name) for name in names if name in self.columns]
-        return np.array(known, dtype=bool).reshape(len(known), self.count).any(axis=0)
+        found = np.zeros(self.count, dtype=bool)
+        for name in filter(self.columns.__contains__, names):
+            found |= self.known(name)
+        return found
 
     def in_state(self, *states: str) -> Mask:
         matches: Mask = (self["state"][:, None] == [_STATE_CODES[s] for s in states]).any(axis=1)

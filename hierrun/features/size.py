@@ -87,7 +87,8 @@ class ModelSize:
     def doubt(self, jobs: Facts) -> Floats:
         """The log deviation that each job adds by having more or fewer cores than any past job."""
         nearest = jobs["cpus"].clip(*self.core_range or (0, np.inf))
-        return np.nan_to_num(_POWER_DOUBT * np.abs(np.log(jobs["cpus"] / nearest)))
+        distance: Floats = np.nan_to_num(np.abs(np.log(jobs["cpus"] / nearest)))
+        return _POWER_DOUBT * distance
 
     def within_reach(self, jobs: Facts) -> Reach:
         """Trees can judge only models like those that they saw, so larger ones are scaled back."""
