@@ -65,7 +65,8 @@ class Reading:
 
     def mapping(self) -> list[str]:
         """Which of the tables' headings became which column, and which played no part."""
-        read, unused = {}, {}
+        read: dict[str, None] = {}
+        unused: dict[str, None] = {}
         for each in self.report.headings:
             if each.column is None:
                 unused[quoted(each.heading)] = None

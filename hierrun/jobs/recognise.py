@@ -1,6 +1,7 @@
 """Tell which solver a job runs, by the rules in the configs."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
@@ -41,7 +42,7 @@ def recognise_solvers(jobs: pd.DataFrame, solvers: Solvers) -> pd.Series:
 
 def solver_named(name: str, solvers: Solvers) -> str:
     """`nastran` for `MSC Nastran 2023`. A solver without a config keeps its name, in lower case."""
-    name = name.strip().lower()
+    name = unicodedata.normalize("NFKC", name).strip().lower()
     if name in solvers:
         return name
     labelled = (config.name for config in solvers.values() if config.label.lower() == name)

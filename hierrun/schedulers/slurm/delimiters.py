@@ -11,8 +11,16 @@ from hierrun.files.limits import MAX_LINES_IN_CELL
 from hierrun.files.tables.grid import ROWS, Block
 from hierrun.files.tables.headings import squeezed
 
-_FREE_TEXT = ("jobname", "name", "submitline", "command", "workdir", "comment", "constraints")
-_FREE_TEXT += ("licenses",)
+_FREE_TEXT = (
+    "jobname",
+    "name",
+    "submitline",
+    "command",
+    "workdir",
+    "comment",
+    "constraints",
+    "licenses",
+)
 # A command that may well go on after a `|`: in the value of one of these options, or in a pipe.
 _OPEN_COMMAND = re.compile(
     r" (?:-[CJL]|--(?:constraint|prefer|licenses|job-name|comment))[= ]?\S*$| --wrap|^\S*srun "
@@ -76,7 +84,8 @@ def _with_line_breaks(block: Block, names: list[str], free: list[int]) -> Block:
             record[-1:] = [f"{record[-1]}\n{cells[0]}", *cells[1:]]
         else:
             groups.append(([at], cells))
-    kept, records = [], []
+    kept: list[int] = []
+    records: list[list[str]] = []
     for positions, record in groups:
         # Lines that do not add up to a record stay apart, to be reported.
         ends_well = "\n" not in record[-1] or names[-1] in ("submitline", "comment")
