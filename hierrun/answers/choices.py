@@ -77,6 +77,7 @@ def compare_choices(
     requests = pd.DataFrame(variants).reindex(columns=_REQUEST).astype({"queue": "str"})
     runtime = np.concatenate([each.runtime.quantile(0.5) for each in forecasts])
     finish = np.concatenate([each.finish.quantile(0.5) for each in forecasts])
+    notes = [" ".join(_doubts(model, each, core_range)) or None for each in variants]
     table = (
         pd.DataFrame({"change": names})
         .join(requests)
@@ -86,7 +87,7 @@ def compare_choices(
             time_to_finish_s=np.maximum(finish, runtime),
             p_hit_limit=np.concatenate([f.finish.above(jobs[REQUEST][f.rows]) for f in forecasts]),
             limit_outlook=np.concatenate([each.limit_outlook() for each in forecasts]),
-            note=[" ".join(_doubts(model, each, core_range)) or None for each in variants],
+            note=pd.Series(notes, dtype=object),
         )
     )
     return table.sort_values("results_by_s", kind="stable", ignore_index=True)
