@@ -31,7 +31,7 @@ def _post(body: Path) -> None:
 
 
 def _upload(path: Path) -> None:
-    from hierrun.app.form import read_job
+    from hierrun.app.job_files import read_job
     from hierrun.jobs.solvers import shipped_solvers
 
     read_job([_Upload(path.name, str(path))], shipped_solvers())

@@ -1,16 +1,13 @@
-"""What stands in the form: its values as an analyst would type them, and back."""
+"""A job's values as an analyst would type them, and back."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any
-from uuid import UUID, uuid4
 
 from hierrun import display
 from hierrun.app.limits import MAX_FIELD_CHARACTERS
 from hierrun.errors import InputError
 from hierrun.files.values import parse_duration, parse_size
-from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
+from hierrun.jobs.config import Parameter, SolverConfig
 
 _NAME = Parameter(
     type="category",
@@ -20,56 +17,6 @@ _NAME = Parameter(
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([\s.,'_])\d{3}(\1\d{3})*")
 _TWO_READINGS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-
-
-@dataclass(frozen=True)
-class Script:
-    """An uploaded job script."""
-
-    name: str
-    data: bytes
-
-
-@dataclass
-class Draft:
-    """One visitor's form. It outlives the widgets, which vanish with their page.
-
-    `given` values come from files or defaults, and stay exact though they are shown rounded.
-    `typed` is the visitor's own text, which overrides them.
-    """
-
-    solver: str
-    given: dict[str, Any]
-    typed: dict[str, str] = field(default_factory=dict)
-    sources: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    script: Script | None = None
-    _identity: UUID = field(default_factory=uuid4)
-
-    def key(self, name: str) -> str:
-        """A widget's key. Each draft has its own, so that none shows an earlier one's text."""
-        return f"{self._identity} {name}"
-
-    def text(self, name: str, parameter: Parameter) -> str:
-        if name in self.typed:
-            return self.typed[name]
-        return written(name, self.given[name], parameter) if name in self.given else ""
-
-    def job(self, parameters: Mapping[str, Parameter]) -> tuple[dict[str, Any], dict[str, str]]:
-        """The job, and what is wrong at which field."""
-        job = {"workdir": self.given["workdir"]} if "workdir" in self.given else {}
-        job |= {} if self.solver == GENERIC else {"solver": self.solver}
-        faults = {}
-        for name, parameter in parameters.items():
-            try:
-                if text := self.typed.get(name, "").strip():
-                    job[name] = parsed(name, text, parameter)
-                elif name in self.given and name not in self.typed:
-                    check_range(name, self.given[name], parameter)
-                    job[name] = self.given[name]
-            except InputError as fault:
-                faults[name] = str(fault)
-        return job, faults
 
 
 def fields_of(config: SolverConfig) -> dict[str, Parameter]:

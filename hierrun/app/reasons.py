@@ -101,7 +101,7 @@ def _cores(case: Case) -> None:
 
 def _choices(case: Case) -> None:
     choices = compare_choices(case.model, case.filled.job, at=case.clock.at)
-    show.table(choices_table(choices, case.clock), first=("change", "results by"))
+    show.table(choices_table(choices, case.clock), first=("change", "results by", "hits limit"))
     show.warnings(choices_notes(choices))
     st.caption(
         "Your job as given, and with one change at a time and a walltime that suffices. "

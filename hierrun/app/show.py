@@ -14,6 +14,34 @@ from hierrun.display import Table
 from hierrun.errors import InputError
 from hierrun.plots.page import Headlines, Section
 
+_COLUMNS = "the table under “Columns”"
+_MISREAD = "under “If a file is misread”"
+# The readers word their remedies for the command line. These are the same remedies on a page.
+_REMEDIES = {
+    r"ive --timezone": f"ive the time zone {_MISREAD}",
+    r"ive --date-order \w+( or --date-order \w+)?": f"ive the date order {_MISREAD}",
+    r"ive --decimal \w+( or --decimal \w+)?": f"ive the decimal mark {_MISREAD}",
+    r"with --fields": _MISREAD,
+    r"give --map( '[^']*'| [^\s.,]+)?": f"use {_COLUMNS}",
+    r"with --map [^\s.,]+": f"in {_COLUMNS}",
+    r"Give( --unit ('[^']*'|\S+))+": f"Choose it in {_COLUMNS}",
+    r"--unit gives": "You gave",
+    r"--map names": "The columns chosen include",
+    r"If they have moved, give --work-dir": "Put the work folder in a zip with the trace",
+    r"Choose some with --process": "Give fewer",
+    r"Name the inputs that matter with --inputs": "Give a table with fewer",
+    r"a (shorter|longer) --interval": r"a \1 interval",
+    r"another with --column": "another under “Node”",
+    r"Type its parameters in: hierrun predict .*": "Remove it, and type its parameters in.",
+}
+
+
+def for_visitors(message: str) -> str:
+    """A message that names the page's controls in place of flags, and no folder of the server."""
+    for flag, control in _REMEDIES.items():
+        message = re.sub(flag, control, message)
+    return without_folders(message)
+
 
 def as_text(text: str) -> str:
     """Escape text, since Streamlit reads Markdown in messages and labels."""
@@ -26,11 +54,11 @@ def refusals() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        st.error(as_text(str(error)))
+        st.error(as_text(for_visitors(str(error))))
 
 
 def warnings(sentences: Sequence[str]) -> None:
-    shown = [as_text(sentence.strip()) for sentence in sentences[:MAX_WARNINGS_SHOWN]]
+    shown = [as_text(for_visitors(each.strip())) for each in sentences[:MAX_WARNINGS_SHOWN]]
     if len(sentences) > len(shown):
         shown.append(f"And {len(sentences) - len(shown):,} more.")
     if shown:

@@ -128,21 +128,6 @@ def test_unfamiliar_jobs_are_answered_and_labelled(visit):
     assert "Most likely" in visitor.card
 
 
-def test_the_request_outlives_a_new_solver_a_deck_and_another_page(visit):
-    visitor = visit().type(cpus="8", dofs="777").choose("solver", "Radioss")
-    visitor.upload({"plate.bdf": PLATE}).go("accuracy").go("estimate")
-    assert (visitor.field("cpus"), visitor.field("dofs")) == ("8", "2,550")
-    assert visitor.field("solver") == "Nastran"
-    assert visitor.click("Start again").field("cpus") != "8"
-
-
-def test_a_second_deck_takes_the_place_of_the_first(visit):
-    visitor = visit().upload({"plate.bdf": PLATE})
-    visitor.page.file_uploader[0].upload("beam.inp", (DECKS / "beam.inp").read_bytes())
-    assert visitor.run().said("success") == "Filled in from beam.inp."
-    assert visitor.field("solver") == "Abaqus"
-
-
 @pytest.mark.parametrize(
     ("files", "sentence"),
     [
@@ -162,7 +147,9 @@ def test_every_tab_has_something_to_show(visit):
     assert {"Took", "Degrees of freedom", "Cores"} <= set(similar)
     assert "past jobs" in visitor.open_tab("Cores").page.get("plotly_chart")[1].proto.spec
     assert "Over " in visitor.open_tab("Step by step").page.get("plotly_chart")[1].proto.spec
-    assert "as given" in visitor.open_tab("Finish sooner").page.dataframe[0].value["change"].values
+    choices = visitor.open_tab("Finish sooner").page.dataframe[0].value
+    assert "as given" in choices["change"].values
+    assert list(choices)[:3] == ["change", "results by", "hits limit"]
     visitor.page.radio("scheduler").set_value("LSF")
     assert (
         visitor.run().page.code[0].value.startswith("# For 4 MPI ranks of one core each\n#BSUB -W")

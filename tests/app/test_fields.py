@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hierrun.app.fields import Draft, fields_of, parsed
+from hierrun.app.draft import Draft
+from hierrun.app.fields import fields_of, parsed
+from hierrun.app.job_files import Uploaded
 from hierrun.describe import typed_job
 from hierrun.errors import InputError
 from hierrun.jobs.solvers import shipped_solvers
@@ -56,7 +58,7 @@ def test_doubtful_values_are_refused(name, text, fault):
 
 
 def test_a_decks_value_stays_exact_though_it_is_shown_rounded():
-    draft = Draft("abaqus", {"solid_share": 1 / 3})
+    draft = Draft("abaqus", {"solid_share": 1 / 3}, {}, Uploaded())
     assert draft.text("solid_share", FIELDS["solid_share"]) == "0.333333"
     assert draft.job(FIELDS) == ({"solver": "abaqus", "solid_share": 1 / 3}, {})
 

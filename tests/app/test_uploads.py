@@ -7,7 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hierrun.app import uploads
-from hierrun.app.form import read_job
+from hierrun.app.job_files import read_job
 from hierrun.errors import InputError
 from hierrun.jobs.solvers import shipped_solvers
 from tests.app.visitors import DECKS, zipped
@@ -55,6 +55,36 @@ def test_a_script_picks_its_deck_out_of_a_folder():
     assert (found.sources, found.job["mesh_nodes"]) == (["job.pbs", "b.bdf"], 425)
     assert found.job["requested_walltime_s"] == 7200
     assert not {"workdir", "deck", "command"} & found.job.keys()
+
+
+def test_includes_that_were_all_found_give_no_warning():
+    assert read({"main.bdf": including("mesh/grids.bdf"), "grids.bdf": GRIDS}).warnings == []
+
+
+def test_a_deck_beside_the_scripts_own_is_named():
+    found = read({"job.pbs": SCRIPT % b"b.bdf", "a.bdf": PLATE, "b.bdf": PLATE})
+    assert found.warnings == ["Not used, since b.bdf does not include it: a.bdf."]
+
+
+@pytest.mark.parametrize(
+    "names", [("impact_0000.rad", "impact_0001.rad"), ("chain.acf", "chain.adm")]
+)
+def test_a_decks_own_parts_are_not_called_spare(names):
+    found = read({name: (DECKS / name).read_bytes() for name in names})
+    assert not [each for each in found.warnings if "Not used" in each]
+
+
+def test_a_script_is_not_paired_with_a_deck_that_it_does_not_name():
+    found = read({"job.pbs": SCRIPT % b"wing.bdf", "plate.bdf": PLATE})
+    assert found.sources == ["job.pbs"]
+    assert "job.pbs runs wing.bdf, so plate.bdf was not used" in found.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["README", "README.md", "notes.txt"])
+@pytest.mark.parametrize("job", [{"job.pbs": SCRIPT % b"a.bdf"}, {"a.bdf": PLATE}])
+def test_a_readme_gets_no_file_refused(name, job):
+    prose = b"# Door\n#PBS -l walltime=1:00:00\n" if name.endswith("md") else b"Ask Ann.\n"
+    assert read(job | {name: prose}).sources == list(job)
 
 
 def test_an_include_outside_the_upload_is_not_read(tmp_path):

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from streamlit.testing.v1 import AppTest
 
 from hierrun import samples
+from hierrun.app.show import as_text
 
 USER, AT = "analyst_2", datetime(2025, 1, 15, 9, tzinfo=UTC)
 DECKS = samples.HISTORY.with_name("decks")
@@ -67,8 +68,14 @@ class Visitor:
         uploader.set_value(given if uploader.accept_multiple_files else given[0])
         return self.run()
 
+    def remove(self, name):
+        return self.click(as_text(name))
+
+    def labelled(self, label):
+        return next(w for w in (*self.page.text_input, *self.page.selectbox) if w.label == label)
+
     def widget(self, name):
-        key = self.page.session_state["draft"].key(name)
+        key = self.page.session_state["typing"].key(name)
         return next(w for w in (*self.page.text_input, *self.page.selectbox) if w.key == key)
 
     def field(self, name):

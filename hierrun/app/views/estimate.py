@@ -10,8 +10,8 @@ from hierrun.answers.clock import Clock
 from hierrun.answers.explain import usual_nodes
 from hierrun.answers.script import advised_script, can_edit, mismatch
 from hierrun.app import reasons, show, visit
-from hierrun.app.fields import Script
 from hierrun.app.form import job_form
+from hierrun.app.job_files import Script
 from hierrun.app.served import served
 from hierrun.display import counted
 from hierrun.errors import InputError
@@ -79,7 +79,7 @@ def _request(case: reasons.Case) -> None:
     """Show the advice as a change to the uploaded script, or else as lines for a new one."""
     if not can_edit(case.answer):
         return
-    if script := case.filled.draft.script:
+    if script := case.filled.draft.files.script:
         try:
             _edited_script(case, script)
             return
@@ -92,7 +92,7 @@ def _edited_script(case: reasons.Case, script: Script) -> None:
     edit = advised_script(script.data, script.name, case.answer)
     st.subheader("Your job script", anchor=False)
     show.warnings(
-        [*edit.notes, *filter(None, [mismatch(case.filled.job, case.filled.draft.given)])]
+        [*edit.notes, *filter(None, [mismatch(case.filled.job, case.filled.draft.files.job)])]
     )
     if not edit.diff:
         st.write("It asks for what is advised already.")
@@ -115,10 +115,14 @@ def _new_lines(case: reasons.Case) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Lines for your job script", anchor=False)
-        scheduler = st.radio(
-            "Scheduler", titles(), horizontal=True, key="scheduler",
-            label_visibility="collapsed",
-        )  # fmt: skip
+        script = case.filled.draft.files.script
+        if script and script.scheduler in titles():
+            scheduler = str(script.scheduler)
+        else:
+            scheduler = st.radio(
+                "Scheduler", titles(), horizontal=True, key="scheduler",
+                label_visibility="collapsed",
+            )  # fmt: skip
     if request.tasks > 1:
         st.radio("The cores are for", (_RANKS, _THREADS), horizontal=True, key="parallel")
     lines = request_lines(request, scheduler)
