@@ -1,0 +1,1 @@
+"""What a site would gain: its queue replayed under other estimates, and the waste avoided."""
