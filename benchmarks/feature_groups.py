@@ -47,7 +47,7 @@ def _column(jobs: pd.DataFrame) -> list[str]:
     facts, cells = Facts.of(jobs, {}).without(["used_memory_bytes"]), []
     for ignored in _GROUPS.values():
         tested = held_out_scores(jobs, facts, Settings(ignored=ignored))
-        own = tested[1].methods["hierrun"] if tested else None
+        own = tested.scores.methods["hierrun"] if tested else None
         cells.append(f"{own['macro_f1']:.3f} / {own['mae_s']:,.0f}" if own else "-")
     return cells
 

@@ -36,6 +36,7 @@ class Answer(BaseModel, frozen=True):
     time_to_finish_low_s: float = Field(description="The lower end of its 90% interval.")
     time_to_finish_high_s: float = Field(description="The upper end of its 90% interval.")
     recommended_walltime_s: float | None
+    soft_walltime_s: float | None = Field(None, description="For the scheduler. It never kills.")
     recommended_memory_bytes: float | None
     recommended_disk_bytes: float | None = Field(None, description="Scratch space.")
     p_hit_limit: float | None = Field(description="The chance of hitting the requested walltime.")

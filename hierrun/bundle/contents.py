@@ -6,6 +6,7 @@ from datetime import datetime
 from hierrun.evaluation.scores import Scores
 from hierrun.jobs.config import SolverConfig
 from hierrun.predictor.runtime.predictor import RuntimePredictor
+from hierrun.predictor.soft import SoftRule
 from hierrun.predictor.wait.predictor import WaitPredictor
 from hierrun.predictor.wait.queues import Queue
 
@@ -44,3 +45,4 @@ class Contents:
     solvers: dict[str, SolverConfig]
     runtime: RuntimePredictor
     waits: Waits | None
+    soft: SoftRule

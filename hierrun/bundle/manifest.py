@@ -34,6 +34,7 @@ from hierrun.predictor.runtime.kills import Kills
 from hierrun.predictor.runtime.predictor import RuntimePredictor, Scope
 from hierrun.predictor.runtime.submodel import ResourceAdviser, Submodel
 from hierrun.predictor.runtime.version1 import Adviser, Version1Submodel
+from hierrun.predictor.soft import Basis, Outlived, SoftRule
 from hierrun.predictor.wait.predictor import WaitPredictor, WaitSubmodel
 from hierrun.predictor.wait.queues import Queue
 
@@ -314,6 +315,14 @@ class _Waits(_Section):
     scores: _Scores | None
 
 
+class _SoftRule(_Section):
+    live = SoftRule
+    outlived: Outlived
+    basis: Basis
+    share: float = Field(gt=0)
+    replayed: int
+
+
 class _About(_Section):
     live = About
     format_version: int
@@ -336,3 +345,4 @@ class _Manifest(_Section):
     solvers: dict[str, SolverConfig]
     runtime: _RuntimePredictor
     waits: _Waits | None
+    soft: _SoftRule

@@ -17,7 +17,7 @@ from hierrun.bundle import caveats, store
 from hierrun.bundle.contents import Contents
 from hierrun.describe import Job, typed_job, typed_table
 from hierrun.errors import InputError
-from hierrun.features.facts import Facts, label_code
+from hierrun.features.facts import REQUEST, Facts, label_code
 from hierrun.features.merging import updated
 from hierrun.features.past import Past
 from hierrun.jobs.config import Parameter
@@ -25,6 +25,7 @@ from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.jobs.table import LIVE_STATES
 from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE
 from hierrun.predictor.runtime.forecast import ADVICE_FIELDS, RISK_FIELDS, Forecast, gathered
+from hierrun.predictor.soft import SOFT_WALLTIME
 from hierrun.predictor.wait.census import with_waits
 from hierrun.predictor.wait.listing import Listing
 from hierrun.predictor.wait.outlook import Outlook
@@ -140,6 +141,8 @@ class SiteModel:
     def _answer_valid(self, jobs: Facts, now: float, risk: float) -> Answers:
         forecasts = self.contents.runtime.forecast(jobs, self.past, risk)
         answers: Answers = gathered(forecasts, len(jobs))
+        soft = self.contents.soft
+        answers[SOFT_WALLTIME] = soft.walltimes(answers, jobs[REQUEST], jobs["elapsed_s"])
         for name in _DESCRIBED:
             answers[name] = np.full(len(jobs), None)
         for forecast in forecasts:

@@ -11,6 +11,7 @@ from hierrun.bundle.model import SiteModel
 from hierrun.errors import InputError
 from hierrun.jobs.solvers import shipped_solvers
 from hierrun.models.workers import Workers
+from hierrun.predictor.soft import Outlived
 
 _LEARNING = ("bundle", "evaluation", "features", "models", "predictor")
 
@@ -29,14 +30,19 @@ def sample_model(workers: Workers) -> SiteModel:
 
 
 def train_on_sample(
-    workers: Workers, thresholds: str | tuple[float, ...] = "quartiles", seed: int = 0
+    workers: Workers,
+    thresholds: str | tuple[float, ...] = "quartiles",
+    seed: int = 0,
+    outlived: Outlived = "request",
 ) -> SiteModel:
     from hierrun.bundle.training import train_model
     from hierrun.history import ReadOptions, read_history
 
     solvers = shipped_solvers()
     jobs = read_history([samples.HISTORY], ReadOptions(solvers=solvers)).jobs
-    return train_model(jobs, solvers, workers, thresholds=thresholds, seed=seed, sample=True)
+    return train_model(
+        jobs, solvers, workers, thresholds=thresholds, seed=seed, sample=True, outlived=outlived
+    )
 
 
 def _cache_folder() -> Path:

@@ -1,5 +1,6 @@
 """What a bundle says about itself."""
 
+from dataclasses import asdict
 from typing import Any
 
 from hierrun import display, samples
@@ -29,6 +30,17 @@ def wait_sentence(contents: Contents) -> str:
     )
 
 
+def soft_sentence(contents: Contents) -> str:
+    rule = contents.soft
+    jobs = display.counted(rule.replayed, "job")
+    why = f"chosen by replaying {jobs}" if rule.replayed else "the default"
+    fate = {
+        "request": "It counts on hierrun revise to replace one that a job outlives.",
+        "extend": "It leaves the scheduler to extend one that a job outlives.",
+    }[rule.outlived]
+    return f"The soft walltime is {rule.in_words()} ({why}). {fate}"
+
+
 def solver_table(contents: Contents) -> display.Table:
     rows = [
         [name, each["model"], " | ".join(display.class_names(each["edges_s"])), f"{each['jobs']:,}"]
@@ -51,6 +63,7 @@ def as_json(contents: Contents) -> dict[str, Any]:
         "scores": scores_json(about.scores) if about.scores else None,
         "waits": _waits(contents.waits) if contents.waits else None,
         "why_no_waits": about.why_no_waits,
+        "soft_rule": asdict(contents.soft),
     }
 
 

@@ -20,6 +20,7 @@ from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.workers import Workers
 from hierrun.predictor.runtime.predictor import POOLED
 from hierrun.predictor.runtime.training import QUARTILES, Settings, fit_runtime
+from hierrun.predictor.soft import CANDIDATES, Outlived
 from hierrun.predictor.wait import DEFAULT_EDGES
 from hierrun.predictor.wait.census import Census, with_waits
 from hierrun.predictor.wait.queues import busiest_queues
@@ -35,6 +36,7 @@ def train_model(
     thresholds: str | tuple[float, ...] = QUARTILES,
     seed: int = 0,
     sample: bool = False,
+    outlived: Outlived = "request",
 ) -> SiteModel:
     latest = _latest(history)
     if len(latest) < len(history):
@@ -46,7 +48,8 @@ def train_model(
     past, settings = Past(facts), Settings.for_solvers(solvers, thresholds=thresholds, seed=seed)
     finished = facts["runtime_s"] > 0
     runtime = fit_runtime(past, facts, finished, settings, workers)
-    test, scores = held_out_scores(jobs, facts, settings) or (None, None)
+    held_out = held_out_scores(jobs, facts, settings, outlived)
+    test, scores, soft = held_out or (None, None, CANDIDATES[outlived][0])
     census = Census.of(jobs, facts)
     waits = None if census.shortfall() else _train_waits(jobs, facts, census, settings, workers)
     counts = jobs["solver"][finished].fillna(GENERIC).value_counts().sort_index()
@@ -63,7 +66,7 @@ def train_model(
         scores=scores,
         why_no_waits=census.shortfall(),
     )
-    return SiteModel(Contents(about, dict(solvers), runtime, waits), facts)
+    return SiteModel(Contents(about, dict(solvers), runtime, waits, soft), facts)
 
 
 def _train_waits(

@@ -36,6 +36,8 @@ _WAIT_TUNING = {
     "similar_offsets": (-0.5, -0.3, 0.3, 0.7),
     "rarity": 0.4,
 }
+# What its PBS hook set, at sites that had no command to revise it.
+_SOFT_RULE = {"outlived": "extend", "basis": "high", "share": 1, "replayed": 0}
 
 # Features come in blocks. Each has its context, its references and its neighbours.
 _OWN_JOBS = (
@@ -82,7 +84,8 @@ def migrated(manifest: Section) -> Section:
         predictor = {n: old and _wait_submodel(n, old) for n, old in waits["predictor"].items()}
         waits = waits | {"predictor": predictor}
     about = manifest["about"] | {"format_version": 1}
-    return manifest | {"about": about, "runtime": _runtime(manifest["runtime"]), "waits": waits}
+    runtime = _runtime(manifest["runtime"])
+    return manifest | {"about": about, "runtime": runtime, "waits": waits, "soft": _SOFT_RULE}
 
 
 def _runtime(runtime: Section) -> Section:

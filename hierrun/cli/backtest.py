@@ -22,6 +22,7 @@ from hierrun.predictor.wait import DEFAULT_EDGES
 )
 @options.thresholds
 @options.risk
+@options.outlived
 @options.workers
 @options.cluster
 @options.seed
@@ -35,6 +36,7 @@ def command(
     target: str,
     thresholds: str | tuple[float, ...] | None,
     risk: float,
+    outlived: "options.Outlived",
     workers: int | None,
     seed: int,
     predictions: Path | None,
@@ -70,7 +72,7 @@ def command(
     thresholds = thresholds or (DEFAULT_EDGES if quantity == WAIT else QUARTILES)
     settings = Settings.for_solvers(solvers, thresholds=thresholds, seed=seed)
     with output.working("Replaying", workers) as pool:
-        found = backtest(replay, settings, pool, quantity=quantity, risk=risk)
+        found = backtest(replay, settings, pool, quantity=quantity, risk=risk, outlived=outlived)
     scores = found.scores
     if predictions:
         write_table(found.predictions, predictions)

@@ -33,7 +33,7 @@ def show_model(model: "SiteModel", *, as_json: bool) -> None:
     if scores := contents.about.scores:
         tested = f"Tested on {scores.tested:,} jobs, by {contents.about.test}:"
         output.show(tested, methods_table(scores), "", *sentences(scores), "")
-    output.show(summary.wait_sentence(contents))
+    output.show(summary.soft_sentence(contents), summary.wait_sentence(contents))
     if contents.waits and (waits := contents.waits.scores):
         tested = f"Tested on the latest {waits.tested:,}, with a listing at each submission:"
         output.show(tested, methods_table(waits), "", *sentences(waits))

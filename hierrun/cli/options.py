@@ -19,6 +19,7 @@ from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE
 if TYPE_CHECKING:
     # For the commands' signatures. Its module loads pandas, which `--help` must not.
     from hierrun.history import ReadOptions as ReadOptions
+    from hierrun.predictor.soft import Outlived as Outlived
 
 EXISTING_PATH = click.Path(exists=True, path_type=Path)
 
@@ -181,6 +182,12 @@ user = click.option("--user", help="Who submits.  [default: the login name]")
 time = click.option("--time", "time_text", metavar="WHEN", help="As of when.  [default: now]")
 thresholds = click.option(
     "--thresholds", type=Thresholds(), help="Class edges.  [default: the quartiles]"
+)
+outlived = choice(
+    "--outlived",
+    ["request", "extend"],
+    "What becomes of a soft walltime that a job outlives: the request, which needs hierrun revise "
+    "in cron, or OpenPBS's own extension.",
 )
 token_file = click.option(
     "--token-file",

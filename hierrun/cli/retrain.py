@@ -28,8 +28,8 @@ def command(
 ) -> None:
     """Train again, and replace the model if the new one is not worse on recent jobs.
 
-    FILES are the whole history. The new model has the old one's --thresholds and --seed, and the
-    old one is kept as MODEL.previous. The exit status is 0 whichever is chosen.
+    FILES are the whole history. The new model has the old one's --thresholds, --seed and
+    --outlived, and the old one is kept as MODEL.previous. The exit status is 0 whichever is chosen.
     """
     from hierrun.bundle.model import SiteModel
     from hierrun.bundle.training import train_model
@@ -48,7 +48,12 @@ def command(
     with output.working("Training", workers) as pool:
         train = partial(train_model, solvers=read_options.solvers, workers=pool)
         if live and not (about := live.contents.about).sample:
-            train = partial(train, thresholds=about.thresholds, seed=about.seed)
+            train = partial(
+                train,
+                thresholds=about.thresholds,
+                seed=about.seed,
+                outlived=live.contents.soft.outlived,
+            )
         verdict = retrain(live, jobs, train)
     if verdict.model and _content(model_path) != before:
         verdict = replace(verdict, model=None, reason="The model was replaced in the meantime.")

@@ -14,6 +14,7 @@ from hierrun.cli.reading import read_some_jobs, reading_options
     "--out", type=options.OutputFile(), required=True, metavar="MODEL", help="The bundle."
 )
 @options.thresholds
+@options.outlived
 @options.workers
 @options.seed
 @options.as_json
@@ -22,6 +23,7 @@ def command(
     files: tuple[Path, ...],
     out: Path,
     thresholds: str | tuple[float, ...] | None,
+    outlived: "options.Outlived",
     workers: int | None,
     seed: int,
     as_json: bool,
@@ -38,9 +40,16 @@ def command(
     jobs = read_some_jobs(files, read_options) if files else None
     with output.working("Training", workers) as pool:
         if jobs is None:
-            model = train_on_sample(pool, thresholds, seed)
+            model = train_on_sample(pool, thresholds, seed, outlived)
         else:
-            model = train_model(jobs, read_options.solvers, pool, thresholds=thresholds, seed=seed)
+            model = train_model(
+                jobs,
+                read_options.solvers,
+                pool,
+                thresholds=thresholds,
+                seed=seed,
+                outlived=outlived,
+            )
     model.save(out)
     show_model(model, as_json=as_json)
     output.warn(f"Wrote {out}.")

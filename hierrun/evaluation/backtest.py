@@ -1,16 +1,18 @@
 """Replay a history, predicting each job from what was known when it was submitted."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hierrun.errors import InputError
-from hierrun.evaluation.methods import PREDICT, Window
+from hierrun.evaluation.methods import PREDICT, Predictions, Window, predict_runtimes
+from hierrun.evaluation.savings.choosing import Contest, soft_walltimes
 from hierrun.evaluation.scores import OWN, TOTAL, Scores, score
 from hierrun.evaluation.splits import make_validation
-from hierrun.features.facts import Facts
+from hierrun.features.facts import REQUEST, Facts
 from hierrun.features.queue.cluster import waits
 from hierrun.jobs.quantities import RESOURCES, RUNTIME, WAIT, Quantity
 from hierrun.jobs.selection import in_submission_order
@@ -22,6 +24,7 @@ from hierrun.models.workers import Workers
 from hierrun.predictor.runtime import DEFAULT_RISK
 from hierrun.predictor.runtime.fitting import LEAST_JOBS
 from hierrun.predictor.runtime.training import Settings, class_hierarchy
+from hierrun.predictor.soft import CANDIDATES, SOFT_WALLTIME, Outlived, SoftRule
 from hierrun.predictor.wait.census import Census
 
 _WINDOWS, _LEAST_REPLAYED = 10, 30
@@ -79,6 +82,17 @@ class Backtest:
 
     predictions: pd.DataFrame
     scores: Scores
+    # Every method's predictions, and the rule that gave the soft walltimes of runtimes.
+    methods: Predictions
+    soft: SoftRule
+
+
+class HeldOut(NamedTuple):
+    """How the jobs were split, the scores, and the rule for soft walltimes that they favour."""
+
+    test: str
+    scores: Scores
+    soft: SoftRule
 
 
 def backtest(
@@ -90,6 +104,7 @@ def backtest(
     risk: float = DEFAULT_RISK,
     windows: int = _WINDOWS,
     baselines: bool = True,
+    outlived: Outlived = "request",
 ) -> Backtest:
     """Test the latest jobs in windows, each predicted by a model of its own past."""
     outcomes = _outcomes(replay.facts)
@@ -106,19 +121,29 @@ def backtest(
         Window(replay.facts, replay.before(rows), rows, settings, hierarchy, risk, baselines)
         for rows in replay.windows(windows)
     ]
-    found = _test(quantity, parts, workers)
-    unjudged = [each.recommended for each in RESOURCES if not found.scores.advice.get(each.name)]
-    table = found.predictions.drop(columns=unjudged, errors="ignore")
+    contest = _contest_before(replay, settings.seed) if quantity == RUNTIME else None
+    trials = [_trial(replay, contest, parts[0])] if contest else []
+    predicted = workers.map(PREDICT[quantity], [(window,) for window in (*parts, *trials)])
+    soft = contest.winner(predicted.pop()[OWN], outlived) if contest else CANDIDATES[outlived][0]
+    methods = {
+        name: pd.concat([part[name] for part in predicted], ignore_index=True)
+        for name in predicted[0]
+    }
+    scores = _scores(quantity, replace(parts[0], rows=replay.tested), methods)
+    unjudged = [each.recommended for each in RESOURCES if not scores.advice.get(each.name)]
+    table = methods[OWN].drop(columns=unjudged, errors="ignore")
+    if quantity == RUNTIME:
+        table[SOFT_WALLTIME] = soft_walltimes(soft, table, replay.facts[REQUEST][replay.tested])
     table.insert(0, "job_id", replay.jobs["job_id"].array[replay.tested])
     for name in (quantity.outcome, RUNTIME.outcome):
         table[name] = outcomes[name][replay.tested]
-    return Backtest(table.astype({"predicted_class": int}), found.scores)
+    return Backtest(table.astype({"predicted_class": int}), scores, methods, soft)
 
 
 def held_out_scores(
-    jobs: pd.DataFrame, facts: Facts, settings: Settings
-) -> tuple[str, Scores] | None:
-    """Test runtimes with one fit: how the jobs were split, and the scores. None if too few."""
+    jobs: pd.DataFrame, facts: Facts, settings: Settings, outlived: Outlived = "request"
+) -> HeldOut | None:
+    """Test runtimes with one fit, and choose the rule for soft walltimes. None if too few."""
     finished = np.flatnonzero(facts["runtime_s"] > 0)
     validation = make_validation("time", jobs.iloc[finished], settings.seed)
     if validation.basis.sum() < LEAST_JOBS or not validation.tested.any():
@@ -126,8 +151,19 @@ def held_out_scores(
     learnt = np.isin(np.arange(len(facts)), finished[validation.basis])
     hierarchy = class_hierarchy(facts["runtime_s"][learnt], settings.thresholds)
     settings = replace(settings, thresholds=hierarchy.edges)
-    window = Window(facts, learnt, _thinned(finished[validation.tested]), settings, hierarchy)
-    return validation.description, _test(RUNTIME, [window], Workers()).scores
+    tested = finished[validation.tested]
+    scored = Window(facts, learnt, _thinned(tested), settings, hierarchy)
+    contest = None
+    if validation.kind == "time":
+        contest = Contest.of(jobs, facts, facts["runtime_s"] > 0, tested, settings.seed)
+    # A queue cannot be replayed from a thinning of its jobs, so the one fit predicts both sets.
+    rows = np.union1d(scored.rows, contest.queue.rows) if contest else scored.rows
+    methods = predict_runtimes(replace(scored, rows=rows))
+    soft = CANDIDATES[outlived][0]
+    if contest:
+        soft = contest.winner(methods[OWN][np.isin(rows, contest.queue.rows)], outlived)
+    methods = {name: table[np.isin(rows, scored.rows)] for name, table in methods.items()}
+    return HeldOut(validation.description, _scores(RUNTIME, scored, methods), soft)
 
 
 def held_out_wait_scores(facts: Facts, settings: Settings, hierarchy: Hierarchy) -> Scores | None:
@@ -137,8 +173,9 @@ def held_out_wait_scores(facts: Facts, settings: Settings, hierarchy: Hierarchy)
     if not len(rows):
         return None
     learnt = facts["end_time"] < facts["submit_time"][rows[0]]
+    window = Window(facts, learnt, rows, settings, hierarchy)
     try:
-        return _test(WAIT, [Window(facts, learnt, rows, settings, hierarchy)], Workers()).scores
+        return _scores(WAIT, window, PREDICT[WAIT](window))
     except InputError:
         return None
 
@@ -152,16 +189,24 @@ def check_waits(jobs: pd.DataFrame, refusal: str, warn: Callable[[str], None]) -
         warn(sentence)
 
 
-def _test(quantity: Quantity, windows: Sequence[Window], workers: Workers) -> Backtest:
-    parts = workers.map(PREDICT[quantity], [(window,) for window in windows])
-    methods = {
-        name: pd.concat([part[name] for part in parts], ignore_index=True) for name in parts[0]
-    }
-    first, rows = windows[0], np.concatenate([window.rows for window in windows])
-    jobs = _outcomes(first.history.take(rows))
+def _contest_before(replay: Replay, seed: int) -> Contest | None:
+    """The latest 30% of the jobs that had ended before the first tested one was submitted."""
+    known = replay.before(replay.tested)
+    held_out = np.flatnonzero(known)[known.sum() * 7 // 10 :]
+    return Contest.of(replay.jobs, replay.facts, known, held_out, seed)
+
+
+def _trial(replay: Replay, contest: Contest, like: Window) -> Window:
+    """The window of a contest's jobs."""
+    rows = contest.queue.rows
+    return replace(like, learnt=replay.before(rows), rows=rows, baselines=False)
+
+
+def _scores(quantity: Quantity, window: Window, methods: Predictions) -> Scores:
+    jobs = _outcomes(window.history.take(window.rows))
     if not jobs.known(quantity.request).any():
-        methods.pop("user_request", None)
-    return Backtest(methods[OWN], score(quantity, jobs, methods, first.hierarchy, first.risk))
+        methods = {name: table for name, table in methods.items() if name != "user_request"}
+    return score(quantity, jobs, methods, window.hierarchy, window.risk)
 
 
 def _outcomes(jobs: Facts) -> Facts:

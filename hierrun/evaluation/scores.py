@@ -13,7 +13,7 @@ from hierrun.evaluation import metrics
 from hierrun.evaluation.metrics import ClassScores, Figures
 from hierrun.features.facts import Facts
 from hierrun.jobs.quantities import QUANTITIES, RESOURCES, RUNTIME, WAIT, Quantity
-from hierrun.models.arrays import Floats
+from hierrun.models.arrays import Floats, Mask
 from hierrun.models.hierarchy import Hierarchy
 
 OWN = "hierrun"
@@ -75,6 +75,12 @@ def score(
     )
 
 
+def timed_out(jobs: Facts) -> Mask:
+    """Which jobs were stopped at their limit: by their state, or without one by their runtime."""
+    at_limit = jobs["runtime_s"] >= jobs[WALLTIME.request]
+    return np.where(jobs.known("state"), jobs.in_state("timeout"), at_limit)
+
+
 def _method(
     quantity: Quantity, truth: Floats, predictions: pd.DataFrame, hierarchy: Hierarchy
 ) -> Figures:
@@ -114,7 +120,16 @@ def _advice(resource: Quantity, jobs: Facts, predictions: pd.DataFrame, risk: fl
         f"requests_unused_{resource.unit}": float((asked - used)[compared].clip(min=0).sum()),
     }
     if resource == WALLTIME:
-        return {"risk": risk, "cut_short": too_low, **unused}
+        raised = advised > asked
+        killed = timed_out(jobs)
+        warned = raised | (predictions["p_hit_limit"].to_numpy() > 0.5)
+        timeouts = {
+            "timeouts": int(killed.sum()),
+            "timeouts_warned": int((killed & warned).sum()),
+            "timeouts_raised": int((killed & raised).sum()),
+            "others_raised": int((~killed & raised).sum()),
+        }
+        return {"risk": risk, "cut_short": too_low, **unused, **timeouts}
     requests_too_low = float((asked < used)[requested].mean()) if requested.any() else np.nan
     return {"too_low": too_low, "requests_too_low": requests_too_low, **unused}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from hierrun.display import Table, duration, score
+from hierrun.display import Table, counted, duration, score
 from hierrun.evaluation.metrics import Figures, calibration_error
 from hierrun.evaluation.scores import ADVISED, OWN, RANGED, TOTAL, WALLTIME, Scores
 from hierrun.jobs.quantities import WAIT, Quantity
@@ -43,6 +43,8 @@ def sentences(scores: Scores) -> Iterator[str]:
     for resource in ADVISED:
         if advice := scores.advice.get(resource.name):
             yield _advice_sentence(resource, advice)
+            if advice.get("timeouts"):
+                yield _timeouts_sentence(advice)
     if scores.tested < _FEW_TESTED:
         yield f"With only {scores.tested} tested jobs, these figures are rough."
 
@@ -63,11 +65,23 @@ def scores_json(scores: Scores) -> dict[str, Any]:
 
 def _advice_sentence(resource: Quantity, advice: Figures) -> str:
     if resource == WALLTIME:
-        fate, amount = f"would have cut short {advice['cut_short']:.1%}", "many hours"
+        fate, amount = f"would have cut short {advice['cut_short']:.1%}", "hours"
     else:
-        fate, amount = f"was too low for {advice['too_low']:.1%}", "much"
+        fate, amount = f"was too low for {advice['too_low']:.1%}", resource.label
     sentence = f"The advised {resource.label} {fate} of jobs"
     if (by_requests := advice[f"requests_unused_{resource.unit}"]) > 0:
         share = advice[f"unused_{resource.unit}"] / by_requests
-        sentence += f", and left {share:.0%} as {amount} unused as the users' requests"
+        less = "fewer" if resource == WALLTIME else "less"
+        change = f"{abs(share - 1):.0%} {less if share < 1 else 'more'}"
+        sentence += f", and left {change} {amount} unused than the users' requests"
     return f"{sentence}."
+
+
+def _timeouts_sentence(advice: Figures) -> str:
+    timeouts, others = int(advice["timeouts"]), int(advice["others_raised"])
+    return (
+        f"Of the {counted(timeouts, 'job')} that really timed out, hierrun would have warned of "
+        f"{advice['timeouts_warned'] / timeouts:.0%}, and advised a longer limit for "
+        f"{advice['timeouts_raised'] / timeouts:.0%}. It advised one for "
+        f"{counted(others, 'other job')} too."
+    )

@@ -101,7 +101,7 @@ def test_the_predictors_rows_are_the_scores_that_training_reports():
     trial = compare_encodings(history, Plan({}, [], None, ["time"]), Workers())["time"]
     for row, ignored in ("hashes", ()), ("no-names", ("name", "stem", "workdir")):
         settings = Settings.for_solvers(solvers, ignored=ignored)
-        _, scores = held_out_scores(history.jobs, history.facts, settings)
+        scores = held_out_scores(history.jobs, history.facts, settings).scores
         assert trial.scores[row, "hierrun"]["mae_s"] == pytest.approx(
             scores.methods["hierrun"]["mae_s"]
         )

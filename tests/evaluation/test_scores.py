@@ -64,9 +64,12 @@ def test_an_undefined_figure_is_stored_as_null_and_shown_as_a_dash():
 
 def test_a_job_that_hit_its_limit_does_not_judge_the_walltime():
     advice = scored(
-        requested_walltime_s=[100, 300, 300, np.nan], recommended_walltime_s=[10, 90, 150, 900]
+        requested_walltime_s=[100, 300, 300, np.nan],
+        recommended_walltime_s=[10, 90, 150, 900],
+        p_hit_limit=[0.9, 0, 0, np.nan],
     ).advice
     expected = {"risk": 0.025, "cut_short": 1 / 3, "unused_s": 50, "requests_unused_s": 400}
+    expected |= {"timeouts": 1, "timeouts_warned": 1, "timeouts_raised": 0, "others_raised": 0}
     assert advice == {"walltime": pytest.approx(expected)}
 
 
@@ -81,6 +84,6 @@ def test_one_more_resource_is_scored_and_worded_like_memory(monkeypatch):
     )
     assert scores.advice["disk"] == scores.advice["memory"]
     assert list(wording.sentences(replace(scores, tested=100)))[-1] == (
-        "The advised disk was too low for 33.3% of jobs, and left 25% as much unused as the "
+        "The advised disk was too low for 33.3% of jobs, and left 75% less disk unused than the "
         "users' requests."
     )

@@ -38,6 +38,9 @@ class Contest:
         queue = ReplayedQueue.of(facts, held_out[-_MOST_JOBS:], pools_of(jobs, facts, known))
         if len(queue) < _LEAST_JOBS:
             return None
+        # Their predictions must come from a fit to jobs that had ended before them.
+        if (facts["end_time"][known] < facts["submit_time"][queue.rows[0]]).sum() < _LEAST_JOBS:
+            return None
         waits = queue.waits(Policy(queue.request), _REPLAYS, seed)
         return cls(queue, waits, seed) if waits.mean() >= LITTLE_QUEUE_S else None
 
