@@ -46,7 +46,9 @@ def score_jobs(
     answers["notes"] = [" ".join(notes) or None for notes in answers["notes"]]
     answers = answers.drop(columns="p_finish_class").reindex(jobs.index)
     answers["error"] = damage.fillna(answers["error"].astype("str"))
-    return pd.concat([jobs[_SHOWN], answers], axis=1), [n for n in LISTING_NOTES if n in noted]
+    return pd.concat([jobs[_SHOWN], answers, jobs["wait_reason"]], axis=1), [
+        n for n in LISTING_NOTES if n in noted
+    ]
 
 
 def has_ended(scored: pd.DataFrame) -> pd.Series:

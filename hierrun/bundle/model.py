@@ -28,7 +28,7 @@ from hierrun.predictor.runtime.forecast import ADVICE_FIELDS, RISK_FIELDS, Forec
 from hierrun.predictor.soft import SOFT_WALLTIME
 from hierrun.predictor.wait.census import with_waits
 from hierrun.predictor.wait.listing import Listing
-from hierrun.predictor.wait.outlook import Outlook
+from hierrun.predictor.wait.outlook import Outlook, obstacles
 from hierrun.predictor.wait.predictor import FIELDS as WAIT_FIELDS
 
 Answers = dict[str, NDArray[Any]]
@@ -152,7 +152,8 @@ class SiteModel:
             *experience.novelties(jobs, self.solvers),
             *experience.blanks(jobs, self.solvers),
         ]
-        remarks = [*caveats.doubts(jobs, about, self.contents.runtime, self.past), *unlike]
+        remarks = obstacles(jobs)
+        remarks += [*caveats.doubts(jobs, about, self.contents.runtime, self.past), *unlike]
         remarks.append(caveats.unused_decks(jobs, answers["basis"], self.solvers))
         remarks.append(experience.unheard_of(jobs, answers["recommended_walltime_s"]))
         if about.sample:

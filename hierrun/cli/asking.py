@@ -1,11 +1,13 @@
 """What the commands that ask a model have in common."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
+
+import click
 
 from hierrun import display, samples
 from hierrun.cli import options, output
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
     from hierrun.answers.clock import Clock
     from hierrun.bundle.live import ModelFiles
     from hierrun.bundle.model import SiteModel
+
+_WARNINGS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,34 @@ def asking_options(command: Callable[..., None]) -> Callable[..., None]:
         command(asking=Asking(files, given.pop("user") or login_name(), clock), **given)
 
     return with_asking
+
+
+def _settings(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, str]:
+    values = {}
+    for setting in given:
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise InputError(f"--set {setting}: write it as KEY=VALUE, such as cpus=16.")
+        values[key.strip().lower()] = value.strip()
+    return values
+
+
+settings_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    callback=_settings,
+    metavar="KEY=VALUE",
+    help="A field or parameter, such as cpus=16, walltime=2h or dofs=5e5. It overrides the files.",
+)
+
+
+def warn_of_decks(warnings: Sequence[str]) -> None:
+    """Show the first few warnings, since many decks may each give the same."""
+    for warning in warnings[:_WARNINGS_SHOWN]:
+        output.warn(display.printable(warning))
+    if len(warnings) > _WARNINGS_SHOWN:
+        output.warn(f"... and {len(warnings) - _WARNINGS_SHOWN:,} more warnings about decks.")
 
 
 def open_model(files: "ModelFiles") -> "SiteModel":

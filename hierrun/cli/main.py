@@ -13,7 +13,7 @@ from hierrun.errors import InputError
 
 # Each is a module of this package, with a `command` in it.
 _COMMANDS = (
-    *("predict", "score", "watch", "app", "submit"),
+    *("predict", "score", "plan", "watch", "app", "submit"),
     *("ingest", "deck", "train", "info"),
     *("eval", "backtest", "encodings", "waits"),
     *("serve", "hook", "scorecard", "retrain"),

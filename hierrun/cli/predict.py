@@ -1,5 +1,6 @@
 """`hierrun predict`: one job's wait and runtime, and what to request for it."""
 
+import shlex
 import shutil
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,7 +11,7 @@ import click
 
 from hierrun import display
 from hierrun.cli import options, output
-from hierrun.cli.asking import Asking, asking_options, open_model, show_answer
+from hierrun.cli.asking import Asking, asking_options, open_model, settings_option, show_answer
 from hierrun.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
@@ -23,13 +24,7 @@ if TYPE_CHECKING:
 @click.command("predict", cls=options.ManyHistories)
 @click.argument("files", nargs=-1, type=options.EXISTING_PATH, metavar="[SCRIPT_OR_DECK]...")
 @click.option("--solver", help="The solver. It overrides the files.")
-@click.option(
-    "--set",
-    "settings",
-    multiple=True,
-    metavar="KEY=VALUE",
-    help="A field or parameter, such as cpus=16, walltime=2h or dofs=5e5. It overrides the files.",
-)
+@settings_option
 @options.queue
 @click.option(
     "--compare", is_flag=True, help="Compare queues, cores and walltimes by when results arrive."
@@ -46,7 +41,7 @@ if TYPE_CHECKING:
 def command(
     files: tuple[Path, ...],
     solver: str | None,
-    settings: tuple[str, ...],
+    settings: dict[str, str],
     compare: bool,
     write_script: Path | None,
     risk: float,
@@ -63,7 +58,7 @@ def command(
     if write_script and not (job_files.script and job_files.script.is_file()):
         raise InputError("--write-script edits your own job script. Give its file, too.")
     model, user, clock = open_model(asking.files), asking.user, asking.clock
-    values = dict(map(_key_and_value, settings)) | ({"solver": solver} if solver else {})
+    values = settings | ({"solver": solver} if solver else {})
     if values.get("solver") == "":
         values["solver"] = NO_SOLVER
     described = describe_job(model.solvers, values, job_files)
@@ -75,7 +70,7 @@ def command(
     if job.get("solver") and job["solver"] not in model.solvers:
         output.warn(str(unknown_name("solver", job["solver"], model.solvers)))
     answer = Answer.of(model.answer(model.facts_of([job]), user=user, at=clock.at, risk=risk))
-    answer = answer.about(job, clock.at)
+    answer = _of_one_task(answer.about(job, clock.at), job_files.script, model.solvers)
     choices = compare_choices(model, job, user=user, at=clock.at, risk=risk) if compare else None
     edit = None
     if job_files.script:
@@ -94,6 +89,21 @@ def command(
         output.show("", *map(display.printable, edit.diff.splitlines()))
         if not write_script:
             output.warn("--write-script FILE writes the script with this change.")
+
+
+def _of_one_task(answer: "Answer", script: Path | None, solvers: "Solvers") -> "Answer":
+    """The answer for an array script, which must not be taken for that of all its tasks."""
+    from hierrun.schedulers.scripts import read_script
+
+    array = read_script(script, solvers).array if script and script.is_file() else None
+    if not array or len(array) == 1:
+        return answer
+    note = (
+        f"This is the answer for one of the array's {len(array):,} tasks. "
+        f"For all of them: hierrun plan {shlex.quote(str(script))}"
+    )
+    unknown = {"results_by_s", "results_by_high_s"} & answer.model_fields_set
+    return answer.model_copy(update={"notes": (*answer.notes, note), **dict.fromkeys(unknown)})
 
 
 def _edit(
@@ -144,12 +154,5 @@ def _foreign_parameters(
     return [
         f"{name} is another solver's parameter. {config.label} has: {', '.join(own)}."
         for name in values
-        if name in others and own
+        if name in others and name in job and own
     ]
-
-
-def _key_and_value(setting: str) -> tuple[str, str]:
-    key, equals, value = setting.partition("=")
-    if not equals:
-        raise InputError(f"--set {setting}: write it as KEY=VALUE, such as cpus=16.")
-    return key.strip().lower(), value.strip()

@@ -10,17 +10,19 @@ import click
 
 from hierrun import display
 from hierrun.cli import options, output
-from hierrun.cli.asking import Asking, asking_options, open_model
+from hierrun.cli.asking import Asking, asking_options, open_model, warn_of_decks
 from hierrun.cli.reading import read_jobs
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from hierrun.answers.clock import Clock
+    from hierrun.history import ReadOptions
 
 _Scored = Mapping[Hashable, Any]
 
 _ROWS_SHOWN = 200
+_OBSTACLES = {"licence": "needs licence", "never": "cannot start"}
 
 
 @click.command("score", cls=options.ManyHistories)
@@ -32,19 +34,16 @@ _ROWS_SHOWN = 200
 @options.as_json
 @asking_options
 def command(queue_file: Path, out: Path | None, risk: float, as_json: bool, asking: Asking) -> None:
-    """Estimate every job of a queue listing, with the time left for those that run."""
-    from hierrun.answers.scoring import score_jobs, with_decks
+    """Estimate every job of a queue listing, a table or a folder of decks."""
+    from hierrun.answers.scoring import score_jobs
     from hierrun.bundle.live import saved_at
     from hierrun.files.export import table_bytes, write_table
 
     options.refuse_to_overwrite(out, [queue_file, *asking.files.history])
     model, user, clock = open_model(asking.files), asking.user, asking.clock
     listing_options = replace(asking.files.options, solvers=model.solvers, keep_bad_rows=True)
-    jobs, warnings = with_decks(read_jobs([queue_file], listing_options), model.solvers)
-    for warning in warnings[:5]:
-        output.warn(warning)
-    if len(warnings) > 5:
-        output.warn(f"... and {len(warnings) - 5:,} more warnings about decks.")
+    jobs, warnings = _read(queue_file, listing_options)
+    warn_of_decks(warnings)
     received = saved_at(queue_file, clock.at)
     scored, notes = score_jobs(
         model,
@@ -73,6 +72,19 @@ def command(queue_file: Path, out: Path | None, risk: float, as_json: bool, aski
     output.warn(f"{done} Wrote {out}." if out else done)
 
 
+def _read(path: Path, reading: "ReadOptions") -> tuple["pd.DataFrame", list[str]]:
+    """The jobs, and their decks' warnings. A folder with solvers' logs is one of past runs."""
+    from hierrun.answers.scoring import with_decks
+    from hierrun.history.runs import is_run_tree
+    from hierrun.study.decks import decks_in
+
+    if path.is_dir() and not is_run_tree(path):
+        decks, warnings = decks_in(path, reading.solvers)
+        if decks["solver"].notna().any():
+            return decks, warnings
+    return with_decks(read_jobs([path], reading), reading.solvers)
+
+
 def _kills(scored: "pd.DataFrame") -> str:
     """How many jobs will probably hit their limit, if any will or if that cannot be told."""
     from hierrun.answers.scoring import kills_in_brief
@@ -90,6 +102,8 @@ def _table(scored: "pd.DataFrame", clock: "Clock") -> display.Table:
     from hierrun.answers.scoring import has_ended
 
     texts = scored[["job_id", "user", "state", "error"]].astype("str").fillna("")
+    obstacles = scored["wait_reason"][~has_ended(scored)].map(_OBSTACLES).dropna()
+    texts.loc[obstacles.index, "state"] = obstacles
     jobs = scored.assign(has_ended=has_ended(scored)).to_dict("records")
     rows = [
         [

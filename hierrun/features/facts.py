@@ -19,6 +19,7 @@ from hierrun.jobs.table import LIVE_STATES, STATES, epoch_seconds
 from hierrun.models.arrays import Floats, Integers, Mask
 
 REQUEST, MEMORY = "requested_walltime_s", "requested_memory_bytes"
+TOKENS = "licence_tokens"
 SCHEDULER_NUMBERS = (REQUEST, MEMORY, "cpus", "nodes")
 SCHEDULER_LABELS = ("user", "group", "account", "queue", "application", "solver", "name", "workdir")
 _TIMES = ("submit_time", "eligible_time", "start_time", "end_time")
@@ -144,6 +145,8 @@ def _conversions(
     return {
         **{name: (name, float) for name in (*SCHEDULER_NUMBERS, *_MEASURED, *parameters)},
         **{name: (name, label_code) for name in (*SCHEDULER_LABELS, *categories, "job_id")},
+        TOKENS: (TOKENS, float),
+        "wait_reason": ("wait_reason", label_code),
         "stem": ("name", lambda name: label_code(stem(name))),
         "state": ("state", lambda state: _STATE_CODES.get(state, np.nan)),
     }

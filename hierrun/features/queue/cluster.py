@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hierrun.features.facts import MEMORY, REQUEST, Facts
+from hierrun.features.facts import MEMORY, REQUEST, TOKENS, Facts
 from hierrun.features.queue.spans import Amounts, Ledger, Spans
 from hierrun.models.arrays import Floats, Integers
 
@@ -47,6 +47,14 @@ class Cluster:
         # The last two hold sums of beginnings, which become sums of ages.
         totals[-2:] = totals[:2] * _whole(now) - totals[-2:]
         return dict(zip(_LOADS, np.where(np.isnan(keys), np.nan, totals), strict=True))
+
+    def tokens(self, phase: str, jobs: Facts) -> Floats:
+        """The tokens of the same solver's jobs in that phase, just before each job's submission."""
+        if (phase, TOKENS) not in self._ledgers:
+            solvers, held = np.nan_to_num(self.facts["solver"]), _whole(self.facts[TOKENS])
+            self._ledgers[phase, TOKENS] = Ledger(self._spans[phase], solvers, [held])
+        totals = self._ledgers[phase, TOKENS].at(np.nan_to_num(jobs["solver"]), jobs["submit_time"])
+        return totals[0].astype(float)
 
     def latest(self, phase: str, jobs: Facts, most: int, key: str = "") -> Integers:
         """The rows in that phase at each job's submission, newest first; -1 for none."""

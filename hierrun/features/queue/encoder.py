@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hierrun.features.facts import MEMORY, REQUEST, Facts
+from hierrun.features.facts import MEMORY, REQUEST, TOKENS, Facts
 from hierrun.features.past import Key, Past
 from hierrun.features.queue.cluster import PHASES, QUEUED, RUNNING, Cluster, cores_of
 from hierrun.features.queue.others import (
@@ -79,6 +79,8 @@ class WaitEncoder:
             found.free_cores(sources.cluster)
             if self.already_queued:
                 found.place_in_queue(sources.cluster)
+        if TOKENS in sources.past.facts.columns:
+            found.licences(sources.cluster)
         similar = found.neighbours["own started"].quantiles(self.tuning.similar_levels)
         fixed = np.tile(np.log(self.tuning.fixed_knots_s), (len(jobs), 1))
         knots = np.hstack([fixed, similar + self.tuning.similar_offsets])
@@ -193,6 +195,20 @@ class _Collector:
             when = np.fmin.reduce(np.where(released > need[:, None] - 0.5, left, np.nan), axis=1)
             self.references[name] = np.where(need > 0, when, 0)
         self.context["fills a gap"] = self.references["fits behind all"] - log(self.jobs[REQUEST])
+
+    def licences(self, cluster: Cluster | None) -> None:
+        """The tokens that the job asks for, and those that its solver's jobs hold and wait for."""
+        asked = self.context["tokens"] = self.jobs[TOKENS]
+        alike = self._finished((TOKENS,), 12)
+        self.neighbours["same tokens"] = Neighbours.of(alike[WAIT], _fading(alike, 3))
+        if cluster:
+            queued, running = (cluster.tokens(phase, self.jobs) for phase in PHASES)
+            self.context |= {
+                "queued tokens": queued,
+                "running tokens": running,
+                "tokens to start": running + asked,
+                "tokens behind all": running + queued + asked,
+            }
 
     def place_in_queue(self, cluster: Cluster) -> None:
         since = self.jobs[QUEUED_SINCE]

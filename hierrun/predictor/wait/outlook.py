@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from hierrun import display
-from hierrun.features.facts import Facts
+from hierrun.features.facts import Facts, label_code
 from hierrun.features.past import Past
 from hierrun.features.queue.cluster import ready_times
 from hierrun.features.queue.encoder import QUEUED_SINCE, Sources
@@ -36,6 +36,19 @@ _MISSING = f"There is no queue listing, {_WIDER}"
 _STALE = f"The queue listing is stale (over {display.duration(FRESH_LISTING_S)} old), {_WIDER}"
 _LATER = f"The queue listing is from a later time, or another time zone, {_WIDER}"
 LISTING_NOTES = (_MISSING, _STALE, _LATER)
+_OBSTACLES = {
+    "licence": "The scheduler says that it waits for a licence, so its start cannot be told.",
+    "never": "The scheduler says that it can never start as it is. Ask it why, and change the job.",
+}
+
+
+def obstacles(jobs: Facts) -> list[Remark]:
+    """The waiting jobs that need something other than their turn, as the scheduler says."""
+    waiting = jobs.in_state(*WAITING_STATES)
+    return [
+        (sentence, waiting & (jobs["wait_reason"] == label_code(reason)))
+        for reason, sentence in _OBSTACLES.items()
+    ]
 
 
 @dataclass(frozen=True)
@@ -51,9 +64,10 @@ class Outlook:
     ) -> tuple[Columns, list[Remark]]:
         """Times count from a job's submission, or from `now` if it waits already.
 
-        A running job has no wait, and gets none.
+        A running job has no wait, and gets none. Nor does one with an obstacle.
         """
-        waiting, pending = jobs.in_state(*WAITING_STATES), ~jobs.in_state("running")
+        stuck = np.any([rows for _, rows in obstacles(jobs)], axis=0)
+        waiting, pending = jobs.in_state(*WAITING_STATES), ~jobs.in_state("running") & ~stuck
         since = np.where(jobs.in_state("queued"), ready_times(jobs), np.nan)
         asked = np.where(waiting, now, jobs["submit_time"])
         jobs = jobs.having(submit_time=asked, **{QUEUED_SINCE: since})
@@ -62,7 +76,7 @@ class Outlook:
             if (wanted := pending[forecast.rows]).any():
                 rows = forecast.rows[wanted]
                 _fill(columns, rows, self._fields(jobs.take(rows), Runs.of(forecast).take(wanted)))
-        unstarted = waiting | ~jobs.known("state")
+        unstarted = (waiting & ~stuck) | ~jobs.known("state")
         return columns, [(sentence, rows & unstarted) for sentence, rows in self._remarks(jobs)]
 
     def _fields(self, jobs: Facts, runs: Runs) -> Columns:

@@ -1,0 +1,3 @@
+"""How large a study may be. docs/limits.md states this limit."""
+
+MAX_VARIANTS = 100_000
