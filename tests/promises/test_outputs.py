@@ -37,6 +37,7 @@ CALLS = {
         "--model site.hierrun --set state=running --set runtime_s=10 --json",
     ],
     "score": ["queue.csv --model site.hierrun --out out.json --json"],
+    "plan": ["study.csv --model site.hierrun --tokens 40 --json"],
     "watch": [f"running.txt --json --time {logs.NOW.isoformat()}"],
     "submit": ["job.sh --model site.hierrun --records records"],
     "scorecard": ["predicted.csv --json"],
@@ -78,6 +79,7 @@ def files(tmp_path_factory, site_bundle):
     tables = {
         "jobs": jobs.assign(solver="nastran", nodes=1, eligible_time=jobs["submit_time"]),
         "later": later,
+        "study": pd.DataFrame({"solver": "abaqus", "dofs": 1e5, "cpus": [2, 4, 1e12]}),
         "crowded": crowded,
         # The last job has too many cores, and gets an error.
         "queue": pd.concat([listing, listing.tail(1).assign(job_id="0", cpus=1e12)]),
