@@ -10,7 +10,6 @@ from typing import Any, Self
 import pandas as pd
 
 from hierrun.errors import InputError, unknown_name
-from hierrun.files.folders import files_in
 from hierrun.files.values import parse_duration, parse_size, parse_time
 from hierrun.history.decks import read_deck_for
 from hierrun.jobs.config import GENERIC, Parameter
@@ -19,7 +18,6 @@ from hierrun.jobs.recognise import recognise_solver, recognise_solvers, solver_n
 from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.jobs.table import COLUMNS, FLAG, NUMBER, STATES, TIME, conform
 from hierrun.schedulers.scripts import is_script, read_script
-from hierrun.solvers import find_main_deck
 
 Job = Mapping[str, Any]
 
@@ -78,27 +76,6 @@ class JobFiles:
                 "Give at most one job script and one deck. hierrun score takes many jobs."
             )
         return cls(next(iter(scripts), None), next(iter(decks), None))
-
-    @classmethod
-    def uploaded_to(cls, folder: Path, solvers: Solvers) -> Self:
-        """Pick out the job script and the main deck from all the files of an upload."""
-        paths = files_in(folder)
-        scripts = {
-            path: read_script(path, solvers, submit_folder=path.parent, confined_to=folder)
-            for path in filter(is_script, paths)
-        }
-        # A run's folder may hold other shell scripts beside the one that is submitted.
-        submitted = [path for path in scripts if scripts[path].scheduler] or list(scripts)
-        if len(submitted) > 1:
-            names = ", ".join(path.name for path in submitted[:5])
-            raise InputError(f"There are several job scripts: {names}. Give one.")
-        script = next(iter(submitted), None)
-        # A script names its deck's place on the cluster, so a file of that name will do.
-        named = Path(scripts[script].fields.get("deck", "") if script else "")
-        deck = named if named in paths else next((p for p in paths if p.name == named.name), None)
-        if deck is None and (not scripts or len(paths) > len(scripts)):
-            deck = find_main_deck(folder)
-        return cls(script, deck, upload=folder)
 
 
 @dataclass(frozen=True)

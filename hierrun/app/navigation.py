@@ -8,14 +8,19 @@ import streamlit as st
 
 from hierrun.app import show, visit
 
-# Each is a module of hierrun.app.views, with a `render` in it.
+# By menu, the analyst's first and in none. Each is a module of hierrun.app.views with a `render`.
 _PAGES = {
-    "estimate": ("Estimate a job", "timer"),
-    "score": ("Score a queue", "list"),
-    "accuracy": ("How good is it?", "target"),
-    "train": ("Train", "school"),
-    "workflow": ("Workflows", "account_tree"),
-    "traffic": ("Network traffic", "lan"),
+    "": {
+        "estimate": ("Estimate a job", "timer"),
+        "running": ("A running job", "pace"),
+        "score": ("Score a queue", "list"),
+        "accuracy": ("How good is it?", "target"),
+    },
+    "More": {
+        "train": ("Train", "school"),
+        "workflow": ("Workflows", "account_tree"),
+        "traffic": ("Network traffic", "lan"),
+    },
 }
 _HERE = Path(__file__).parent
 
@@ -25,10 +30,13 @@ def run() -> None:
     st.set_page_config(page_icon=str(_HERE / "icon.svg"), layout="wide")
     st.logo(str(_HERE / "logo.svg"))
     st.html(_HERE / "style.css")
-    pages = [
-        st.Page(_view(name), title=title, icon=f":material/{icon}:", url_path=name)
-        for name, (title, icon) in _PAGES.items()
-    ]
+    pages = {
+        menu: [
+            st.Page(_view(name), title=title, icon=f":material/{icon}:", url_path=name)
+            for name, (title, icon) in entries.items()
+        ]
+        for menu, entries in _PAGES.items()
+    }
     page = st.navigation(pages, position="top")
     st.set_page_config(page_title=f"{page.title} - hierrun")
     # One container whatever it holds, so that the page below keeps its place and its state.
@@ -47,4 +55,4 @@ def _notices() -> None:
     if visit.has_own_model():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("You are using the model that you trained. Nobody else sees it.")
-            st.button("Back to the shared model", on_click=visit.use_model, args=(None,))
+            st.button("Back to the shared model", on_click=visit.use_own_model, args=(False,))

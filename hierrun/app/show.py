@@ -32,6 +32,8 @@ _REMEDIES = {
     r"Name the inputs that matter with --inputs": "Give a table with fewer",
     r"a (shorter|longer) --interval": r"a \1 interval",
     r"another with --column": "another under “Node”",
+    r"Give --end-time": "Fill in the simulated time at the end",
+    r"Give a queue listing, or --started": "Fill in how long it has run",
     r"Type its parameters in: hierrun predict .*": "Remove it, and type its parameters in.",
 }
 

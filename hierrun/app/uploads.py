@@ -26,11 +26,11 @@ def identities(uploads: Sequence[Upload]) -> tuple[str, ...]:
 
 
 @contextmanager
-def saved(uploads: Sequence[Upload], under: str = "") -> Iterator[list[Path]]:
+def saved(uploads: Sequence[Upload]) -> Iterator[list[Path]]:
     """Yield each file's path. Each has its own folder, since two may have the same name."""
     with _scratch() as scratch:
         yield [
-            _write(scratch / str(number) / under, upload.name, upload.getvalue())
+            _write(scratch / str(number), upload.name, upload.getvalue())
             for number, upload in enumerate(uploads)
         ]
 
@@ -43,14 +43,24 @@ def unpacked(uploads: Sequence[Upload]) -> Iterator[Path]:
         folder.mkdir()
         for upload in uploads:
             members = _members(upload)
-            if (count := count + len(members)) > MAX_DECK_FILES:
-                raise InputError(
-                    f"The upload holds over {MAX_DECK_FILES:,} files, the limit. "
-                    "Give one deck with its includes."
-                )
+            _check_count(count := count + len(members))
             for name, content in members:
                 _write(folder, name, content)
         yield folder
+
+
+@contextmanager
+def runs(uploads: Sequence[Upload], under: str) -> Iterator[tuple[Path, list[Path]]]:
+    """Yield a folder, and in it each upload apart: a file, or an archive as a whole folder."""
+    with _scratch() as scratch:
+        paths, count = [], 0
+        for number, upload in enumerate(uploads):
+            folder, members = scratch / str(number) / under, _members(upload, hidden=True)
+            _check_count(count := count + len(members))
+            folder.mkdir(parents=True)
+            written = [_write(folder, name, content) for name, content in members]
+            paths.append(written[0] if len(written) == 1 else folder)
+        yield scratch, paths
 
 
 def without_folders(message: str) -> str:
@@ -68,10 +78,19 @@ def _scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def _members(upload: Upload) -> list[tuple[str, bytes]]:
+def _check_count(files: int) -> None:
+    if files > MAX_DECK_FILES:
+        raise InputError(
+            f"The upload holds over {MAX_DECK_FILES:,} files, the limit. "
+            "Give one deck with its includes, or fewer runs."
+        )
+
+
+def _members(upload: Upload, *, hidden: bool = False) -> list[tuple[str, bytes]]:
     packed = upload.getvalue()
     content = files.decompressed(packed, upload.name)
-    if (members := files.members(content, upload.name, MAX_DECK_FILES)) is not None:
+    members = files.members(content, upload.name, MAX_DECK_FILES, hidden=hidden)
+    if members is not None:
         return [(name.removeprefix(f"{upload.name}/"), each) for name, each in members]
     name = upload.name if content is packed else re.sub(r"\.(gz|bz2|xz|zst)$", "", upload.name)
     return [(name, content)]

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from hierrun.answers.clock import Clock
 from hierrun.app.served import served
+from hierrun.app.training import Trainer
 from hierrun.bundle.model import SiteModel
 from hierrun.errors import InputError
 from hierrun.files.values import find_zone
@@ -17,10 +18,16 @@ _OWN_MODEL = "own model"
 
 
 def model() -> SiteModel:
-    """The model that the visitor has trained and chosen, or else the one that all share."""
-    own: SiteModel | None = st.session_state.get(_OWN_MODEL)
+    """The visitor's latest model if they have chosen their own, or else the one that all share."""
+    if has_own_model() and (trained := trainer().trained):
+        return trained.model
     with st.spinner("Loading the model"):
-        return own or served().model()
+        return served().model()
+
+
+def trainer() -> Trainer:
+    own: Trainer = st.session_state.setdefault("trainer", Trainer())
+    return own
 
 
 def clock() -> Clock:
@@ -31,11 +38,16 @@ def clock() -> Clock:
 
 
 def has_own_model() -> bool:
-    return st.session_state.get(_OWN_MODEL) is not None
+    return bool(st.session_state.get(_OWN_MODEL))
 
 
-def use_model(own: SiteModel | None) -> None:
-    st.session_state[_OWN_MODEL] = own
+def use_own_model(wanted: bool) -> None:
+    st.session_state[_OWN_MODEL] = wanted
+
+
+def kept(*names: str) -> dict[str, Any]:
+    """The arguments that make a widget keep its value while the visitor is on another page."""
+    return {"key": " ".join(names), "persist_state": "session"}
 
 
 def remembered(name: str, key: object, work: Callable[[], _Result]) -> _Result:

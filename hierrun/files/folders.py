@@ -87,7 +87,7 @@ def decompressed(data: bytes, name: str) -> bytes:
 
 
 def members(
-    data: bytes, name: str, most: int = MAX_ARCHIVE_FILES
+    data: bytes, name: str, most: int = MAX_ARCHIVE_FILES, *, hidden: bool = False
 ) -> list[tuple[str, bytes]] | None:
     """The files in a zip or tar archive. None for anything else, a workbook included."""
     try:
@@ -105,7 +105,7 @@ def members(
     return found and sorted(
         (f"{name}/{member}", content)
         for member, content in found
-        if not any(_is_hidden(part) for part in PurePosixPath(member).parts)
+        if hidden or not any(_is_hidden(part) for part in PurePosixPath(member).parts)
     )
 
 

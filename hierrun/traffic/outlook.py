@@ -10,7 +10,7 @@ from hierrun.traffic import scores
 from hierrun.traffic.limits import MAX_PERIOD_SAMPLES
 from hierrun.traffic.period import MIN_CYCLES
 from hierrun.traffic.replay import Forecast, Progress, Replay
-from hierrun.traffic.series import Series, TooShort, quiet_windows
+from hierrun.traffic.series import Series, TooShort
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Outlook:
         before = self.ahead.start - 1
         return [
             (self.series.time_s(before + window.start), self.series.time_s(before + window.stop))
-            for window in quiet_windows(self.ahead.default, self.ahead.quiet_level)
+            for window in self.ahead.quiet_windows
         ]
 
     def as_json(self) -> dict[str, object]:

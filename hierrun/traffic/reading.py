@@ -12,6 +12,7 @@ from hierrun.files import folders as files
 from hierrun.files.report import describe_faults, listed
 from hierrun.files.source import FAULT, Source
 from hierrun.files.tables.grid import unique_headings
+from hierrun.files.tables.headings import squeezed
 from hierrun.files.tables.numbers import Numbers
 from hierrun.files.text import as_utf8
 from hierrun.traffic.layout import is_parquet, read_grid
@@ -19,6 +20,9 @@ from hierrun.traffic.recording import read_banner
 from hierrun.traffic.resampling import check_length, even_series
 from hierrun.traffic.series import Series, TooShort, Values
 from hierrun.traffic.times import TIME_HEADING, check_magnitude, find_times
+
+# Headings that a table of jobs or of a workflow's tasks has, without their punctuation.
+_OF_JOBS = {"jobid", "jobidraw", "jobnumber", "taskid", "nativeid", "submittime", "peakrss"}
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,7 @@ def _read(source: Source, growing: bool) -> TrafficTable:
     _report_skipped(faults.dropna(), len(faults), source, notes)
     cells = grid.cells[faults.isna()]
     cells.columns = pd.Index(unique_headings([printable(heading) for heading in cells.columns]))
+    _refuse_jobs(cells, source)
 
     # A node may be called anything, "epoch" included.
     is_as_recorded = banner is not None and "t_s" in cells
@@ -117,6 +122,16 @@ def _read(source: Source, growing: bool) -> TrafficTable:
         notes.append(f"Not plain numbers, so not taken as traffic: {listed(others)}.")
     about = (banner.source, banner.is_finished) if banner else (None, False)
     return TrafficTable(source.name, times_s[is_timed], columns, notes, column_notes, *about)
+
+
+def _refuse_jobs(cells: pd.DataFrame, source: Source) -> None:
+    """Refuse a table with a row for each job. Samples may name their job, but repeat it."""
+    for heading in cells.columns:
+        if squeezed(heading) in _OF_JOBS and 2 * cells[heading].nunique() > len(cells):
+            raise source.refusal(
+                f"by its column {heading}, it lists jobs or tasks, and not traffic. "
+                "Give a recording, or a table with a row for each moment."
+            )
 
 
 def _traffic_columns(

@@ -12,9 +12,10 @@ from hierrun.errors import import_extra
 from hierrun.traffic.limits import MAX_REPLAYED_PERIODS, MAX_REPLAYED_SAMPLES
 from hierrun.traffic.methods import MEMBERS, PAPER_HISTORY_PERIODS, Blend
 from hierrun.traffic.period import Period, current_period
-from hierrun.traffic.series import Values, quiet_level
+from hierrun.traffic.series import Values, quiet_level, quiet_windows
 
 _HISTORY_PERIODS = 40
+_PERIODS_OF_PEAKS = 3
 # Until a period has been seen, a forecast reaches a tenth of the past, within these bounds.
 _MIN_HORIZON, _MAX_HORIZON = 10, 20
 
@@ -29,10 +30,23 @@ class Forecast:
     period: Period | None
     by_method: dict[str, Values]
     quiet_level: float
+    # If the series repeats: the most that each moment of the period has lately had.
+    recent_peaks: Values | None = None
 
     @property
     def default(self) -> Values:
         return self.by_method["default"]
+
+    @property
+    def quiet_windows(self) -> list[slice]:
+        """Where the forecast is quiet, or else where each of the last few periods was.
+
+        A forecast spreads tall bursts whose timing wanders over the whole period, lulls included.
+        """
+        windows = quiet_windows(self.default, self.quiet_level)
+        if windows or self.recent_peaks is None:
+            return windows
+        return quiet_windows(self.recent_peaks, self.quiet_level)
 
     @property
     def stop(self) -> int:
@@ -111,7 +125,10 @@ class Replay:
         level = self._quiet_below
         if level is None:
             level = quiet_level(history[-PAPER_HISTORY_PERIODS * horizon :])
-        return Forecast(len(past), period, ahead, level)
+        recent, peaks = history[-_PERIODS_OF_PEAKS * horizon :], None
+        if period and len(recent) == _PERIODS_OF_PEAKS * horizon:
+            peaks = recent.reshape(-1, horizon).max(axis=0)
+        return Forecast(len(past), period, ahead, level, peaks)
 
 
 def _filled(history: Values, period: int) -> Values:

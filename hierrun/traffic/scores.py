@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hierrun.traffic.replay import Forecast
-from hierrun.traffic.series import Values, quiet_windows
+from hierrun.traffic.series import Values
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def quiet_record(forecasts: Sequence[Forecast], values: Values) -> QuietRecord:
     for forecast in forecasts:
         actual, level = _actual(forecast, values), forecast.quiet_level
         periods.append(actual[~np.isnan(actual)] <= level)
-        for window in quiet_windows(forecast.default, level):
+        for window in forecast.quiet_windows:
             if len(known := actual[window][~np.isnan(actual[window])]):
                 windows.append(known <= level)
     really_quiet = sum(bool(window.all()) for window in windows)

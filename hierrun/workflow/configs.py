@@ -6,7 +6,7 @@ import math
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -64,9 +64,21 @@ class Config:
 def configure(
     model: WorkflowModel, given: Inputs, engine: str | None = None, site: Inherited | None = None
 ) -> Config:
+    """The config for a run with the `given` inputs."""
     if (engine or model.engine) == "snakemake":
-        return _snakemake(requests(model, given, by_size=True), site or Inherited())
-    return _nextflow(requests(model, given))
+        config = _snakemake(requests(model, given, by_size=True), site or Inherited())
+    else:
+        config = _nextflow(requests(model, given))
+    return replace(config, warnings=[*model.unlike_past(given), *config.warnings])
+
+
+def first_attempt(request: Request, engine: str) -> str:
+    """The amount as the engine's config has it, with its unit."""
+    if engine == "snakemake":
+        unit = "min" if request.resource.name == "runtime" else "MB"
+        return f"{_snakemake_amount(request)} {unit}"
+    _, size, unit = _NEXTFLOW[request.resource.name]
+    return f"{_rounded_up(request.amount / size):,} {unit}"
 
 
 def destination(out: Path, engine: str) -> Path:
@@ -134,19 +146,26 @@ def _snakemake(wanted: Sequence[Request], site: Inherited) -> Config:
         lines.append(f"  {json.dumps(rule, ensure_ascii=False)}:")
         kept = others.pop(rule, {})
         for request in own:
-            setting, size = _SNAKEMAKE[request.resource.name]
+            setting, _ = _SNAKEMAKE[request.resource.name]
             for name in (setting, *_SYNONYMS.get(setting, ())):
                 was = kept.pop(name, None)
                 if was is not None and not str(was).startswith("attempt * "):
                     warnings.append(f"The request for {rule} replaces its {name} of {was}.")
-            amount = str(_rounded_up(request.amount / size))
-            if request.per_input_byte:
-                line = f"{amount} + {request.per_input_byte * MB / size:.4g} * input.size_mb"
-                amount = f"max({_rounded_up(request.resource.least_request / size)}, int({line}))"
+            amount = _snakemake_amount(request)
             lines.append(f"    {setting}: attempt * {amount}  # {request.reason}")
         lines += _yaml_lines(kept, "    ")
     lines += _yaml_lines(others, "  ")
     return Config("snakemake", "\n".join([*lines, ""]), wanted, warnings)
+
+
+def _snakemake_amount(request: Request) -> str:
+    """A number, or an expression in the size of a task's input."""
+    _, size = _SNAKEMAKE[request.resource.name]
+    amount = str(_rounded_up(request.amount / size))
+    if not request.per_input_byte:
+        return amount
+    line = f"{amount} + {request.per_input_byte * MB / size:.4g} * input.size_mb"
+    return f"max({_rounded_up(request.resource.least_request / size)}, int({line}))"
 
 
 def _yaml_lines(mapping: Mapping[str, Any], indent: str) -> list[str]:

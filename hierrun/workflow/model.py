@@ -18,6 +18,8 @@ _Result = TypeVar("_Result")
 
 # The default's models are fitted in about the time that it takes to start a process.
 _MODELS_PER_WORKER = 4
+# An input so many times beyond those of past tasks is more likely a slip than a plan.
+_FAR_BEYOND = 10
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,24 @@ class WorkflowModel:
             if name in numbers and as_number(text) is None:
                 raise InputError(f"{name} is a number, not {text!r}. Write it like 2.5e6 or 3GB.")
         return looked_up(given, self.lookups)
+
+    def unlike_past(self, given: Inputs) -> list[str]:
+        """A sentence for each number that lies far outside those that were learnt from."""
+        seen: dict[str, list[float]] = {}
+        for regression in filter(None, (target.regression for target in self.targets)):
+            for position, name in enumerate(regression.encoding.numbers):
+                seen.setdefault(name, []).extend(regression.examples[:, position])
+        sentences = []
+        for name, text in given.items():
+            if name in seen and (number := as_number(text)) is not None:
+                low, high = min(seen[name]), max(seen[name])
+                is_below = number < 0 <= low or number <= 0 < low
+                if is_below or abs(number) > _FAR_BEYOND * max(high, -low):
+                    sentences.append(
+                        f"{printable(name)} of {text} is unlike any past task: they had about "
+                        f"{low:,.6g} to {high:,.6g}. No request for it can be trusted."
+                    )
+        return sentences
 
 
 def usable_targets(history: History, settings: Settings) -> list[Target]:

@@ -18,6 +18,7 @@ from hierrun.files.export import write_table
 from tests import needs
 from tests.app.visitors import AT, DECKS, LISTING, USER, queue_listing
 from tests.histories import site_history
+from tests.progress.logs import abaqus_explicit
 from tests.server.servers import free_port
 
 CHECKOUT = Path(__file__).parents[2]
@@ -122,7 +123,7 @@ def download(page, button, path):
 def test_filling_in_the_form(open_page, site_app):
     page = open_page(site_app)
     answer = page.locator(".answer")
-    expect(answer).to_contain_text(re.compile(r"Most likely .*%\).*Ask for "))
+    expect(answer).to_contain_text(re.compile(r"Most likely .*Ask for "))
     fill(page, "Cores", "0")
     expect(page.get_by_role("alert").filter(has_text="Must be from 1")).to_be_visible()
     fill(page, "Cores", "8")
@@ -160,6 +161,23 @@ def test_uploading_a_deck_on_a_phone(open_page, sample_app):
     upload(page, DECKS / "plate.bdf")
     expect(page.get_by_text("Filled in from plate.bdf.")).to_be_visible()
     expect(field(page, "Mesh nodes")).to_have_value("425")
+    page.get_by_role("button", name="plate.bdf").click()
+    expect(page.get_by_text("Or change this typical job")).to_be_visible()
+    expect(field(page, "Mesh nodes")).not_to_have_value("425")
+
+
+def test_a_running_job_is_still_there_after_another_page(open_page, site_app, tmp_path):
+    (tmp_path / "job.sta").write_text(abaqus_explicit(40)["job.sta"])
+    page = open_page(f"{site_app}/running")
+    upload(page, tmp_path / "job.sta")
+    fill(page, "Simulated time at the end", "2")
+    fill(page, "Walltime limit", "1h")
+    expect(page.get_by_text("It will be killed")).to_be_visible()
+    page.get_by_role("link", name="How good is it?").click()
+    expect(page.get_by_text("always guessing the commonest span,")).to_be_visible()
+    page.get_by_role("link", name="A running job").click()
+    expect(page.get_by_text("It will be killed")).to_be_visible()
+    expect(field(page, "Walltime limit")).to_have_value("1h")
 
 
 def test_scoring_a_queue(open_page, site_app, tmp_path):
@@ -167,9 +185,11 @@ def test_scoring_a_queue(open_page, site_app, tmp_path):
     page = open_page(f"{site_app}/score")
     upload(page, tmp_path / "queue.csv")
     expect(page.locator(".headlines")).to_contain_text("1 could not be scored")
+    field(page, "Filter").fill("nastran")  # Without Enter.
+    page.get_by_role("button", name="Download").filter(has_text="Download").click()
     scored = pd.read_csv(download(page, "CSV", tmp_path / "scored.csv"))
-    assert scored["name"].tolist() == ["'=door()", "**roof**", "floor"]
-    assert scored["predicted_runtime_s"].notna().tolist() == [True, False, True]
+    assert scored["name"].tolist() == ["'=door()", "**roof**"]
+    assert scored["predicted_runtime_s"].notna().tolist() == [True, False]
 
 
 def test_training(open_page, site_app, tmp_path):

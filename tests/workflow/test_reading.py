@@ -133,7 +133,7 @@ def test_trace_directives_come_from_the_work_folder(tmp_path, read, way):
     trace = RAW.replace("model", "workdir").replace("door", str(place))
     history = read(trace, work_dir=root if way == "moved" else None)
     assert history.tasks[0].inputs == {"cpus": "4", "steps": "20", "load": "a=b"}
-    assert read(trace, uploaded=True).tasks[0].inputs == {"cpus": "4"}
+    assert read(trace, upload=tmp_path / "upload").tasks[0].inputs == {"cpus": "4"}
 
 
 def test_missing_work_folders_are_counted(read):

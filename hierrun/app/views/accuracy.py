@@ -3,6 +3,7 @@
 import streamlit as st
 
 from hierrun.app import show, visit
+from hierrun.app.verdict import verdict
 from hierrun.bundle import summary
 from hierrun.plots.backtest_report import score_sections
 
@@ -12,8 +13,10 @@ def render() -> None:
     contents = visit.model().contents
     about = contents.about
     if about.scores:
+        headline, figures = verdict(about.scores)
+        st.subheader(headline, anchor=False)
         st.write(
-            f"hierrun was tested on {about.scores.tested:,} jobs that it had not learnt from, "
+            f"{figures} It was tested on {about.scores.tested:,} jobs that it had not learnt from, "
             f"chosen by {show.as_text(about.test or '')}."
         )
         if about.sample:

@@ -23,9 +23,6 @@ _RANKS, _THREADS = "MPI ranks", "Threads"
 
 
 def render() -> None:
-    # Written back, these are kept even while their widgets are off the page.
-    st.session_state["parallel"] = st.session_state.get("parallel", _RANKS)
-    st.session_state["scheduler"] = st.session_state.get("scheduler", titles()[0])
     card = st.container(key="answer").empty()
     left, right = st.columns([5, 6], gap="large")
     with left, st.container(key="form"):
@@ -111,7 +108,7 @@ def _new_lines(case: reasons.Case) -> None:
         answer.recommended_memory_bytes or job.get("requested_memory_bytes"),
         cpus,
         int(job.get("nodes") or (usual_nodes(case.model, cpus) if cpus else 1)),
-        threads=st.session_state["parallel"] == _THREADS,
+        threads=st.session_state.get("parallel") == _THREADS,
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Lines for your job script", anchor=False)
@@ -120,11 +117,11 @@ def _new_lines(case: reasons.Case) -> None:
             scheduler = str(script.scheduler)
         else:
             scheduler = st.radio(
-                "Scheduler", titles(), horizontal=True, key="scheduler",
-                label_visibility="collapsed",
+                "Scheduler", titles(), horizontal=True, label_visibility="collapsed",
+                **visit.kept("scheduler"),
             )  # fmt: skip
     if request.tasks > 1:
-        st.radio("The cores are for", (_RANKS, _THREADS), horizontal=True, key="parallel")
+        st.radio("The cores are for", (_RANKS, _THREADS), horizontal=True, **visit.kept("parallel"))
     lines = request_lines(request, scheduler)
     if answer.sample:
         lines = f"# Demonstration only: from hierrun's sample.\n{lines}"

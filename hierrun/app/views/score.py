@@ -9,14 +9,15 @@ import streamlit as st
 
 from hierrun import display
 from hierrun.answers.scoring import LIKELY, has_ended, kills_in_brief, score_jobs
-from hierrun.app import show, uploads, visit
+from hierrun.app import show, visit
 from hierrun.app.limits import MAX_ROWS_SHOWN
-from hierrun.app.reading import read_options, read_uploads
+from hierrun.app.reading import read_with_choices
 from hierrun.app.served import served
+from hierrun.app.shelf import Shelf
 from hierrun.bundle.caveats import DEMONSTRATION
 from hierrun.bundle.model import SiteModel
 from hierrun.files.export import table_bytes
-from hierrun.history import ReadOptions
+from hierrun.history import Reading
 from hierrun.plots.page import Headlines
 
 _FAILURES_NAMED = 3
@@ -33,6 +34,8 @@ _HEADINGS = {
     "predicted_wait_s": "Starts in",
     "results_by_s": "Results in",
     "recommended_walltime_s": "Ask for",
+    "queue": "Queue",
+    "solver": "Solver",
     "error": "Problem",
     "notes": "Notes",
 }
@@ -48,37 +51,46 @@ _FORMATS = {"CSV": ".csv", "Excel": ".xlsx", "Parquet": ".parquet", "JSON": ".js
 def render() -> None:
     st.title("Score a queue", anchor=False)
     model = visit.model()
-    upload = st.file_uploader("A queue listing, or a table with a row for each job")
-    options = replace(read_options(), solvers=model.solvers, keep_bad_rows=True)
-    if upload is None:
+    files = Shelf.of("score").offer(
+        "A queue listing, or a table with a row for each job", many=False
+    )
+    if not files:
         st.session_state.pop("scored", None)
         st.write("See how long each job has left, and which will hit their limit. For a listing:")
         st.code(
             "qstat -f > queue.txt          # PBS\nsqueue --json > queue.json    # Slurm", "bash"
         )
         return
-    key = upload.file_id, options, model.contents.about
-    scored, warnings = visit.remembered("scored", key, lambda: _score(model, upload, options))
+    options = replace(served().files.options, solvers=model.solvers, keep_bad_rows=True)
+    reading, read_as = read_with_choices("score", files, options)
+    key = read_as, model.contents.about
+    scored, warnings = visit.remembered("scored", key, lambda: _score(model, reading))
     show.warnings([DEMONSTRATION] * model.contents.about.sample + warnings + _failures(scored))
     st.html(_counts(scored).html())
     chosen = _chosen(scored)
     _table(chosen.head(MAX_ROWS_SHOWN))
     if len(chosen) > MAX_ROWS_SHOWN:
         st.caption(f"These are the first {MAX_ROWS_SHOWN:,}. A download has all {len(chosen):,}.")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"Download {display.counted(len(chosen), 'job')}:", width="content")
-        for name, suffix in _FORMATS.items():
-            content = partial(table_bytes, chosen.sort_index(), suffix)
-            st.download_button(name, content, f"scored{suffix}", on_click="ignore")
+    # A download button hands out what the page held before the click, and so would miss a filter
+    # that was typed without Enter. A plain button has the page catch up first.
+    if st.button("Download", icon=":material/download:"):
+        _downloads(chosen)
     st.caption(
         "Decks stay on the cluster. `hierrun score` there reads them too, and is more exact."
     )
 
 
-def _score(
-    model: SiteModel, upload: uploads.Upload, options: ReadOptions
-) -> tuple[pd.DataFrame, list[str]]:
-    reading, site = read_uploads([upload], options), served()
+@st.dialog("Download")
+def _downloads(jobs: pd.DataFrame) -> None:
+    st.write(f"{display.counted(len(jobs), 'job')}, filtered and ordered as in the table.")
+    with st.container(horizontal=True):
+        for name, suffix in _FORMATS.items():
+            content = partial(table_bytes, jobs, suffix)
+            st.download_button(name, content, f"scored{suffix}", on_click="ignore")
+
+
+def _score(model: SiteModel, reading: Reading) -> tuple[pd.DataFrame, list[str]]:
+    site = served()
     with st.spinner(f"Scoring {display.counted(len(reading.jobs), 'job')}"):
         scored, _ = score_jobs(model, reading.jobs, user=site.user, at=site.files.at)
     return scored, reading.warnings()
@@ -108,9 +120,13 @@ def _counts(scored: pd.DataFrame) -> Headlines:
 
 def _chosen(scored: pd.DataFrame) -> pd.DataFrame:
     left, middle, right = st.columns([2, 2, 2], vertical_alignment="bottom")
-    words = left.text_input("Filter", placeholder="job, user, name, queue, solver or state")
-    order = _ORDERS[middle.selectbox("First", list(_ORDERS))]
-    if right.toggle("Only those likely to hit their limit"):
+    words = left.text_input(
+        "Filter",
+        placeholder="job, user, name, queue, solver or state",
+        **visit.kept("score filter"),
+    )
+    order = _ORDERS[middle.selectbox("First", list(_ORDERS), **visit.kept("score first"))]
+    if right.toggle("Only those likely to hit their limit", **visit.kept("score likely")):
         scored = scored[(scored["p_hit_limit"] > LIKELY) & ~has_ended(scored)]
     for word in words.split():
         texts = scored[["job_id", "user", "name", "queue", "solver", "state"]]

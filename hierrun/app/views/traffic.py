@@ -5,6 +5,7 @@ import importlib.util
 import streamlit as st
 
 from hierrun.app import show, visit
+from hierrun.app.shelf import Shelf
 from hierrun.app.uploads import Upload, saved
 from hierrun.display import score
 from hierrun.plots import traffic as plots
@@ -18,14 +19,17 @@ _COUNTER_CHOICES = {"Tell from their shape": None, "Traffic per sample": False, 
 def render() -> None:
     st.title("Network traffic", anchor=False)
     st.write("See when a running job's network will next be quiet, to move checkpoints then.")
-    upload = st.file_uploader("A recording, or a table with a column of times and one of traffic")
-    if upload is None:
+    files = Shelf.of("traffic").offer(
+        "A recording, or a table with a column of times and one of traffic", many=False
+    )
+    if not files:
         st.caption("To make a recording:")
         st.code("hierrun traffic record -- mpirun -n 64 ./solver model.in", "shell")
         return
+    [upload] = files
     with show.refusals():
         table = visit.remembered("traffic_table", upload.file_id, lambda: _read(upload))
-        selection, options = _choices(table)
+        selection, options = _choices(table, upload.file_id)
         with st.spinner("Replaying the recording"):
             outlook = visit.remembered(
                 "traffic_outlook",
@@ -40,20 +44,32 @@ def _read(upload: Upload) -> TrafficTable:
         return read_table(path, name=upload.name)
 
 
-def _choices(table: TrafficTable) -> tuple[Selection, ForecastOptions]:
+def _choices(table: TrafficTable, file: str) -> tuple[Selection, ForecastOptions]:
+    """Ask how to forecast. The answers hold for this file alone."""
     names = list(table.columns)
     left, middle, right = st.columns(3)
-    column = left.selectbox("Node", names, names.index(table.busiest_column))
-    period_s = middle.number_input("Period, s", 0.0, value=None, placeholder="Find it")
+    column = left.selectbox(
+        "Node", names, names.index(table.busiest_column), **visit.kept(file, "node")
+    )
+    period_s = middle.number_input(
+        "Period, s", 0.0, value=None, placeholder="Find it", **visit.kept(file, "period")
+    )
     quiet_below = right.number_input(
-        "Quiet at or below", 0.0, value=None, placeholder="Half of a busy sample"
+        "Quiet at or below",
+        0.0,
+        value=None,
+        placeholder="Half of a busy sample",
+        **visit.kept(file, "quiet"),
     )
     with st.expander("More"):
-        counter = st.radio("The values are", list(_COUNTER_CHOICES), horizontal=True)
+        counter = st.radio(
+            "The values are", list(_COUNTER_CHOICES), horizontal=True, **visit.kept(file, "counter")
+        )
         networks = st.multiselect(
             "Also run the sequence-to-sequence networks (slow, and they need PyTorch)",
             ["lstm", "gru"],
             disabled=not importlib.util.find_spec("torch"),
+            **visit.kept(file, "networks"),
         )
     selection = Selection(column, counter=_COUNTER_CHOICES[counter])
     return selection, ForecastOptions(period_s, quiet_below, tuple(networks))
@@ -61,7 +77,7 @@ def _choices(table: TrafficTable) -> tuple[Selection, ForecastOptions]:
 
 def _present(outlook: Outlook) -> None:
     for note in outlook.series.notes:
-        st.info(show.as_text(note))
+        st.info(show.as_text(show.for_visitors(note)))
     period, windows, error = st.columns(3)
     period.metric("Period", f"{outlook.period_s:g} s" if outlook.period_s else "None")
     windows.metric("Quiet windows ahead", len(outlook.quiet_windows_s))

@@ -7,18 +7,19 @@ import pandas as pd
 import streamlit as st
 
 from hierrun.app import show, visit
-from hierrun.app.uploads import Upload, identities, saved
+from hierrun.app.shelf import Shelf
+from hierrun.app.uploads import Upload, identities, runs
 from hierrun.display import Table
 from hierrun.files.export import table_bytes
 from hierrun.plots import workflow as plots
 from hierrun.workflow import wording
-from hierrun.workflow.configs import configure
+from hierrun.workflow.configs import Config, configure, first_attempt
 from hierrun.workflow.evaluation import Evaluation, evaluate
 from hierrun.workflow.model import WorkflowModel
 from hierrun.workflow.prediction import FAR, predict_inputs, review
 from hierrun.workflow.reading import ReadOptions, read_tasks
 from hierrun.workflow.target import Settings
-from hierrun.workflow.tasks import History
+from hierrun.workflow.tasks import History, Inputs
 
 _CONFIG_FILES = {
     "nextflow": ("resources.config", "groovy", "nextflow run PIPELINE -c resources.config"),
@@ -37,14 +38,17 @@ class _Study:
 def render() -> None:
     st.title("Workflow resources", anchor=False)
     st.write("Upload past runs of a pipeline, and get the time, memory and disk for each step.")
-    uploads = st.file_uploader(
-        "Nextflow traces, Snakemake benchmarks, task tables or hardware benchmarks",
-        accept_multiple_files=True,
-        help="Work folders stay on the cluster. To bring their #TRACE lines along, upload the "
-        "table that `hierrun workflow train TRACE --table tasks.csv` writes.",
+    uploads = Shelf.of("workflow").offer(
+        "Nextflow traces, Snakemake benchmarks, task tables or hardware benchmarks"
+    )
+    st.caption(
+        "A browser sends files without their folders. Give a zip where those matter: Snakemake's "
+        "benchmarks folder, or a trace with the .command.log files of its work folder."
     )
     join = st.text_input(
-        "Share a process's inputs with the others (optional)", placeholder="PROCESS:KEY"
+        "Share a process's inputs with the others (optional)",
+        placeholder="PROCESS:KEY",
+        **visit.kept("workflow join"),
     )
     if not uploads:
         st.session_state.pop("workflow_study", None)
@@ -59,7 +63,6 @@ def _present(study: _Study) -> None:
     show.warnings(study.history.warnings())
     pages = {
         "Requests": _requests,
-        "Predict": _predict,
         "Accuracy": _accuracy,
         "Unusual tasks": _flags,
     }
@@ -70,8 +73,8 @@ def _present(study: _Study) -> None:
 
 def _study(uploads: Sequence[Upload], join: str) -> _Study:
     # Under "benchmarks", a plain Snakemake file takes its rule from its own name.
-    with saved(uploads, under="benchmarks") as paths:
-        history = read_tasks(paths, ReadOptions(joins=[join] if join else [], uploaded=True))
+    with runs(uploads, under="benchmarks") as (folder, paths):
+        history = read_tasks(paths, ReadOptions(joins=[join] if join else [], upload=folder))
     with st.spinner("Fitting and testing a model for each process"):
         settings = Settings()
         model = WorkflowModel.train(history, settings)
@@ -79,39 +82,55 @@ def _study(uploads: Sequence[Upload], join: str) -> _Study:
 
 
 def _requests(study: _Study) -> None:
-    engines = list(_CONFIG_FILES)
+    model, engines = study.model, list(_CONFIG_FILES)
+    given = _inputs(model)
     engine = st.radio(
-        "Engine", engines, engines.index(study.model.engine), str.capitalize, horizontal=True
-    )
-    config = configure(study.model, {}, engine)
-    name, language, usage = _CONFIG_FILES[engine]
+        "Engine", engines, engines.index(model.engine), str.capitalize, horizontal=True,
+        **visit.kept("workflow engine", model.engine),
+    )  # fmt: skip
+    config = configure(model, given, engine)
     show.warnings(config.warnings)
+    if model.unlike_past(given):
+        return
+    show.table(_requests_table(config, predict_inputs(model, given)))
+    name, language, usage = _CONFIG_FILES[engine]
     st.download_button(f"Download {name}", config.text, name, type="primary")
     st.caption(f"Then run `{usage}`.")
     st.code(config.text, language, height=400)
 
 
-def _predict(study: _Study) -> None:
-    process = st.selectbox("Process", study.model.processes)
-    model = study.model.only([process])
+def _inputs(model: WorkflowModel) -> Inputs:
+    """Ask for the inputs of the coming run."""
     names = dict.fromkeys(name for target in model.targets for name in target.input_names)
-    levels = {
-        name: choices
-        for target in model.targets
-        if target.regression
-        for name, choices in target.regression.encoding.categories.items()
-    }
+    levels: dict[str, set[str]] = {}
+    for regression in filter(None, (target.regression for target in model.targets)):
+        for name, choices in regression.encoding.categories.items():
+            levels.setdefault(name, set()).update(choices)
+    if names:
+        st.caption("Describe the coming run, if you can. The table and the config follow it.")
     given, columns = {}, st.columns(3)
     for position, name in enumerate(names):
-        column, label, key = columns[position % 3], show.as_text(name), f"workflow {process} {name}"
+        column, label = columns[position % 3], show.as_text(name)
+        kept = visit.kept("workflow input", name)
         if name in levels:
-            value = column.selectbox(label, levels[name], None, key=key, placeholder="any")
+            value = column.selectbox(label, sorted(levels[name]), None, placeholder="any", **kept)
         else:
-            value = column.text_input(label, key=key, placeholder="any")
+            value = column.text_input(label, placeholder="any", **kept)
         if value and value.strip():
             given[name] = value.strip()
-    show.table(_without(wording.predictions_table(predict_inputs(model, given)), 1))
-    st.caption("Request the amount under At most. Inputs left at 'any' widen the interval.")
+    return given
+
+
+def _requests_table(config: Config, predictions: pd.DataFrame) -> Table:
+    """What each process is expected to use, beside what the config requests for it."""
+    expected = {row["process"]: row for row in predictions.to_dict("records")}
+    rows = []
+    for request in config.requests:
+        resource = request.resource
+        amount = expected[request.process][f"predicted_{resource.column}"]
+        asked = first_attempt(request, config.engine)
+        rows.append([request.process, resource.name, resource.show(amount), asked, request.reason])
+    return Table(["Process", "Resource", "Predicted", "Request", "Why"], rows)
 
 
 def _accuracy(study: _Study) -> None:

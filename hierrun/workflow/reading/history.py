@@ -27,8 +27,8 @@ class ReadOptions:
     joins: Sequence[str] = ()
     hardware: Sequence[Path] = ()
     work_dir: Path | None = None
-    # For uploads: files go by their bare names, and no path that a trace names is opened.
-    uploaded: bool = False
+    # For uploads: files go by their bare names, and nothing outside this folder is opened.
+    upload: Path | None = None
 
 
 def read_tasks(paths: Sequence[Path], options: ReadOptions | None = None) -> History:
@@ -92,7 +92,7 @@ class _Reader:
         self._executions: set[tuple[object, ...]] = set()
 
     def name_of(self, path: Path) -> str:
-        return path.name if self._options.uploaded else str(path)
+        return path.name if self._options.upload else str(path)
 
     def add(self, path: Path) -> None:
         if path.is_dir():
@@ -131,7 +131,7 @@ class _Reader:
         if (real_path := path.resolve()) in self.history.files:
             return
         name = self.name_of(path)
-        data = decompressed(path.read_bytes(), name) if self._options.uploaded else load(path)
+        data = decompressed(path.read_bytes(), name) if self._options.upload else load(path)
         sheet = Sheet(name, data)
         kind = _kind(sheet)
         if in_folder and kind == "table" and not _is_measured(sheet):
@@ -151,7 +151,7 @@ class _Reader:
         if kind == "snakemake":
             return snakemake.read(sheet, self.history, path)
         if kind == "nextflow":
-            folders = None if self._options.uploaded else WorkFolders(path, self._options.work_dir)
+            folders = WorkFolders(path, self._options.work_dir, self._options.upload)
             return nextflow.read(sheet, self.history, folders)
         return table.read(sheet, self.history)
 

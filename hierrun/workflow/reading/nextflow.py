@@ -19,7 +19,7 @@ _STATUSES = {"COMPLETED": "completed", "CACHED": "cached", "FAILED": "failed"} |
 )
 
 
-def read(sheet: Sheet, history: History, folders: WorkFolders | None) -> Iterator[Task]:
+def read(sheet: Sheet, history: History, folders: WorkFolders) -> Iterator[Task]:
     _check_fields(sheet, history)
     measures: Measures = {
         "runtime": ("realtime", partial(parse_duration, unit_s=0.001)),
@@ -31,8 +31,7 @@ def read(sheet: Sheet, history: History, folders: WorkFolders | None) -> Iterato
         cells = row.cells
         name = cells.get("name", "")
         pairs = [(key, text) for key, text in cells.items() if key not in NEXTFLOW_LABELS]
-        if folders:
-            pairs += folders.directives(cells.get("workdir", ""), cells.get("hash", ""))
+        pairs += folders.directives(cells.get("workdir", ""), cells.get("hash", ""))
         inputs = as_inputs(pairs)
         has_inputs = has_inputs or bool(inputs.keys() - {"cpus"})
         identifiers = (cells.get(key) for key in ("hash", "workdir", "native_id", "submit"))
@@ -45,8 +44,7 @@ def read(sheet: Sheet, history: History, folders: WorkFolders | None) -> Iterato
             usage=row.amounts(measures),
             execution=next(filter(None, identifiers), ""),
         )
-    if folders:
-        folders.report(history, sheet.file, are_needed=not has_inputs)
+    folders.report(history, sheet.file, are_needed=not has_inputs)
 
 
 def _check_fields(sheet: Sheet, history: History) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hierrun.display import size
 from hierrun.files.text import as_utf8
+from hierrun.solvers.confinement import is_within
 from hierrun.workflow.limits import MAX_LOG_BYTES
 from hierrun.workflow.tasks import History
 
@@ -18,10 +19,11 @@ _HASH = re.compile(r"([0-9a-f]{2})/([0-9a-f]{6})[0-9a-f]*/?$")
 class WorkFolders:
     """Finds a task's folder by its `workdir`, or by its hash under a `work` folder."""
 
-    def __init__(self, trace: Path, work_dir: Path | None) -> None:
+    def __init__(self, trace: Path, work_dir: Path | None, upload: Path | None = None) -> None:
+        self._upload = upload
         # nf-core pipelines keep their traces in results/pipeline_info, two below the launch folder.
         nearby = [folder / "work" for folder in trace.resolve().parents[:3]]
-        self._roots = [work_dir] if work_dir else [root for root in nearby if _is_folder(root)]
+        self._roots = [work_dir] if work_dir else [root for root in nearby if self._is_folder(root)]
         self._is_root_given = work_dir is not None
         self._beside = trace.parent
         self._listings: dict[Path, dict[str, Path]] = {}
@@ -52,7 +54,7 @@ class WorkFolders:
             history.remark(file, f"long logs were searched only {ends} from each end.")
 
     def _find(self, workdir: str, task_hash: str) -> Path | None:
-        if workdir and _is_folder(self._beside / workdir):
+        if workdir and self._is_folder(self._beside / workdir):
             return self._beside / workdir
         if digits := _HASH.search(workdir) or _HASH.search(task_hash):
             for root in self._roots:
@@ -79,9 +81,8 @@ class WorkFolders:
         except OSError:
             return None
 
-
-def _is_folder(path: Path) -> bool:
-    try:
-        return path.is_dir()
-    except OSError:  # Somebody else's, or too long a name.
-        return False
+    def _is_folder(self, path: Path) -> bool:
+        try:
+            return is_within(path, self._upload) and path.is_dir()
+        except (OSError, ValueError):  # Somebody else's, or no possible name.
+            return False
