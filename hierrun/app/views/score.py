@@ -93,7 +93,8 @@ def _score(model: SiteModel, reading: Reading) -> tuple[pd.DataFrame, list[str]]
     site = served()
     with st.spinner(f"Scoring {display.counted(len(reading.jobs), 'job')}"):
         scored, _ = score_jobs(model, reading.jobs, user=site.user, at=site.files.at)
-    return scored, reading.warnings()
+    # The command's download has this from the jobs' logs, which stay on the cluster.
+    return scored.assign(done_share=float("nan")), reading.warnings()
 
 
 def _failures(scored: pd.DataFrame) -> list[str]:
