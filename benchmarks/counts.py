@@ -1,7 +1,7 @@
 """Compare the counts in decks with those in their logs: `python -m benchmarks.counts RUNS`."""
 
+import argparse
 import os
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,8 +17,10 @@ _COUNTS = ("mesh_nodes", "elements")
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.counts", description=__doc__)
+    parser.add_argument("runs", type=Path, help="a folder of past runs")
     tally: dict[str, Counter[str]] = defaultdict(Counter)
-    for solver, deck, read, logged in decks_and_logs(Path(sys.argv[1])):
+    for solver, deck, read, logged in decks_and_logs(parser.parse_args().runs):
         pairs = {n: (read[n], logged[n]) for n in _COUNTS if read.get(n) and logged.get(n)}
         if not pairs:
             continue

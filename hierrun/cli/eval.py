@@ -8,7 +8,7 @@ import click
 
 from hierrun import samples
 from hierrun.cli import options, output
-from hierrun.cli.reading import read_some_jobs, reading_options
+from hierrun.cli.reading import read_jobs, read_some_jobs, reading_options
 from hierrun.errors import InputError
 from hierrun.models.limits import MAX_DEPTH
 
@@ -72,8 +72,10 @@ def command(
         options.refuse_to_overwrite(out, history)
     every_solver = solver.lower() == "all"
     name = None if every_solver else find_solver(read_options.solvers, solver).name
-    jobs = read_some_jobs(history or [samples.HISTORY], read_options)
-    if not history:
+    if history:
+        jobs = read_some_jobs(history, read_options)
+    else:
+        jobs = read_jobs([samples.HISTORY], read_options, is_own=True)
         sampled = {GENERIC, *jobs["solver"]}
         unsampled = [each for each in read_options.solvers if each not in sampled]
         if name in unsampled:

@@ -88,12 +88,17 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_read_options
 
 
-def read_jobs(paths: Sequence[Path], read_options: "ReadOptions") -> "pd.DataFrame":
-    """The job table. How it was read, and what was skipped or assumed, goes to standard error."""
+def read_jobs(
+    paths: Sequence[Path], read_options: "ReadOptions", *, is_own: bool = False
+) -> "pd.DataFrame":
+    """The job table. How it was read, and what was skipped or assumed, goes to standard error.
+
+    The headings of a table that `is_own`, written by hierrun for this use, need no explaining.
+    """
     from hierrun.history import read_history
 
     reading = read_history(paths, read_options)
-    for warning in (*reading.mapping(), *reading.warnings()):
+    for warning in (*([] if is_own else reading.mapping()), *reading.warnings()):
         warn(warning)
     return reading.jobs
 

@@ -25,7 +25,7 @@ def command(
     """
     from hierrun.submission.scorecard import scorecard
 
-    card = scorecard(read_jobs(files, read_options), weeks)
+    card = scorecard(read_jobs(files, read_options, is_own=True), weeks)
     if as_json:
         output.print_json(asdict(card))
     else:

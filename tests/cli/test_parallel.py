@@ -55,7 +55,8 @@ def test_an_early_end_leaves_no_workers_and_no_traceback(disturb, status, messag
         wait_until(lambda: len(at_work(parent)) >= 2)
         children = parent.children()
         disturb(process, at_work(parent))
-        assert re.fullmatch(message, process.communicate(timeout=120)[1].decode().strip())
+        said = process.communicate(timeout=120)[1].decode()
+        assert re.fullmatch(message, re.sub("^The sample has no jobs of .*", "", said).strip())
     assert process.returncode == status
     wait_until(lambda: not any(c.is_running() and c.status() != "zombie" for c in children))
 

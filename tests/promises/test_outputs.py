@@ -145,8 +145,9 @@ def test_every_output_is_called_for():
         for option in command.params:
             flag = option.opts[0]
             is_output = isinstance(option.type, OutputFile) or flag in ("--json", "--out")
-            # A report is for people.
-            assert flag in words or not is_output or flag == "--report", f"Add {name} {flag}."
+            # A report is for people, and a script is the user's own.
+            has_fields = is_output and flag not in ("--report", "--write-script")
+            assert flag in words or not has_fields, f"Add {name} {flag}."
 
 
 def test_every_promised_output_is_still_called_for():
