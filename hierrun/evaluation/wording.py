@@ -41,12 +41,17 @@ def sentences(scores: Scores) -> Iterator[str]:
         error = calibration_error(scores.reliability)
         yield f"The stated chance of the likeliest class was off by {error:.1%} on average."
     for resource in ADVISED:
-        if advice := scores.advice.get(resource.name):
-            yield _advice_sentence(resource, advice)
-            if advice.get("timeouts"):
-                yield _timeouts_sentence(advice)
+        yield from advice_sentences(resource, scores)
     if scores.tested < _FEW_TESTED:
         yield f"With only {scores.tested} tested jobs, these figures are rough."
+
+
+def advice_sentences(resource: Quantity, scores: Scores) -> Iterator[str]:
+    """What the advice on a resource would have cost, and what it would have prevented."""
+    if advice := scores.advice.get(resource.name):
+        yield _advice_sentence(resource, advice)
+        if advice.get("timeouts"):
+            yield _timeouts_sentence(advice)
 
 
 def scores_json(scores: Scores) -> dict[str, Any]:
