@@ -15,8 +15,8 @@ from hierrun.errors import InputError
 _COMMANDS = (
     *("predict", "score", "plan", "watch", "app", "submit"),
     *("ingest", "deck", "train", "info"),
-    *("eval", "backtest", "encodings", "waits"),
-    *("serve", "hook", "scorecard", "retrain"),
+    *("eval", "backtest", "savings", "encodings", "waits"),
+    *("serve", "hook", "revise", "scorecard", "retrain"),
     *("workflow", "traffic"),
 )
 _INTERRUPTED = 130

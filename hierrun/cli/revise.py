@@ -47,7 +47,7 @@ def command(listing: Path, run: bool, read_options: "options.ReadOptions") -> No
 
 
 def _ran(arguments: list[str]) -> bool:
-    """Whether it worked. A job may have ended since the listing, and the others still need theirs."""
+    """Run a command, and say whether it worked. Its job may have ended since the listing."""
     try:
         return subprocess.run(arguments, timeout=_TIMEOUT_S, check=False).returncode == 0
     except subprocess.TimeoutExpired:

@@ -108,7 +108,9 @@ def test_a_soft_walltime_lies_between_the_time_so_far_and_the_request(rule):
 def test_savings_gives_every_policy_and_a_report(hierrun, tmp_path):
     write_table(site_history(60).assign(account="<b>crash</b>"), tmp_path / "jobs.csv")
     report = tmp_path / "savings.html"
-    run = hierrun("savings", tmp_path / "jobs.csv", "--cpus", 8, "--jobs", 1, "--report", report, "--json")
+    run = hierrun(
+        "savings", tmp_path / "jobs.csv", "--cpus", 8, "--jobs", 1, "--report", report, "--json"
+    )
     found = json.loads(run.out)
     assert list(found["policies"]) == ["requests", "last_two", "soft", "advice", "truth"]
     assert all(each["slowdown"] >= 1 for each in found["policies"].values())

@@ -28,6 +28,7 @@ CALLS = {
     "eval --solver all": [f"{EVAL} --cv kfold"],
     "backtest": ["jobs.csv --jobs 1 --predictions out.json --json"],
     "backtest --target wait": ["jobs.csv --jobs 1 --predictions out.json --json"],
+    "savings": ["jobs.csv --jobs 1 --json"],
     "encodings": ["jobs.csv --encoding label --regressor xgboost --jobs 1 --json"],
     "waits": ["crowded.csv --split random --method naive-bayes --jobs 1 --json"],
     "train": ["jobs.csv --out new.hierrun --jobs 1 --json"],

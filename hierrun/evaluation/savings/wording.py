@@ -90,7 +90,7 @@ def method_sentences(savings: Savings) -> Iterator[str]:
     if math.isnan(real):
         yield "The history has no waits to check the replay against."
         return
-    yield f"With the requests its mean wait is {duration(replayed)}; the site's was {duration(real)}."
+    yield f"With the requests, jobs wait {duration(replayed)} in it; the real mean was {duration(real)}."
     if max(replayed, real) > _FAR * min(replayed, real) + 60:
         yield "That is far off, so take the changes as a direction, and not as a forecast."
 

@@ -15,7 +15,7 @@ from hierrun.jobs.reading.source import Source
 from hierrun.jobs.table import WAITING_STATES
 from hierrun.schedulers.pbs import lenient_json
 from hierrun.schedulers.pbs.licences import licences, wait_reason
-from hierrun.schedulers.pbs.resources import final_state, request_and_use
+from hierrun.schedulers.pbs.resources import final_state, request_and_use, seconds
 
 _JOB = re.compile(r"^Job Id: *(\S+)", re.M | re.I)
 _ATTRIBUTE = re.compile(r" +([A-Za-z_][\w.-]*) =(?: (.*)|$)")
@@ -129,6 +129,8 @@ def _job(attributes: dict[str, str]) -> Job:
     if not attributes["id"]:
         raise ValueError("the record has no Job Id")
     job = request_and_use(attributes)
+    if soft := attributes.get("Resource_List.soft_walltime"):
+        job["stated_soft_walltime_s"] = seconds(soft)
     for keys in _TIMES.values():  # As text, until all the jobs' times are read together.
         job[keys[0]] = next((attributes[key] for key in keys if key in attributes), None)
     code = attributes.get("job_state", "")

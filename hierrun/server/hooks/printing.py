@@ -16,6 +16,8 @@ _PBS_STEPS = """\
 #   4. qmgr -c "set hook hierrun order=1000"
 #      It must run last. If a later hook set a lower walltime, PBS would reject the job.
 #   5. qmgr -c "import hook hierrun application/x-python default hierrun_hook.py"
+#   6. Run hierrun revise --run from cron, on the output of qstat -f. If you do not, train with
+#      --outlived extend: PBS's own way of extending short estimates can starve wide jobs.
 # To remove it: qmgr -c "delete hook hierrun"
 """
 _SLURM_STEPS = """\
