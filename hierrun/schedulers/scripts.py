@@ -1,8 +1,10 @@
 """A job script: its request, and the solver and deck that it names. It is never run."""
 
+import functools
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +22,7 @@ from hierrun.schedulers.editing import Directives
 from hierrun.schedulers.limits import MAX_SCRIPT_BYTES
 from hierrun.schedulers.scheduler import Options, Scheduler, ScriptDialect
 from hierrun.schedulers.solver_runs import deck_exists, solver_run
+from hierrun.solvers.confinement import is_file_within
 
 _SNIFFED_BYTES = 2**16
 
@@ -135,10 +138,13 @@ def _read(
     scheduler = scheduler or addressed(text)
     job = request_in(text, registered()[scheduler], options, source) if scheduler else {}
     job.setdefault("name", path.name)
+    # Only a task's list is worth opening. Other files that a script prints may hold secrets.
+    lines_of = None if task is None else functools.cache(lambda at: _lines(Path(at), source))
 
     def run_from(folder: Path) -> tuple[Job, list[str]]:
         start = os.path.normpath(folder / job.get("workdir", ""))
-        commands, is_whole = shell.commands(text, _variables(job, folder, task), start, arguments)
+        variables = _variables(job, folder, task)
+        commands, is_whole = shell.commands(text, variables, start, arguments, lines_of)
         if not is_whole:
             source.assume(
                 "the script is too long to follow to its end, so check its solver and deck."
@@ -156,6 +162,15 @@ def _read(
     known = {name: value for name, value in (job | run).items() if value and value == value}
     warnings = tuple(f"{source.name}: {what}" for what in source.report.assumed)
     return Script(scheduler, known, warnings, array)
+
+
+def _lines(path: Path, source: Source) -> list[str] | None:
+    """The lines of a file that a script names, if it may be read and is no larger than a script."""
+    with suppress(OSError):
+        is_file = is_file_within(path, source.options.confined_to)
+        if is_file and path.stat().st_size <= MAX_SCRIPT_BYTES:
+            return as_utf8(path.read_bytes()).decode().replace("\0", "").splitlines()
+    return None
 
 
 def _variables(job: Job, submit_folder: Path, task: int | None) -> dict[str, str]:

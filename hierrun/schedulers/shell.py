@@ -12,7 +12,7 @@ from pathlib import PurePath
 
 from hierrun.schedulers import shell_syntax as syntax
 from hierrun.schedulers.shell_syntax import Body, Budget, Chain, Simple, Statement, Text, Word
-from hierrun.schedulers.shell_words import Scope, is_known, shown, unknown
+from hierrun.schedulers.shell_words import LinesOf, Scope, is_known, shown, unknown
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?)=(.*)", re.DOTALL)
 # A name that `read a b` or `let i+=1` gives a value.
@@ -50,14 +50,19 @@ class _Ends(Enum):
 
 
 def commands(
-    text: str, variables: Mapping[str, str], folder: str, arguments: Sequence[str] = ()
+    text: str,
+    variables: Mapping[str, str],
+    folder: str,
+    arguments: Sequence[str] = (),
+    lines_of: LinesOf | None = None,
 ) -> tuple[list[Command], bool]:
     """Each simple command, and whether the script was followed to its end.
 
-    Known variables are filled in. Unknown ones keep their `$`.
+    Known variables are filled in. Unknown ones keep their `$`. With `lines_of`, so are the lines
+    that it picks from files.
     """
     known = {name: [value] for name, value in variables.items()}
-    follower = _Follower(Scope(known | {"PWD": [folder], "@": list(arguments)}, Budget()))
+    follower = _Follower(Scope(known | {"PWD": [folder], "@": list(arguments)}, Budget(), lines_of))
     try:
         follower.follow(text)
     except (syntax.TooLong, RecursionError):

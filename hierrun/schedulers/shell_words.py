@@ -11,7 +11,18 @@ from pathlib import PurePath
 from typing import Self
 
 from hierrun.schedulers.limits import MAX_SHELL_LINE_CHARACTERS
-from hierrun.schedulers.shell_syntax import ARITHMETIC, Body, Budget, Expansion, Simple, Text, Word
+from hierrun.schedulers.shell_lists import FILTERS, filtered
+from hierrun.schedulers.shell_syntax import (
+    ARITHMETIC,
+    Body,
+    Budget,
+    Chain,
+    Expansion,
+    Simple,
+    Text,
+    Word,
+    spelling,
+)
 
 # Stands for a blank at which no word is split. A script's own NULs are dropped when it is read.
 _GLUE = "\0"
@@ -23,6 +34,9 @@ _SUMS: dict[type, Callable[[int, int], int]] = {
     ast.Mod: operator.mod,
 }
 _LONGEST_SUM = 200
+
+# The lines of the file at a path, or None if it is not to be read.
+LinesOf = Callable[[str], list[str] | None]
 
 
 def is_known(text: str) -> bool:
@@ -44,6 +58,7 @@ class Scope:
 
     variables: dict[str, list[str]]
     budget: Budget
+    lines_of: LinesOf | None = None
 
     def copy(self) -> Self:
         self.budget.spend(len(self.variables) // 10)
@@ -148,6 +163,8 @@ class Scope:
 
     def _output(self, body: Body) -> str | None:
         """What one of the commands that scripts use on names would print."""
+        if len(body) == 1 and (lines := self._listed(body[0])):
+            return "\n".join(lines)
         if len(body) != 1 or len(body[0].links) != 1:
             return None
         command = body[0].links[0][1]
@@ -162,6 +179,23 @@ class Scope:
             case ["realpath", path] | ["readlink", "-f" | "-e" | "-m", path]:
                 return os.path.normpath(PurePath(self.get("PWD"), path))
         return _printed([word for word in words if word != "--"])
+
+    def _listed(self, pipeline: Chain) -> list[str] | None:
+        """The lines that a pipeline picks from a file."""
+        lines = None
+        for link, command in pipeline.links:
+            if not self.lines_of or link not in ("", "|") or not isinstance(command, Simple):
+                return None
+            if not command.words or spelling(command.words[0]) not in FILTERS:
+                return None
+            words = self.words(*command.words)
+            if lines is None:
+                name = self.text(command.stdin) or words.pop()
+                lines = self.lines_of(os.path.normpath(PurePath(self.get("PWD"), name)))
+            self.budget.spend(len(lines or []) // 100)
+            if not (lines := lines and filtered(words, lines)):
+                return None
+        return lines
 
 
 def _one(value: str | None) -> list[str] | None:
