@@ -9,6 +9,7 @@ _CLOCK = re.compile(r"(?<![\d.:])(\d\d?)[:.时時시] ?(\d\d)[:.分분] ?(\d\d)(
 _MORNING = re.compile(r"(?<![a-z])a\.? ?m(?![a-z])|上午|午前|오전|π\.?μ", re.I)
 _AFTERNOON = re.compile(r"(?<![a-z])p\.? ?m(?![a-z])|下午|午後|오후|μ\.?μ", re.I)
 _ZONE = re.compile(r" (?:[A-Z]{3,5}|[-+]\d{2,4})(?= *$| +\d{4} *$)")
+_SUMMER_TIME = re.compile(r" (?:[A-Z]+DT|[CEMW]EST|MESZ|BST)")
 # How each month's name begins in the languages of Europe. A dot stands for an accented letter.
 _MONTHS = (
     "jan ene gen sty oca",
@@ -48,7 +49,8 @@ def start_and_span(
     readings = [_readings(stamp) for stamp in stamps]
     orders = set(readings[0]).intersection(*readings)
     fits = {(readings[0][order], readings[-1][order]) for order in orders}
-    fits = {(first, last) for first, last in fits if first <= last}
+    change = _clock_change(stamps[0], stamps[-1])
+    fits = {(first, last - change) for first, last in fits if first <= last - change}
     fits = {fit for fit in fits if near and abs(fit[0] - near) < timedelta(days=1)} or fits
     if fits:
         first, last = min(fits, key=lambda fit: fit[1] - fit[0])
@@ -64,6 +66,15 @@ def is_stamp(line: str) -> bool:
     """Whether a line looks like a date and a time of day alone, in whatever language."""
     day, clock = _day_and_clock(line)
     return clock is not None and len(re.findall(r"\d+", day)) in (2, 3) and not set(day) & set(":=")
+
+
+def _clock_change(first: str, last: str) -> timedelta:
+    """How far the clocks went forward between two stamps, if both name their zones."""
+    before, after = (_ZONE.search(stamp) for stamp in (first, last))
+    if not (before and after):
+        return timedelta(0)
+    was_summer, is_summer = (bool(_SUMMER_TIME.fullmatch(zone[0])) for zone in (before, after))
+    return timedelta(hours=is_summer - was_summer)
 
 
 def _is_twelve_hour(text: str) -> bool:
@@ -91,7 +102,8 @@ def _readings(text: str) -> dict[str, datetime]:
     # A weekday comes first, and `mar` is Tuesday too.
     words = re.findall(r"[^\W\d]+", day)
     months = [n for word in words for n, name in enumerate(_MONTH_PATTERNS, 1) if name.match(word)]
-    if len(numbers) == 2 and months and max(map(len, numbers)) == 4:
+    has_year = any(len(number) == 4 for number in numbers) or re.search(r"\d-\w{3}-\d\d$", day)
+    if len(numbers) == 2 and months and has_year:
         numbers, orders = [str(months[-1]), *sorted(numbers, key=len)], ["mdy"]
     elif len(numbers) == 3 and len(numbers[0]) == 4:
         orders = ["ymd"]

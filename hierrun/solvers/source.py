@@ -101,8 +101,11 @@ class Source:
         if self.confined_to or PureWindowsPath(written).anchor or _SYMBOL.match(names[0]):
             # A browser uploads files without their folders, and old runs get moved.
             bare = [Path(_SYMBOL.sub("", name)).name for name in names]
-            moved = (folder / name for folder in folders for name in bare)
-            if found := next((p for p in moved if self._has(p) and p != beside), None):
+            moved = [
+                folder / name for folder in folders for name in bare if folder / name != beside
+            ]
+            found = next(filter(self._has, moved), None) or self._in_any_case(moved)
+            if found and found != beside:
                 self.warn(f"{shown}; the file of that name beside the deck was read in its place.")
                 return found
         self.lacks(f"{shown}, which is {'not in the upload' if self.confined_to else 'missing'}")

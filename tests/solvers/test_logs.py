@@ -104,7 +104,7 @@ CASES = {
     "nastran .log": (
         {"a.log": NASTRAN_LOG},
         {"runtime_s": 125.5, "cpus": None, "analysis": "modal", "mesh_nodes": 100}
-        | {"used_memory_bytes": 2**21, "start_time": datetime.fromisoformat("2024-05-01T10:00Z")},
+        | {"used_memory_bytes": None, "start_time": datetime.fromisoformat("2024-05-01T10:00Z")},
     ),
     "nastran .f06": (
         {"a.log": NASTRAN_LOG, "a.f06": F06},

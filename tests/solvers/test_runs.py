@@ -216,3 +216,43 @@ def test_a_time_is_read_in_each_locale(text):
 )
 def test_a_time_that_is_partial_or_ambiguous_is_unknown(text):
     assert timestamp(text) is None
+
+
+@pytest.mark.parametrize(("pool_mb", "memory"), [(1, 8e6), (7, None)])
+def test_nastrans_buffer_pool_is_not_taken_for_its_need(tmp_path, pool_mb, memory):
+    write(tmp_path, {"a.f04": f"{F04}  BUFFER POOL AREA (BPOOL4)  =  {pool_mb}  MB (4 BUFFERS)\n"})
+    assert only_job(tmp_path)["used_memory_bytes"] == memory
+
+
+@pytest.mark.parametrize(
+    ("first", "last"),
+    [
+        ("Sun 30 Mar 2025 01:55:00 AM CET", "Sun 30 Mar 2025 03:05:00 AM CEST"),
+        ("Sun Nov  2 01:55:00 EDT 2025", "Sun Nov  2 01:05:00 EST 2025"),
+        ("25-Mar-25 11:55:00 PM", "26-Mar-25 12:05:00 AM"),
+    ],
+)
+def test_a_run_over_a_night_or_a_change_of_the_clocks(tmp_path, first, last):
+    write(tmp_path, {"a.log": f"Abaqus JOB a\n{first}\n{last}\nAbaqus JOB a COMPLETED\n"})
+    assert only_job(tmp_path)["runtime_s"] == 600
+
+
+@pytest.mark.parametrize(
+    ("cause", "state"),
+    [
+        ("time reached", "completed"),
+        ("due to mass increase", "failed"),
+        ("due to sense switch: sw1.", "cancelled"),
+    ],
+)
+def test_not_every_normal_termination_of_lsdyna_is_a_finished_run(tmp_path, cause, state):
+    log = f" LS-DYNA\n *** termination {cause} ***\n N o r m a l    t e r m i n a t i o n\n"
+    write(tmp_path, {"messag": log + " Elapsed time     600 seconds for 3 cycles\n"})
+    job = only_job(tmp_path)
+    assert (job["state"], job["censored"]) == (state, state == "cancelled")
+
+
+def test_a_moved_include_is_found_in_any_case(tmp_path):
+    deck = BDF.replace("GRID,2", "INCLUDE 'C:\\old\\DOOR.blk'")
+    write(tmp_path, {"a.bdf": deck, "door.blk": "GRID,2\n", "a.f04": F04})
+    assert only_job(tmp_path)["mesh_nodes"] == 2

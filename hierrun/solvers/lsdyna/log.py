@@ -76,9 +76,15 @@ def _is_same_start(one: datetime | None, other: datetime | None) -> bool:
 
 
 def _state(text: str) -> str | None:
+    """A run that is stopped by hand, or by a limit on its errors, also ends "normally"."""
     if re.search(ERROR_END, text):
         return "failed"
-    return "completed" if re.search(NORMAL_END, text) else None
+    if not re.search(NORMAL_END, text):
+        return None
+    cause = last(r"\*\*\* termination due to (.*)", text)
+    if re.search(r"mass|energy|time ?step|out-of-range", cause):
+        return "failed"
+    return "cancelled" if re.search(r"switch|sw1", cause) else "completed"
 
 
 def _is_restart(text: str) -> bool:

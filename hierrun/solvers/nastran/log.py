@@ -37,7 +37,7 @@ def read_logs(logs: dict[str, str]) -> Outcome:
         state="failed" if failed else "completed" if finished else None,
         runtime_s=runtime if finished or failed else None,
         cpus=_cores(log + summary + printed.partition("E C H O")[2][:5000]),
-        memory_bytes=_memory(summary) or last_number(r" (\d+)maxresident\)k", log, 2**10),
+        memory_bytes=_memory(summary),
         disk_bytes=_disk(summary),
         started=_first_module_time(summary, modules[0][0] if modules else "") or launched,
         deck_name=PureWindowsPath(last(r"\nJID='(.*)'", log)).name or None,
@@ -65,11 +65,17 @@ def _cores(text: str) -> float | None:
 
 
 def _memory(summary: str) -> float | None:
-    """The high-water mark of the sparse solvers. A word is 8 bytes in a 64-bit-integer build."""
+    """The high-water mark of the sparse solvers. A word is 8 bytes in a 64-bit-integer build.
+
+    Nastran fills a share of whatever `mem=` allows with its buffer pool. So the process's peak in
+    the .log tells the allowance and not the need, as does a mark that is mostly that pool.
+    """
     table = summary.partition("TOTAL MEMORY AND DISK USAGE")[2][:1000]
     word = 8 if re.search(r"\bi8\b|ILP64", summary) else 4
     unit = word if "(WORDS)" in table else 2**20
-    return last_number(r"DAY_TIME.*\n\s*+([\d.]+) +\d\d:", table, unit)
+    mark = last_number(r"DAY_TIME.*\n\s*+([\d.]+) +\d\d:", table, unit)
+    pool = last_number(r"BUFFER POOL AREA.{0,20}= +(\d+) +MB", summary, 2**20) or 0
+    return mark if mark and mark > 2 * pool else None
 
 
 def _disk(summary: str) -> float | None:
