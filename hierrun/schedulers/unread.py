@@ -9,6 +9,7 @@ _HEADERS = {
     ),
     r"<Data><Job><Job_Id>": ("qstat's XML", "qstat -f -t"),
     r"JOB(?:ID|NAME) +USERNAME +STATE +PROCS? ": ("showq's table", "qstat -f -t"),
+    r"Job ID: \d+\n(?:Array Job ID: .*\n)?Cluster: ": ("what seff prints", "sacct --parsable2"),
     r"JOBID +USER +STAT +QUEUE ": ("the table of bjobs", "LSF's lsb.acct"),
     r"JOBID +USER +JOB_NAME +PEND +PSUSP ": ("the table of bhist", "LSF's lsb.acct"),
     r"Job <\d+(?:\[\d+\])?>, (?:Job Name|User) <": (

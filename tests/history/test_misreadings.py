@@ -285,3 +285,53 @@ def test_the_reason_goes_once_the_job_has_run():
     ended = sacct("JobID|State|Elapsed", "1|COMPLETED|00:01:00")
     waiting = scontrol("Reason=Licenses SubmitTime=2025-01-01T08:00:00")
     assert values(read(waiting, ended), "state", "wait_reason") == [("completed", None)]
+
+
+@pytest.mark.parametrize(
+    ("resources", "tokens"),
+    [
+        ("select=2:ncpus=8:abaqus=6+1:ncpus=1:abaqus=1", 13),
+        ("select=2:ncpus=8:abaqus=6,abaqus=12", 12),
+        ("nodes=1:ppn=8,software=abaqus+12", 12),
+    ],
+)
+def test_pbs_licences_read_alike_in_a_script_and_a_record(resources, tokens):
+    listed = " ".join(f"Resource_List.{each}" for each in resources.split(","))
+    for text in (f"#!/bin/sh\n#PBS -l {resources}\n./go\n", pbs_record(extra=listed)):
+        assert values(read(text), "licence_tokens") == [tokens]
+
+
+@pytest.mark.parametrize(
+    ("command", "solver"),
+    [("cfx5solve -def a.def", None), ("fluent 3d -i a.jou", "fluent"), ("mapdl -i a", "ansys")],
+)
+def test_the_ansys_module_does_not_say_which_of_its_solvers_runs(command, solver):
+    script = f"#!/bin/sh\n#SBATCH -t 5\nmodule load ansys/2023R1\n{command}\n"
+    assert values(read(script), "solver") == [solver]
+
+
+def test_a_translation_is_not_the_run():
+    script = "#!/bin/sh\n#SBATCH -t 5\ncd /w\nabaqus fromnastran job=a input=b.bdf\nabaqus job=a\n"
+    assert values(read(script), "deck") == ["/w/a.inp"]
+
+
+def test_a_cut_step_is_told_by_the_id_above_it():
+    rows = [("JobID", "JobName"), ("-" * 12, "-" * 10), ("70001234_12", "doe")]
+    rows += [("70001234_12+", "orted"), ("70001234_10+", "next")]
+    rests = ["     State", "-" * 10, *[" COMPLETED"] * 3]
+    text = sacct(*(f"{a:<12} {b:>10} {c}" for (a, b), c in zip(rows, rests, strict=True)))
+    assert values(read(text), "name") == ["doe", "next"]
+
+
+@pytest.mark.parametrize(("mean", "total"), [("", 9), ("1G", 5)])
+def test_memory_is_summed_over_the_tasks_that_sacct_counts(mean, total):
+    rows = ["9|COMPLETED|||", "9.batch|COMPLETED|1|1G|", f"9.0|COMPLETED|4|2G|{mean}"]
+    reading = read(sacct("JobID|State|NTasks|MaxRSS|AveRSS", *rows))
+    assert values(reading, "used_memory_bytes") == [total * GB]
+
+
+def test_clusters_are_named_under_the_date_of_a_long_listing():
+    part = "CLUSTER: {}\n   JOBID     USER    STATE\n     506      ann  RUNNING\n\n"
+    reading = read("Tue Mar  4 09:00:00 2025\n" + part.format("north") + part.format("south"))
+    assert values(reading, "cluster") == ["north", "south"]
+    assert not reading.report.skipped

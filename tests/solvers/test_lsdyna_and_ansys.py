@@ -86,7 +86,7 @@ def test_damaged_and_half_written_logs(solver, changes, length):
         ("application", "ansys-lsdyna", "lsdyna"),
         ("application", "ANSYS", "ansys"),
         ("application", "Ansys Mechanical 2023 R1", "ansys"),
-        ("application", "module load intel ansys/2023R1", "ansys"),
+        ("application", "module load intel ansys/2023R1", None),
         ("application", "ANSYS Fluent", "fluent"),
         ("application", "ANSYS CFX", None),
         ("licence", "mppdyna:32", "lsdyna"),

@@ -25,8 +25,8 @@ _NAMES = {
     "completedat completiontime stop fine ende fin",
     "runtime_s": "runtime elapsed elapsedtime duration actualruntime usedwalltime walltimeused "
     "resourcesusedwalltime executiontime exectime solvetime solutiontime runduration "
-    "totalruntime totalelapsedtime timeelapsed timetaken laufzeit rechenzeit "
-    "dauer durata duree duracion",
+    "wallclockused usedwallclock totalruntime totalelapsedtime timeelapsed timetaken "
+    "laufzeit rechenzeit dauer durata duree duracion",
     "wait_s": "wait waittime waitingtime queuewait queuewaittime queuetime attesa wartezeit",
     "requested_walltime_s": "requestedwalltime walltimerequested walltimerequest reqwalltime "
     "walltimereq walltimelimit resourcelistwalltime timelimit requestedtime reqtime timereq "

@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from hierrun.jobs.licences import licences_among
+from hierrun.jobs.licences import licence_reader
 from hierrun.jobs.reading.records import Job
 from hierrun.jobs.reading.source import Source
 from hierrun.schedulers.arrays import parse_array
 from hierrun.schedulers.directives import change_resource, letter_options, named, resource_list
 from hierrun.schedulers.editing import Directives
 from hierrun.schedulers.pbs import resources
+from hierrun.schedulers.pbs.licences import requested_licences
 from hierrun.schedulers.request_lines import amount, clock
 from hierrun.schedulers.scheduler import Options, ScriptDialect
 
@@ -26,9 +27,8 @@ def _request(options: Options, source: Source) -> Job:
         attributes = ",".join(value for name, value in options if name == "W")
         throttle = re.search(r"max_run_subjobs=(\d+)", attributes)
         job["array"] = parse_array(indices, throttle[1] if throttle else "")
-    return (
-        job | resources.request(asked) | {"licence": licences_among(asked, source.options.solvers)}
-    )
+    job |= resources.request(asked)
+    return job | {"licence": requested_licences(asked, licence_reader(source.options.solvers))}
 
 
 def _set_time(script: Directives, limit_s: int) -> None:

@@ -76,10 +76,14 @@ def _with_cut_steps(cells: pd.DataFrame) -> pd.Series:
     """The ids, mended where a step's was cut before its dot. A step has no user or partition."""
     ids, only_of_jobs = cells["JobID"], cells.filter(["User", "Partition", "Timelimit"])
     is_step = only_of_jobs.isna().all(axis=1) & (not only_of_jobs.empty)
-    if "JobName" in cells:
-        is_step |= cells["JobName"].isin(["batch", "extern"]) & only_of_jobs.empty
-    has_dot = ids.str.contains(".", regex=False)
-    is_step &= ids.str.endswith("+")
+    has_dot, is_cut = ids.str.contains(".", regex=False), ids.str.endswith("+")
+    if only_of_jobs.empty and is_cut.any():
+        # Then only its name tells, or that it begins as the whole id above it does.
+        above = ids.mask(is_cut | has_dot).ffill()
+        is_step |= above.str[: int(ids[is_cut].str.len().max()) - 1] + "+" == ids
+        if "JobName" in cells:
+            is_step |= cells["JobName"].isin(["batch", "extern"])
+    is_step &= is_cut
     names = cells["JobName"].fillna("") if "JobName" in cells else "0"
     return ids.mask(is_step, (ids.mask(is_step | has_dot).ffill() + "." + names).fillna(ids))
 

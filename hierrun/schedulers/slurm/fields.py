@@ -46,7 +46,8 @@ _TEXTS = {
 _REASONS = "reason nodelistreason"
 _LEAST_MEMORY = "minmemory minmemor"
 _TRES = "alloctres tresalloc reqtres"
-_BANNER = re.compile(r"\s*CLUSTER: *(\S+)")
+# `squeue --long` prints the date above it.
+_BANNER = re.compile(r"\s*(?:\w{3} \w{3} [\d :]+\s+)?CLUSTER: *(\S+)")
 # Among the options of a command, and not among those of the script that follows them.
 _LICENCE_OPTION = r"^\S+(?: -\S+(?: [^- ]\S*)?)*? (?:-L ?|--licenses[= ])(?P<licence>\S+)"
 
@@ -245,9 +246,12 @@ class _Table:
             return largest, totals
         if self._find("maxrss"):
             largest = self._sizes(self._take("maxrss"))
-        if not self._find("tresusageintot"):
-            return largest, totals
-        totals = self._sizes(_in_tres(self._take("tresusageintot"), "mem")).replace(0, np.nan)
+        if self._find("tresusageintot"):
+            totals = self._sizes(_in_tres(self._take("tresusageintot"), "mem")).replace(0, np.nan)
+        elif self._find("ntasks") and largest.notna().any():
+            tasks = self._parsed(self._take("ntasks"), values.count, "is not a number")
+            mean = self._sizes(self._take("averss")).fillna(largest)
+            totals = (mean * tasks.where(tasks > 0)).clip(lower=largest)
         return totals.fillna(largest), totals
 
     def _sizes(self, cells: pd.Series) -> pd.Series:
