@@ -21,9 +21,10 @@ def listing(tmp_path):
 
 
 def test_only_running_jobs_that_outlived_their_estimate_get_the_request(hierrun, listing):
-    status, out, _ = hierrun("revise", listing)
-    assert status == 0
-    assert out.splitlines() == [f"qalter -l soft_walltime=02:00:00 {n}.server" for n in (1, 4)]
+    run = hierrun("revise", listing)
+    assert run.status == 0
+    expected = [f"qalter -l soft_walltime=02:00:00 {n}.server" for n in (1, 4)]
+    assert run.out.splitlines() == expected
 
 
 def test_commands_run_only_when_asked_and_one_refusal_stops_no_other(hierrun, listing, monkeypatch):
@@ -33,5 +34,5 @@ def test_commands_run_only_when_asked_and_one_refusal_stops_no_other(hierrun, li
     monkeypatch.setenv("PATH", str(listing.parent), prepend=os.pathsep)
     hierrun("revise", listing)
     assert not calls.exists()
-    status, _, _ = hierrun("revise", listing, "--run")
-    assert (status, calls.read_text().split()) == (1, ["1.server", "4.server"])
+    run = hierrun("revise", listing, "--run")
+    assert (run.status, calls.read_text().split()) == (1, ["1.server", "4.server"])

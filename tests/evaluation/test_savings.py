@@ -80,9 +80,9 @@ def test_only_queues_that_share_no_cores_are_pools_of_their_own():
 
 
 def test_a_rule_that_harms_the_sites_past_is_not_chosen():
-    jobs = history_of(random_workload(3, 2400))
+    jobs = history_of(random_workload(3, 4000))
     facts, everything = Facts.of(jobs, {}), np.ones(len(jobs), dtype=bool)
-    contest = Contest.of(jobs, facts, everything, np.arange(1400, 2400), seed=0)
+    contest = Contest.of(jobs, facts, everything, np.arange(3000, 4000), seed=0)
     runtime = contest.queue.runtime
     predictions = pd.DataFrame({"predicted_runtime_s": runtime, "runtime_high_s": runtime})
     # Beside requests that gave a tenth of these waits, every estimate does harm.
@@ -122,6 +122,6 @@ def test_savings_gives_every_policy_and_a_report(hierrun, tmp_path):
 @pytest.mark.parametrize("column", ["cpus", "requested_walltime_s"])
 def test_savings_names_a_missing_column(hierrun, tmp_path, column):
     write_table(site_history(60).assign(**{column: np.nan}), tmp_path / "jobs.csv")
-    status, _, err = hierrun("savings", tmp_path / "jobs.csv")
-    assert status == 2
-    assert f"has no {column}" in err
+    run = hierrun("savings", tmp_path / "jobs.csv")
+    assert run.status == 2
+    assert f"has no {column}" in run.err

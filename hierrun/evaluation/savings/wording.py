@@ -90,7 +90,10 @@ def method_sentences(savings: Savings) -> Iterator[str]:
     if math.isnan(real):
         yield "The history has no waits to check the replay against."
         return
-    yield f"With the requests, jobs wait {duration(replayed)} in it; the real mean was {duration(real)}."
+    yield (
+        f"With the requests, its mean wait is {duration(replayed)}. "
+        f"The site's real one was {duration(real)}."
+    )
     if max(replayed, real) > _FAR * min(replayed, real) + 60:
         yield "That is far off, so take the changes as a direction, and not as a forecast."
 
