@@ -98,10 +98,11 @@ def _questions(history, later):
 
 
 def pin(version):
-    for site, history in {"cae": _cae_site(), "accounting": _accounting_site()}.items():
+    sites = {"cae": _cae_site(), "accounting": _accounting_site(), "young": _cae_site()[-100:]}
+    for site, history in sites.items():
         stem = PINNED / f"{site}-{version}"
-        hierrun.train(history[:270]).save(f"{stem}.hierrun")
-        model, questions = hierrun.load(f"{stem}.hierrun"), _questions(history, history[270:])
+        hierrun.train(history[:-60]).save(f"{stem}.hierrun")
+        model, questions = hierrun.load(f"{stem}.hierrun"), _questions(history, history[-60:])
         questions.to_parquet(f"{stem}-questions.parquet")
         answers(model, questions).to_parquet(f"{stem}-answers.parquet")
         np.savez_compressed(f"{stem}-features.npz", **feature_matrices(model, questions))

@@ -1,6 +1,7 @@
-"""What users stored keeps opening. The files in `tests/stored` are never rewritten.
+"""What users stored keeps opening.
 
-A new file there needs a test here, and its line from `sha256sum` in `stored.sha256`.
+The files in `tests/stored` and `tests/pinned` are never rewritten. A new one needs a test, and
+its line from `sha256sum` in `stored.sha256`.
 """
 
 import hashlib
@@ -26,16 +27,17 @@ def opens(*names):
 
 
 def test_every_file_is_opened():
-    assert {path.name for path in STORED.iterdir()} - {"bundle-v1-answers.json"} == OPENED
+    assert {path.name for path in STORED.iterdir() if "-answers" not in path.name} == OPENED
 
 
 def test_no_file_is_rewritten():
     lines = Path(__file__).with_name("stored.sha256").read_text().splitlines()
-    found = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in STORED.iterdir()}
+    paths = [*STORED.iterdir(), *STORED.with_name("pinned").iterdir()]
+    found = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
     assert found == {name: checksum for checksum, name in map(str.split, lines)}
 
 
-@opens("bundle-v1.hierrun")
+@opens("bundle-v1.hierrun", "bundle-v2.hierrun")
 def test_a_bundle_gives_the_answers_that_it_gave(path):
     model = package.load(path)
     for case in json.loads(path.with_name(f"{path.stem}-answers.json").read_text()):
