@@ -256,3 +256,10 @@ def test_a_moved_include_is_found_in_any_case(tmp_path):
     deck = BDF.replace("GRID,2", "INCLUDE 'C:\\old\\DOOR.blk'")
     write(tmp_path, {"a.bdf": deck, "door.blk": "GRID,2\n", "a.f04": F04})
     assert only_job(tmp_path)["mesh_nodes"] == 2
+
+
+@pytest.mark.parametrize(("then", "state"), [("", "cancelled"), (DAT, "completed")])
+def test_a_data_check_alone_is_no_finished_run(tmp_path, then, state):
+    dat = DAT.partition("THE")[0] + "ANALYSIS DATACHECK COMPLETE\n" + then
+    write(tmp_path, {"a.dat": dat, "a.log": LOG + "Abaqus JOB a COMPLETED"})
+    assert only_job(tmp_path)["state"] == state

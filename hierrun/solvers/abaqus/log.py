@@ -24,6 +24,7 @@ _LAYOUT = re.compile(
 )
 _JOB = re.compile(r"\nAbaqus JOB \S+ *(?=\n)")
 _UNREAD_TIMES = "The times in its .log are not understood, so its runtime is the solver's alone."
+_DATA_CHECK = "It is only a data check, so it counts as a run that was cancelled."
 _RESTART = "It is a restart, so its runtime leaves out the steps before it."
 
 
@@ -40,21 +41,30 @@ def read_logs(logs: dict[str, str]) -> Outcome:
     started, span = start_and_span(stamps, banner_time)
     is_spanned = len(stamps) > 1 and bool(_FAILED.search(log) or _COMPLETED.search(log))
     runtime = seconds(str(span)) if is_spanned and span is not None else _summed_phases(logs)
+    state = "failed" if failed else "completed" if completed else None
+    is_check = state == "completed" and _is_data_check(logs)
     notes = {
+        _DATA_CHECK: is_check,
         _UNREAD_TIMES: is_spanned and span is None,
         _RESTART: min(printed_steps(logs), default=1) > 1,
     }
     return Outcome(
-        state="failed" if failed else "completed" if completed else None,
+        state="cancelled" if is_check else state,
         runtime_s=runtime if failed or completed else None,
         cpus=_cores(everything),
         # Older versions give only estimates of their memory.
         memory_bytes=last_number(r"MEMORY PEAK \(GB\) *= *(\S+)", everything, 2**30),
         started=started or banner_time,
         run_name=last(r"\nAbaqus JOB (\S+)", log) or None if len(logs) == 1 else None,
-        parameters=logged_parameters(logs, is_whole=bool(completed and not failed)),
+        parameters=logged_parameters(logs, is_whole=state == "completed" and not is_check),
         notes=tuple(note for note, applies in notes.items() if applies),
     )
+
+
+def _is_data_check(logs: dict[str, str]) -> bool:
+    """Whether the run ended with its data check. One that goes on writes a .sta, and says so."""
+    _, checked, after = logs.get(".dat", "").rpartition("ANALYSIS DATACHECK COMPLETE")
+    return bool(checked) and ".sta" not in logs and not _COMPLETED.search(after)
 
 
 def _latest_attempt(log: str, banner_time: datetime | None) -> str:
