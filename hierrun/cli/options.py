@@ -38,8 +38,25 @@ class OutputFile(click.ParamType):  # type: ignore[type-arg]  # Generic only in 
 
 
 def refuse_to_overwrite(out: Path | None, inputs: Iterable[Path]) -> None:
-    if out and out.exists() and any(out.samefile(path) for path in inputs):
+    """Refuse to write over an input, or over a history inside an input folder."""
+    if not (out and out.exists()):
+        return
+    if any(out.samefile(path) or _is_history_in(path, out) for path in inputs):
         raise InputError(f"{out} is also an input, and would be lost. Write to another file.")
+
+
+def _is_history_in(folder: Path, file: Path) -> bool:
+    """An earlier model or report may lie in the folder too, and may be replaced."""
+    if not (file.is_file() and file.resolve().is_relative_to(folder.resolve())):
+        return False
+    from hierrun.files.archive import has_manifest
+    from hierrun.history import read_history
+    from hierrun.jobs.table import has_finished
+
+    try:
+        return not has_manifest(file) and bool(has_finished(read_history([file]).jobs).any())
+    except InputError:
+        return False
 
 
 class OutputTable(OutputFile):

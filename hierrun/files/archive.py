@@ -89,3 +89,12 @@ class ArchiveFormat:
                     f"reads up to {self.version}. Upgrade hierrun."
                 )
             return Archive(manifest, {name: file.read(name) for name in file.namelist()})
+
+
+def has_manifest(path: Path) -> bool:
+    """Whether this is one of hierrun's archives, though its members may be damaged."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _MANIFEST in archive.namelist()
+    except (zipfile.BadZipFile, OSError):
+        return False
