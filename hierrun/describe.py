@@ -119,8 +119,11 @@ def typed_job(job: Job, solvers: Solvers) -> dict[str, Any]:
     solver = NO_SOLVER if job.get("solver") is NO_SOLVER else recognise_solver(known, solvers)
     config = solvers.get(solver or GENERIC, solvers[GENERIC])
     parameters, typed = every_parameter(solvers) | config.parameters, {}
+    # A parameter also goes by its label: OpenFOAM's `elements` are its `cells`.
+    labelled = {each.label.lower(): name for name, each in config.parameters.items()}
     for given, value in job.items():
-        name = SHORT_NAMES.get(given, given)
+        is_own = given in COLUMNS or given in config.parameters
+        name = given if is_own else (labelled | SHORT_NAMES).get(given, given)
         if name not in COLUMNS and name not in parameters:
             fields = {*COLUMNS, *parameters, *SHORT_NAMES}
             raise FieldError(given, str(unknown_name("field", str(given), fields)))

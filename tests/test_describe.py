@@ -148,3 +148,10 @@ def test_a_deck_for_another_solver_is_warned_of(folder):
 def test_a_deck_outranks_a_guess_from_the_jobs_name(folder):
     found = describe_job(SOLVERS, {"name": "as_in_abaqus"}, JobFiles(deck=Path("plate.bdf")))
     assert found.job["solver"] == "nastran"
+
+
+def test_a_parameter_goes_by_its_label_too():
+    solvers = shipped_solvers()
+    foam = typed_job({"solver": "openfoam", "cells": "2e6"}, solvers)
+    assert foam == {"solver": "openfoam", "elements": 2e6}
+    assert typed_job({"solver": "fluent", "cells": "2e6"}, solvers)["cells"] == 2e6

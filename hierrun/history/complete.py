@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from hierrun.files.tables.cells import is_tidy, renamed
 from hierrun.files.tables.dates import LAST_TIME_S
+from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.jobs.table import COLUMNS, LIVE_STATES, NUMBER, TIMES, WAITING_STATES, conform
 
 _Floats = NDArray[np.float64]
@@ -71,6 +72,19 @@ def derive(jobs: pd.DataFrame) -> pd.DataFrame:
         pd.DatetimeIndex(times.round().astype("datetime64[us]"), tz="UTC") for times in (start, end)
     )
     return jobs.assign(start_time=start_time, end_time=end_time, runtime_s=runtime, wait_s=wait)
+
+
+def with_labelled(jobs: pd.DataFrame, solvers: Solvers) -> pd.DataFrame:
+    """Fill a parameter from the column that bears its label: OpenFOAM's `elements` from `cells`."""
+    known = every_parameter(solvers).keys() - COLUMNS.keys()
+    for config in solvers.values():
+        for name, parameter in config.parameters.items():
+            label = parameter.label.lower()
+            if label in jobs and label in known and label not in config.parameters:
+                given = jobs[label].where(jobs["solver"] == config.name)
+                if given.notna().any():
+                    jobs[name] = jobs[name].fillna(given) if name in jobs else given
+    return jobs
 
 
 def with_numeric_extras(jobs: pd.DataFrame, categories: set[str]) -> pd.DataFrame:

@@ -19,7 +19,13 @@ from hierrun.files.source import FAULT, Unreadable
 from hierrun.files.tables.times import UTC_ASSUMED
 from hierrun.files.values import find_zone
 from hierrun.history import formats, submissions
-from hierrun.history.complete import complete, derive, impossible, with_numeric_extras
+from hierrun.history.complete import (
+    complete,
+    derive,
+    impossible,
+    with_labelled,
+    with_numeric_extras,
+)
 from hierrun.history.decks import with_decks
 from hierrun.history.limits import MAX_JOBS
 from hierrun.history.merge import merge
@@ -139,7 +145,7 @@ class _Collection:
         jobs["solver"] = recognise_solvers(jobs, self.options.solvers)
         jobs["licence_tokens"] = stated_tokens(jobs, self.options.solvers)
         declared = {name for config in self.options.solvers.values() for name in config.parameters}
-        jobs = conform(with_numeric_extras(jobs, declared))
+        jobs = conform(with_numeric_extras(with_labelled(jobs, self.options.solvers), declared))
         if self.options.keep_bad_rows:
             jobs = jobs.drop(columns="error", errors="ignore")
             jobs["error"] = pd.Series(faults, jobs.index, dtype="str")

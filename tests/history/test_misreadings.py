@@ -335,3 +335,8 @@ def test_clusters_are_named_under_the_date_of_a_long_listing():
     reading = read("Tue Mar  4 09:00:00 2025\n" + part.format("north") + part.format("south"))
     assert values(reading, "cluster") == ["north", "south"]
     assert not reading.report.skipped
+
+
+def test_a_sheets_cells_are_openfoams_elements():
+    sheet = "Solver,No. of cells,Runtime (s)\nOpenFOAM,250000,60\nFluent,1000,70\n"
+    assert values(read(sheet), "elements") == [250000, None]
