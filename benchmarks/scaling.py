@@ -18,6 +18,8 @@ def foretold(runs: pd.DataFrame) -> pd.DataFrame:
         is_given = series["cpus"].rank(method="dense") <= GIVEN
         cores, seconds = series.loc[is_given, ["cpus", "elapsed_s"]].to_numpy(dtype=float).T
         scaling, power = Scaling.fit(cores, seconds), np.polyfit(np.log(cores), np.log(seconds), 1)
+        if scaling is None:
+            continue
         base, on_base = cores.max(), seconds[cores.argmax()]
         for count, took in series.loc[~is_given, ["cpus", "elapsed_s"]].to_numpy():
             expected = on_base * scaling.factor(count, base)

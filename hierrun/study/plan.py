@@ -183,7 +183,7 @@ def _refuse_if_short_of_tokens(variants: pd.DataFrame, pool: int | None) -> None
         )
     if pool and tokens.max() > pool:
         raise InputError(
-            f"{labels[tokens.idxmax()]} needs {tokens.max():,.0f} tokens, but there are only "
+            f"{labels.iloc[int(tokens.argmax())]} needs {tokens.max():,.0f} tokens, but there are only "
             f"{pool:,}, so it would never start. Give it fewer cores, or find more tokens."
         )
 

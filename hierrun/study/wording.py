@@ -76,6 +76,8 @@ def cores_advice(choice: CoreChoice) -> list[str]:
             f"With a fixed pool of tokens, fewer cores win: {soonest.at_once:,} jobs run at once "
             f"on {_cores(soonest)}, and only {widest.at_once:,} on {widest.cores:,}."
         )
+    if soonest.tokens and len({each.tokens for each in choice.counts}) == 1 < len(choice.counts):
+        said.append("The tokens are taken as the same on every count. Check that for your licence.")
     said.append(
         f"The scaling is that of {scaling.runs:,} past jobs on {scaling.fewest:,.0f} to "
         f"{scaling.most:,.0f} cores. The walltime must change with the cores, and the wait may."

@@ -54,7 +54,7 @@ class Cluster:
             solvers, held = np.nan_to_num(self.facts["solver"]), _whole(self.facts[TOKENS])
             self._ledgers[phase, TOKENS] = Ledger(self._spans[phase], solvers, [held])
         totals = self._ledgers[phase, TOKENS].at(np.nan_to_num(jobs["solver"]), jobs["submit_time"])
-        return totals[0].astype(float)
+        return np.asarray(totals[0], dtype=float)
 
     def latest(self, phase: str, jobs: Facts, most: int, key: str = "") -> Integers:
         """The rows in that phase at each job's submission, newest first; -1 for none."""
