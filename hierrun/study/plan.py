@@ -182,8 +182,9 @@ def _refuse_if_short_of_tokens(variants: pd.DataFrame, pool: int | None) -> None
             "--set licence_tokens=N, or a rule for tokens in its solver's config."
         )
     if pool and tokens.max() > pool:
+        greediest = labels.iloc[int(tokens.argmax())]
         raise InputError(
-            f"{labels.iloc[int(tokens.argmax())]} needs {tokens.max():,.0f} tokens, but there are only "
+            f"{greediest} needs {tokens.max():,.0f} tokens, but there are only "
             f"{pool:,}, so it would never start. Give it fewer cores, or find more tokens."
         )
 
