@@ -71,7 +71,7 @@ class ModelSize:
         cores = jobs["cpus"][jobs.known("cpus")]
         core_range = (float(cores.min()), float(cores.max())) if len(cores) else None
         size = replace(size, trend=trend, core_range=core_range)
-        return replace(size, largest=float(np.nanmax(size.of(jobs), initial=0)))
+        return replace(size, largest=float(np.nan_to_num(np.fmax.reduce(size.of(jobs)))))
 
     @property
     def names(self) -> list[str]:
@@ -103,22 +103,17 @@ class ModelSize:
 
     def _prior(self, parameters: Mapping[str, Parameter], quantity: Quantity) -> Prior:
         """What is known of the solver's scaling. The measures of size share one exponent."""
-        numbers, choices = (
-            [parameters[name] for name in self.ranges],
-            sum(map(len, self.choices.values())),
-        )
-        is_size = np.array([*(each.size for each in numbers), *[False] * (choices + 1)])
-        slopes = np.array([*(each.exponent for each in numbers), *[0.0] * choices, _CORES_EXPONENT])
-        if quantity != RUNTIME:
-            is_request = np.array(
-                [*(n == quantity.request for n in self.ranges), *[False] * (choices + 1)]
-            )
-            slopes = _RESOURCE_EXPONENT * (is_size | is_request)
-        doubts = [
-            _SHARE_DOUBT if low == 0 and high <= 1 else _POWER_DOUBT
-            for low, high in self.ranges.values()
-        ]
-        deviations = np.array([*doubts, *[_CHOICE_DOUBT] * choices, _POWER_DOUBT])
+        rows = []
+        for name, (low, high) in self.ranges.items():
+            parameter = parameters[name]
+            is_share = low == 0 and high <= 1 and not parameter.size
+            slope = parameter.exponent
+            if quantity != RUNTIME:
+                slope = _RESOURCE_EXPONENT if parameter.size or name == quantity.request else 0
+            rows.append((slope, _SHARE_DOUBT if is_share else _POWER_DOUBT, parameter.size))
+        rows += [(0, _CHOICE_DOUBT, False)] * sum(map(len, self.choices.values()))
+        rows.append((_CORES_EXPONENT if quantity == RUNTIME else 0, _POWER_DOUBT, False))
+        slopes, deviations, is_size = map(np.array, zip(*rows, strict=True))
         sharing = np.where(is_size, is_size.sum(), 1)
         covariance = _SIZES_CORRELATION * np.outer(is_size, is_size)
         np.fill_diagonal(covariance, np.where(deviations == _POWER_DOUBT, 1, 0.2))

@@ -122,7 +122,7 @@ def _above(y: Floats, expected: Floats, deviation: Floats, at_least: Mask) -> tu
     """The mean and variance of each `y`. A lower bound gets those of the normal's part above it."""
     z = (y - expected) / deviation
     hazard = np.exp(-(z**2) / 2 - log_ndtr(-z)) / np.sqrt(2 * np.pi)
-    variance = deviation**2 * (1 + hazard * (z - hazard))
+    variance = deviation**2 * (1 + hazard * (z - hazard)).clip(0, 1)
     return np.where(at_least, expected + deviation * hazard, y), np.where(at_least, variance, 0)
 
 

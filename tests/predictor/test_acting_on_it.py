@@ -196,3 +196,30 @@ def test_crashes_hold_the_machine_briefly_and_leave_a_deck_s_time_to_finish_alon
     answer = hierrun.load(tmp_path / "model").predict({"solver": "nastran", "dofs": 5e5}).iloc[0]
     assert answer["runtime_low_s"] < 30
     assert answer["time_to_finish_low_s"] > 5e5**1.1 / 100 / 3
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10**6), st.sampled_from([10, 13, 45]))
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_short_history_gives_finite_answers_in_order(tmp_path, seed, count):
+    rng = np.random.default_rng(seed)
+    columns = {
+        "solver": ["nastran", "radioss", None],
+        "state": ["completed", "timeout", "failed", "cancelled", "out_of_memory", None],
+        "runtime_s": [0.01, 20, 3600, 3600, 1e6],
+        "requested_walltime_s": [60, 3600, np.nan],
+        "elements": [0, 1, 1e9, np.nan],
+        "dofs": [6, 1e7, np.nan],
+        "cpus": [1, 4096, np.nan],
+        "used_memory_bytes": [1, 1e12, np.nan],
+    }
+    # Each column gets only some of its values, so that many are constant or empty.
+    some = {name: rng.choice(values, rng.integers(1, 4)) for name, values in columns.items()}
+    hierrun.train(pd.DataFrame({n: rng.choice(x, count) for n, x in some.items()})).save(
+        tmp_path / "m"
+    )
+    asked = pd.DataFrame({n: rng.choice(x, 20) for n, x in columns.items() if n not in OUTCOMES})
+    answers = hierrun.load(tmp_path / "m").predict(asked)
+    times = answers[["time_to_finish_low_s", "time_to_finish_s", "recommended_walltime_s"]]
+    assert np.isfinite(times).all(axis=None)
+    assert (np.diff(times) >= 0).all()
