@@ -51,7 +51,7 @@ def _headlines(savings: Savings) -> Iterator[tuple[str, str]]:
         yield wording.percent(savings.change("soft")[0]), "mean wait"
         yield wording.percent(savings.change("soft", "p99_wait_s")[0]), "the worst 1% of waits"
     if (core_hours := total(savings.waste)["warned_core_hours"]) > 0:
-        yield f"{core_hours:,.0f}", "core-hours in timeouts that hierrun would have warned of"
+        yield f"{core_hours:,.0f}", "core-hours in timeouts for which a longer limit is advised"
 
 
 def _policy_figure(savings: Savings) -> go.Figure:

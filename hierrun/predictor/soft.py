@@ -50,6 +50,7 @@ class SoftRule:
 # The rules that a site's own past chooses among. The first holds until the past speaks against it.
 # An estimate that is too low costs little if the request then replaces it. If it creeps up instead,
 # the reservation of a wide job recedes for ever, so there the default is to change nothing.
+# Nor is the median tried there: a gain by it in one period was a loss in the next.
 CANDIDATES: dict[Outlived, tuple[SoftRule, ...]] = {
     "request": (
         SoftRule("request", "median", 0.5),
@@ -60,6 +61,5 @@ CANDIDATES: dict[Outlived, tuple[SoftRule, ...]] = {
     "extend": (
         SoftRule("extend", "request"),
         SoftRule("extend", "high"),
-        SoftRule("extend", "median"),
     ),
 }

@@ -35,9 +35,11 @@ def verdict(savings: Savings) -> str:
     if least <= 0 <= most:
         return f"hierrun's soft walltimes would make no clear change to the mean wait of {before}."
     verb = "cut" if change < 0 else "raise"
+    width, (widest, at_least, _) = list(savings.change_by_width("soft").items())[-1]
+    price = f" Jobs on {width} of the cores wait {widest:.0%} longer." if at_least > 0 else ""
     return (
         f"In a replay of the queue, hierrun's soft walltimes {verb} the mean wait by "
-        f"{abs(change):.0%}, from {before} to {after}, and kill no job."
+        f"{abs(change):.0%}, from {before} to {after}, and kill no job.{price}"
     )
 
 
