@@ -39,7 +39,9 @@ def choose(
     dropped, chosen, units = {}, dict[str, str](), {}
     with st.expander("Columns", is_refused or any(each.column is None for each in distinct)):
         titles = ("Heading", "Values", "Holds", "Unit of bare numbers")
-        for cell, title in zip(st.columns(_WIDTHS), titles, strict=True):
+        for cell, title in zip(
+            st.container(key="column-titles").columns(_WIDTHS), titles, strict=True
+        ):
             cell.caption(title)
         rows = [(each, *_row(page, each, choices)) for each in distinct[:_MOST_HEADINGS]]
         if rest := distinct[_MOST_HEADINGS:]:

@@ -46,9 +46,8 @@ class Uploaded:
 def read_job(files: Sequence[uploads.Upload], solvers: Solvers, solver: str = "") -> Uploaded:
     """Read the files as a job of `solver`, unless that cannot run the deck. No other is opened."""
     with uploads.unpacked(files) as folder:
-        for path in files_in(folder):
-            if _PROSE.fullmatch(path.name):
-                path.unlink()
+        for prose in (each for each in files_in(folder) if _PROSE.fullmatch(each.name)):
+            prose.unlink()
         path, read = _script_in(folder, solvers)
         deck, warnings = _deck_in(folder, path, Path(read.fields.get("deck", "")))
         chosen = JobFiles(path, deck, upload=folder)

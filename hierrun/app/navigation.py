@@ -13,11 +13,13 @@ _PAGES = {
     "": {
         "estimate": ("Estimate a job", "timer"),
         "running": ("A running job", "pace"),
+        "study": ("Plan a study", "stacks"),
         "score": ("Score a queue", "list"),
         "accuracy": ("How good is it?", "target"),
     },
     "More": {
         "train": ("Train", "school"),
+        "savings": ("Savings", "savings"),
         "workflow": ("Workflows", "account_tree"),
         "traffic": ("Network traffic", "lan"),
     },

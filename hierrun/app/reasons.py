@@ -16,6 +16,8 @@ from hierrun.app import fields, show
 from hierrun.app.form import Filled
 from hierrun.bundle.model import SiteModel
 from hierrun.plots import estimate as plots
+from hierrun.study.plan import cost_of_cores
+from hierrun.study.wording import cores_advice, cores_table
 
 _MOST_INFLUENCES = 5
 _OUTCOMES: dict[str, tuple[str, Callable[[Any], str]]] = {
@@ -39,6 +41,7 @@ def render(case: Case) -> None:
         "What mattered": _influences,
         "Similar jobs": _similar_jobs,
         "Cores": _cores,
+        "Cost": _cost,
         **({"Finish sooner": _choices} if case.model.contents.waits else {}),
         "Step by step": _path,
     }
@@ -97,6 +100,15 @@ def _cores(case: Case) -> None:
         "The expected time, and the range for nine jobs in ten, on the core counts that "
         "comparable jobs have used. It is a pattern in past jobs, not a scaling test."
     )
+
+
+def _cost(case: Case) -> None:
+    choice = cost_of_cores(case.model, case.filled.job, at=case.clock.at)
+    if choice is None:
+        st.write("The history cannot say what this job would cost on other core counts.")
+        return
+    show.table(cores_table(choice), first=("cores", "each job", "core-hours", "token-hours"))
+    st.write(show.as_text(" ".join(cores_advice(choice))))
 
 
 def _choices(case: Case) -> None:

@@ -34,6 +34,14 @@ _REMEDIES = {
     r"another with --column": "another under “Node”",
     r"Give --end-time": "Fill in the simulated time at the end",
     r"Give a queue listing, or --started": "Fill in how long it has run",
+    r" --json lists them all\.": "",
+    r"Give --set cpus=N": "Fill in the cores for each job",
+    r"--set licence_tokens=N": "a column licence_tokens",
+    r"(try|give) --at-once": "fill in the most jobs at once",
+    r"or --tokens": "or the tokens",
+    r" \(--cpus sets it\)": "",
+    r"--cpus (?=\d)": "a cluster of ",
+    r"--cpus is": "The number of cores is",
     r"Type its parameters in: hierrun predict .*": "Remove it, and type its parameters in.",
 }
 
@@ -85,7 +93,7 @@ def sections(report: Iterable[Section]) -> None:
         st.subheader(as_text(section.title), anchor=False)
         if isinstance(section.content, Headlines):
             st.html(section.content.html())
-        st.write(as_text(section.explanation))
+        st.write(as_text(for_visitors(section.explanation)))
         if isinstance(section.content, Table):
             table(section.content)
         elif isinstance(section.content, go.Figure):

@@ -17,12 +17,15 @@ from hierrun.solvers.source import Source
 _NO_ANALYSIS = "It asks for no analysis, and no other deck includes it."
 
 
-def decks_in(place: Path, solvers: Solvers) -> tuple[pd.DataFrame, list[str]]:
+def decks_in(
+    place: Path, solvers: Solvers, upload: Path | None = None
+) -> tuple[pd.DataFrame, list[str]]:
     """A job for each main deck, named by its path, and the decks' warnings.
 
     `place` is a folder or one file. A deck that cannot be read has an `error`.
+    No file outside the folder of an `upload` is opened.
     """
-    found = dict(sorted(_main_decks(_candidates(place, solvers))))
+    found = dict(sorted(_main_decks(_candidates(place, solvers), upload)))
     decks = {path: deck for path, deck in found.items() if isinstance(deck, Deck)}
     solvable = {deck.solver for deck in decks.values() if deck.parameters.get("analysis")}
     # Solvers name their output after the deck, and some of it has another solver's deck suffix.
@@ -55,7 +58,7 @@ def _candidates(place: Path, solvers: Solvers) -> list[Path]:
     return [*cases.values(), *sorted(decks, key=lambda p: max(each.rank(p) for each in readers))]
 
 
-def _main_decks(paths: list[Path]) -> Iterator[tuple[Path, Deck | str]]:
+def _main_decks(paths: list[Path], upload: Path | None) -> Iterator[tuple[Path, Deck | str]]:
     """Each file that no other includes, with its deck or why it has none."""
     read: dict[Path, Deck | str] = {}
     included: set[Path] = set()
@@ -63,7 +66,7 @@ def _main_decks(paths: list[Path]) -> Iterator[tuple[Path, Deck | str]]:
         if path.resolve() in included:
             continue
         try:
-            source = Source(path, None)
+            source = Source(path, upload)
             read[path] = read_source(source)
         except (InputError, OSError) as error:
             read[path] = str(error)

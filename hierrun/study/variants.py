@@ -12,7 +12,7 @@ from hierrun.describe import Job, JobFiles, declared, describe_job, typed_job, t
 from hierrun.errors import InputError
 from hierrun.history import ReadOptions, read_history
 from hierrun.jobs.solvers import Solvers
-from hierrun.schedulers.scripts import is_script, read_script
+from hierrun.schedulers.scripts import Script, is_script, read_script
 from hierrun.study.decks import decks_in
 from hierrun.study.limits import MAX_VARIANTS
 
@@ -52,8 +52,8 @@ def read_study(
 
 def _read(path: Path, options: ReadOptions) -> Study:
     if not path.is_dir() and is_script(path):
-        return _tasks(path, options.solvers)
-    decks, warnings = decks_in(path, options.solvers)
+        return _tasks(path, options)
+    decks, warnings = decks_in(path, options.solvers, options.confined_to)
     if len(decks):
         return Study(decks, warnings=warnings)
     if path.is_dir():
@@ -66,32 +66,34 @@ def _read(path: Path, options: ReadOptions) -> Study:
 def _rows(path: Path, options: ReadOptions) -> Study:
     reading = read_history([path], options)
     _refuse_too_many(len(reading.jobs), str(path))
+    if options.confined_to:  # An uploaded table's decks are on the cluster.
+        return Study(reading.jobs, warnings=reading.warnings())
     jobs, warnings = with_decks(reading.jobs, options.solvers)
     sizes = [n for c in options.solvers.values() for n, p in c.parameters.items() if p.size]
-    unread = jobs["deck"].notna() & jobs.filter(items=set(sizes)).isna().all(axis=1)
+    unread = jobs["deck"].notna() & jobs.filter(items=list(dict.fromkeys(sizes))).isna().all(axis=1)
     errors = jobs.reindex(columns=["error"])["error"].astype("str")
     errors = errors.fillna("Its deck, " + jobs["deck"][unread] + ", could not be read.")
     notes = [*reading.mapping(), *reading.warnings(), *warnings]
     return Study(jobs.assign(error=errors), warnings=notes)
 
 
-def _tasks(path: Path, solvers: Solvers) -> Study:
+def _tasks(path: Path, options: ReadOptions) -> Study:
     """A variant for each task of an array. Any other script is one variant."""
-    array = read_script(path, solvers).array
+    array = _script(path, None, options).array
     if array is None:
-        job, warnings = _task(path, None, solvers)
-        return Study(typed_table(pd.DataFrame([job]), solvers), warnings=warnings)
+        job, warnings = _task(path, None, options)
+        return Study(typed_table(pd.DataFrame([job]), options.solvers), warnings=warnings)
     _refuse_too_many(max(map(len, array.ranges)), str(path))
     _refuse_too_many(len(array), str(path))
     tasks = array.tasks
     probes = (tasks[0], tasks[len(tasks) // 2], tasks[-1])
-    decks = {read_script(path, solvers, task=task).fields.get("deck") for task in probes}
+    decks = {_script(path, task, options).fields.get("deck") for task in probes}
     if len(decks) == 1:
-        read = [_task(path, tasks[0], solvers)] * len(tasks)
+        read = [_task(path, tasks[0], options)] * len(tasks)
     else:
-        read = [_task(path, task, solvers) for task in tasks]
-    labels = {TASK: tasks, "job_id": [f"task {task}" for task in tasks]}
-    jobs = typed_table(pd.DataFrame([job for job, _ in read]).assign(**labels), solvers)
+        read = [_task(path, task, options) for task in tasks]
+    labels: dict[str, Any] = {TASK: tasks, "job_id": [f"task {task}" for task in tasks]}
+    jobs = typed_table(pd.DataFrame([job for job, _ in read]).assign(**labels), options.solvers)
     if "error" in jobs and jobs["error"].notna().all():
         # The decks may be made later, or lie on the cluster. The request still says something.
         why = f"No task's deck was read, so the plan rests on the script. {jobs['error'][0]}"
@@ -99,14 +101,21 @@ def _tasks(path: Path, solvers: Solvers) -> Study:
     return Study(jobs, array.throttle, [warning for _, warnings in read for warning in warnings])
 
 
-def _task(path: Path, task: int | None, solvers: Solvers) -> tuple[dict[str, Any], list[str]]:
-    script = read_script(path, solvers, task=task)
+def _script(path: Path, task: int | None, options: ReadOptions) -> Script:
+    upload = options.confined_to
+    folder = path.parent if upload else None
+    return read_script(path, options.solvers, task=task, submit_folder=folder, confined_to=upload)
+
+
+def _task(path: Path, task: int | None, options: ReadOptions) -> tuple[dict[str, Any], list[str]]:
+    solvers, upload = options.solvers, options.confined_to
+    script = _script(path, task, options)
     job = declared(script.fields, solvers)
     if "deck" not in job:
         return job, list(script.warnings)
     try:
         deck = describe_job(
-            solvers, {"solver": job.get("solver")}, JobFiles(deck=Path(job["deck"]))
+            solvers, {"solver": job.get("solver")}, JobFiles(deck=Path(job["deck"]), upload=upload)
         )
     except (InputError, OSError) as error:
         return job | {"error": str(error)}, []
