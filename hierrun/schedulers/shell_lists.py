@@ -30,8 +30,8 @@ def filtered(words: list[str], lines: list[str]) -> list[str] | None:
         count = int(found[3])
         return lines[:count] if found[1] == "head" else lines[count - 1 if found[2] else -count :]
     if found := _CUT.fullmatch(command):
-        mark, field = found[1], found[2]
-        return ["".join(_line(line.split(mark), field)) if mark in line else line for line in lines]
+        mark, nth = found[1], found[2]
+        return ["".join(_line(line.split(mark), nth)) if mark in line else line for line in lines]
     return None
 
 
