@@ -81,4 +81,5 @@ def _cost(waits: Floats, by_requests: Floats) -> float:
 
 def _mean_and_worst(waits: Floats) -> Floats:
     # The constant keeps a quiet stretch from making a large ratio of a few seconds.
-    return np.array([waits.mean(), np.quantile(waits, 0.99, axis=1).mean()]) + LITTLE_QUEUE_S
+    figures: Floats = np.array([waits.mean(), np.quantile(waits, 0.99, axis=1).mean()])
+    return figures + LITTLE_QUEUE_S
