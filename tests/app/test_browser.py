@@ -16,6 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 from hierrun import load
 from hierrun.files.export import write_table
 from tests import needs
+from tests.app.proxy import LOGIN, nginx_before
 from tests.app.visitors import AT, DECKS, LISTING, USER, queue_listing
 from tests.histories import site_history
 from tests.progress.logs import abaqus_explicit
@@ -47,7 +48,7 @@ def wait_for_port(port, server):
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
             return
         time.sleep(0.2)
-    pytest.fail("the app did not start")
+    pytest.fail(f"{server.args} did not start")
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +57,8 @@ def browser():
     chromium = needs.program("chromium")
     offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
-        context = playwright.chromium.launch(executable_path=chromium, args=[offline]).new_context()
+        launched = playwright.chromium.launch(executable_path=chromium, args=[offline])
+        context = launched.new_context(http_credentials=LOGIN)
         context.set_default_timeout(PATIENCE_S * 1000)
         yield context
 
@@ -80,6 +82,14 @@ def site_app(browser, site_bundle, queue):
 def sample_app(browser):
     with running("streamlit", "run", "apps/streamlit_app.py", port_flag="--server.port") as address:
         yield address
+
+
+@pytest.fixture
+def proxied_app(site_app, tmp_path):
+    port = free_port()
+    with nginx_before(site_app, port, tmp_path) as nginx:
+        wait_for_port(port, nginx)
+        yield f"http://127.0.0.1:{port}/hierrun"
 
 
 @pytest.fixture
@@ -192,9 +202,9 @@ def test_scoring_a_queue(open_page, site_app, tmp_path):
     assert scored["predicted_runtime_s"].notna().tolist() == [True, False]
 
 
-def test_training(open_page, site_app, tmp_path):
+def test_training_behind_nginx_under_a_sub_path(open_page, proxied_app, tmp_path):
     write_table(site_history(30)[["job_id", "runtime_s", "cpus"]], tmp_path / "past.csv")
-    page = open_page(f"{site_app}/train")
+    page = open_page(f"{proxied_app}/train")
     upload(page, tmp_path / "past.csv")
     expect(page.get_by_text("Read 30 jobs")).to_be_visible()
     page.get_by_role("button", name="Train a model").click()
@@ -205,6 +215,12 @@ def test_training(open_page, site_app, tmp_path):
     expect(page.get_by_text("You are using the model that you trained")).to_be_visible()
     page.get_by_role("link", name="Estimate a job").click()
     expect(page.locator(".answer")).to_contain_text("only 30 jobs")
-    others = open_page(site_app).locator(".answer")
+    expect(page).to_have_url(re.compile(f"{proxied_app}/?$"))
+    past_nginx_default = "$ a comment\n" * 200_000 + (DECKS / "plate.bdf").read_text()
+    (tmp_path / "large.bdf").write_text(past_nginx_default)
+    upload(page, tmp_path / "large.bdf")
+    expect(page.get_by_text("Filled in from large.bdf.")).to_be_visible()
+
+    others = open_page(proxied_app).locator(".answer")
     expect(others).to_contain_text("Most likely")
     assert "only 30 jobs" not in others.inner_text()

@@ -21,6 +21,7 @@ OTHER_LANGUAGES = {
     "python": "test_examples.py runs it",
     "toml": "test_examples.py loads it",
     "groovy": "it is Nextflow's own config",
+    "nginx": "tests/app/test_browser.py runs it",
     "text": "it is a picture, or a part of a file",
 }
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
