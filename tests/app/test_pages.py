@@ -22,7 +22,14 @@ def test_the_queue_is_scored_as_the_command_scores_it(visit, hierrun, site_bundl
     assert table_bytes(scored, ".json").decode().strip() == expected.strip()
     assert "2 scored" in visitor.card
     assert "1 could not be scored" in visitor.card
+    assert "cannot tell" not in visitor.card
+    assert list(visitor.page.dataframe[0].value)[:2] == ["job_id", "p_hit_limit"]
     assert "Job 2 of the listing: " in visitor.said("warning")
+
+
+def test_a_listing_of_which_nothing_is_scored_gets_no_all_clear(visit):
+    listing = "job_id,state,cpus,requested_walltime_s\n1,queued,many,60\n"
+    assert "Cannot tell" in visit("score").upload({"queue.csv": listing}).card
 
 
 def test_the_queue_is_sorted_and_filtered(visit):

@@ -21,13 +21,14 @@ from hierrun.history import Reading
 from hierrun.plots.page import Headlines
 
 _FAILURES_NAMED = 3
+# A phone has room for the first three.
 _HEADINGS = {
     "job_id": "Job",
+    "p_hit_limit": "Hits its limit",
+    "requested_walltime_s": "Limit",
     "user": "User",
     "name": "Name",
     "state": "State",
-    "p_hit_limit": "Hits its limit",
-    "requested_walltime_s": "Limit",
     "time_to_finish_s": "Expect",
     "time_to_finish_high_s": "Up to",
     "remaining_s": "Left",
@@ -94,7 +95,8 @@ def _score(model: SiteModel, reading: Reading) -> tuple[pd.DataFrame, list[str]]
     with st.spinner(f"Scoring {display.counted(len(reading.jobs), 'job')}"):
         scored, _ = score_jobs(model, reading.jobs, user=site.user, at=site.files.at)
     # The command's download has this from the jobs' logs, which stay on the cluster.
-    return scored.assign(done_share=float("nan")), reading.warnings()
+    scored.insert(list(scored).index("wait_reason"), "done_share", float("nan"))
+    return scored, reading.warnings()
 
 
 def _failures(scored: pd.DataFrame) -> list[str]:
@@ -108,8 +110,8 @@ def _failures(scored: pd.DataFrame) -> list[str]:
 
 def _counts(scored: pd.DataFrame) -> Headlines:
     failed = scored["error"].notna().sum()
-    likely, unknown = kills_in_brief(scored)
-    if likely is None:
+    likely, unknown = kills_in_brief(scored[scored["error"].isna()])
+    if likely is None or failed == len(scored):
         kills = [("Cannot tell", "which will hit their limit")]
     else:
         kills = [(f"{likely:,}", "likely to hit their limit")]
