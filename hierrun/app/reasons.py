@@ -59,7 +59,10 @@ def _influences(case: Case) -> None:
         return
     labels = {name: each.label for name, each in fields.fields_of(case.filled.config).items()}
     show.figure(plots.influence_figure(found[:_MOST_INFLUENCES], labels | {"workdir": "Folder"}))
-    st.caption("What each input does to the estimate, compared with leaving it empty.")
+    st.caption(
+        "What each input does to the estimate, compared with leaving it empty. "
+        "A bar's length also counts how far the range moves."
+    )
 
 
 def _similar_jobs(case: Case) -> None:

@@ -83,8 +83,6 @@ def table(content: Table, first: Sequence[str] = ()) -> None:
 
 def figure(content: go.Figure) -> None:
     """Show a figure, without dragging, which on a phone would zoom it instead of scrolling."""
-    if st.context.theme.type == "dark":
-        content.update_traces(textfont_color="white", selector={"type": "heatmap"})
     st.plotly_chart(content.update_layout(dragmode=False), config={"displayModeBar": False})
 
 

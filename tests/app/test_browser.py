@@ -190,6 +190,14 @@ def test_a_running_job_is_still_there_after_another_page(open_page, site_app, tm
     expect(field(page, "Walltime limit")).to_have_value("1h")
 
 
+def test_a_heat_maps_numbers_follow_a_change_to_dark(open_page, site_app):
+    page = open_page(f"{site_app}/accuracy")
+    number = page.locator(".heatmap-label text").first
+    expect(number).to_have_css("fill", re.compile(r"rgb\(\d\d?, \d\d?, \d\d?\)"))
+    page.emulate_media(color_scheme="dark")
+    expect(number).to_have_css("fill", re.compile(r"rgb\(2\d\d, 2\d\d, 2\d\d\)"))
+
+
 def test_scoring_a_queue(open_page, site_app, tmp_path):
     (tmp_path / "queue.csv").write_text(LISTING)
     page = open_page(f"{site_app}/score")
