@@ -30,7 +30,7 @@ def verdict(savings: Savings) -> str:
     """The gain in a sentence."""
     before, after = (duration(savings.waits[name].mean()) for name in ("requests", "soft"))
     if savings.has_little_queue:
-        return f"There is little queue, so little to gain: jobs wait {before} on average."
+        return f"There is little queue, so little to gain: replayed jobs wait {before} on average."
     change, least, most = savings.change("soft")
     if least <= 0 <= most:
         return f"hierrun's soft walltimes would make no clear change to the mean wait of {before}."
