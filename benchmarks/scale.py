@@ -78,12 +78,11 @@ def _write(trace: Path, folder: Path, count: int) -> None:
 
 def _score(folder: Path) -> None:
     """Print the CPU time of the whole command without its imports, and XGBoost's part of it."""
-    import xgboost
-
     import hierrun.answers.scoring  # noqa: F401
     from hierrun.cli.main import cli
+    from hierrun.models.libxgboost import LoadedTrees
 
-    bare, spent = xgboost.Booster.inplace_predict, []
+    bare, spent = LoadedTrees.predict, []
 
     def timed(*args: Any, **kwargs: Any) -> Any:
         started = time.process_time()
@@ -91,7 +90,7 @@ def _score(folder: Path) -> None:
         spent.append(time.process_time() - started)
         return result
 
-    xgboost.Booster.inplace_predict = timed  # type: ignore[method-assign]
+    LoadedTrees.predict = timed  # type: ignore[method-assign]
     paths = [str(folder / name) for name in ("queue.parquet", "model", "scored.parquet")]
     started = time.process_time()
     cli.main(["score", paths[0], "--model", paths[1], "--out", paths[2]], standalone_mode=False)

@@ -1,15 +1,18 @@
 """XGBoost with little overhead: arrays in, one thread, no callbacks.
 
 One thread keeps results the same on any number of cores; parallel work is spread over processes.
+Only fitting imports XGBoost's Python package, which is slow to load.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
-import xgboost
 
+from hierrun.errors import InputError
 from hierrun.models.arrays import Floats
+from hierrun.models.libxgboost import LoadedTrees
 
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -28,37 +31,55 @@ class Boosting:
         self, X: Floats, y: Floats, weight: Floats | None = None, start: Floats | None = None
     ) -> "Booster":
         """`start` is a margin for each row, which the caller adds to the trees' own later."""
+        import xgboost
+
         data = xgboost.DMatrix(_as_float32(X), y, weight=weight, base_margin=start, nthread=1)
         model = xgboost.Booster({"nthread": 1, "verbosity": 0, **self.parameters}, [data])
         for iteration in range(self.rounds):
             model.update(data, iteration)
-        return Booster(model)
+        return Booster(bytes(model.save_raw("ubj")))
 
 
 @dataclass(frozen=True)
 class Booster:
-    model: xgboost.Booster
+    """Fitted trees, as XGBoost's own model file. A bundle has many, so each is parsed on use."""
+
+    content: bytes = field(repr=False)
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Booster":
-        return cls(xgboost.Booster({"nthread": 1}, model_file=bytearray(content)))
+        return cls(content)
 
     def to_bytes(self) -> bytes:
-        return bytes(self.model.save_raw("ubj"))
+        return self.content
+
+    def __reduce__(self) -> tuple[type["Booster"], tuple[bytes]]:
+        """Another process gets the file, and parses it for itself."""
+        return Booster, (self.content,)
+
+    @cached_property
+    def _trees(self) -> LoadedTrees:
+        try:
+            return LoadedTrees(self.content)
+        except ValueError as error:
+            raise InputError(
+                f"XGBoost cannot read the model's trees ({str(error)[:120]}). "
+                "Upgrade XGBoost, or train the model again."
+            ) from error
 
     def predict(self, X: Floats) -> Floats:
-        return np.asarray(self.model.inplace_predict(_as_float32(X)), dtype=float)
+        return self._trees.predict(_as_float32(X), margins=False)
 
     def margins(self, X: Floats) -> Floats:
         """Predictions before the link function: log-odds, for a binary classifier."""
-        margins = self.model.inplace_predict(
-            _as_float32(X), predict_type="margin", validate_features=False
-        )
-        return np.asarray(margins, dtype=float)
+        return self._trees.predict(_as_float32(X), margins=True)
 
     def gains(self, feature_count: int) -> Floats:
         """How much each feature reduced the training loss, in all."""
-        by_name = self.model.get_score(importance_type="total_gain")
+        import xgboost
+
+        model = xgboost.Booster({"nthread": 1}, model_file=bytearray(self.content))
+        by_name = model.get_score(importance_type="total_gain")
         return np.array([by_name.get(f"f{column}", 0.0) for column in range(feature_count)])
 
 

@@ -4,9 +4,10 @@ Run it once for each new bundle version, and commit the files:
 
     python -m tests.promises.pinning v2
 
-It uses the public API alone, so that it runs on any release.
+It uses the public API alone, but to watch the boosters.
 """
 
+import functools
 import hashlib
 import sys
 from collections import defaultdict
@@ -19,6 +20,7 @@ import pandas as pd
 import xgboost
 
 import hierrun
+from hierrun.models.boosting import Booster
 from tests.histories import site_history
 from tests.wait.helpers import crowded_history, listing_at
 
@@ -47,15 +49,25 @@ def feature_matrices(model, questions):
 
 @contextmanager
 def _recorded():
-    seen, predict = defaultdict(list), xgboost.Booster.inplace_predict
+    seen = defaultdict(list)
 
-    def recording(booster, X, **options):
-        splits = [tree.count("\n") for tree in booster.get_dump()]
-        seen[hashlib.sha256(str(splits).encode()).hexdigest()[:12]].append(X)
-        return predict(booster, X, **options)
+    def recording(predict):
+        def recorded(booster, X):
+            seen[_digest(booster.content)].append(X.astype(np.float32))
+            return predict(booster, X)
 
-    with mock.patch.object(xgboost.Booster, "inplace_predict", recording):
+        return recorded
+
+    watched = {name: recording(getattr(Booster, name)) for name in ("predict", "margins")}
+    with mock.patch.multiple(Booster, **watched):
         yield seen
+
+
+@functools.cache
+def _digest(content):
+    trees = xgboost.Booster(model_file=bytearray(content)).get_dump()
+    splits = [tree.count("\n") for tree in trees]
+    return hashlib.sha256(str(splits).encode()).hexdigest()[:12]
 
 
 def _cae_site():
