@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
 
 from hierrun.models.arrays import Floats
 from hierrun.models.distribution import Distribution
 from hierrun.models.evidence import log
+from hierrun.models.logistic import expit, logit
 
 # The interval that is calibrated, and shown.
 LOW, HIGH = 0.05, 0.95

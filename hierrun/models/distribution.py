@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
 from hierrun.models.arrays import Floats, Integers, Mask
 from hierrun.models.evidence import log
+from hierrun.models.logistic import expit
 
 _Warp = tuple[Sequence[float], Sequence[float]]
 

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import expit
 
 from hierrun.models.arrays import Floats, Integers, Mask
 from hierrun.models.boosting import Booster, Boosting
@@ -17,6 +16,7 @@ from hierrun.models.calibration import Calibration
 from hierrun.models.distribution import Distribution
 from hierrun.models.evidence import Evidence, FeatureNames, log
 from hierrun.models.hierarchy import Hierarchy, Split
+from hierrun.models.logistic import expit
 
 _SHARED = {
     "objective": "binary:logistic",

@@ -9,7 +9,9 @@ import functools
 import importlib.util
 import json
 import sys
+import threading
 import weakref
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +23,7 @@ _PLAIN = {"training": False, "strict_shape": False, "missing": np.nan, **_ALL_TR
 _VALUES, _MARGINS = (json.dumps({"type": kind, **_PLAIN}).encode() for kind in (0, 1))
 _MATRIX = b'{"data": [%d, true], "shape": [%d, %d], "typestr": "%b", "version": 3}'
 _FLOAT32 = np.dtype(np.float32).str.encode()
+_THIS_THREAD = threading.local()
 
 
 class LoadedTrees:
@@ -29,8 +32,7 @@ class LoadedTrees:
     def __init__(self, content: bytes) -> None:
         library, self._handle = _library(), ctypes.c_void_p()
         _check(library.XGBoosterCreate(None, ctypes.c_uint64(0), ctypes.byref(self._handle)))
-        # At exit, another thread may still be predicting.
-        weakref.finalize(self, library.XGBoosterFree, self._handle).atexit = False
+        _free_with(self, library.XGBoosterFree, self._handle)
         _check(library.XGBoosterSetParam(self._handle, b"nthread", b"1"))
         size = ctypes.c_uint64(len(content))
         _check(library.XGBoosterLoadModelFromBuffer(self._handle, content, size))
@@ -43,11 +45,33 @@ class LoadedTrees:
         matrix = _MATRIX % (X.ctypes.data, *X.shape, _FLOAT32)
         outputs = map(ctypes.byref, (shape, dimensions, result))
         config = _MARGINS if margins else _VALUES
-        _check(_library().XGBoosterPredictFromDense(self._handle, matrix, config, None, *outputs))
+        proxy = _Proxy.of_this_thread().handle
+        _check(_library().XGBoosterPredictFromDense(self._handle, matrix, config, proxy, *outputs))
         # The library keeps the result for each thread, until that thread's next call.
         found = np.empty(shape[: dimensions.value], dtype=np.float32)
         ctypes.memmove(found.ctypes.data, result, found.nbytes)
         return found.astype(np.float64)
+
+
+class _Proxy:
+    """Where the library notes a call's input. Making one costs as much as a small prediction."""
+
+    def __init__(self) -> None:
+        self.handle = ctypes.c_void_p()
+        _check(_library().XGProxyDMatrixCreate(ctypes.byref(self.handle)))
+        _free_with(self, _library().XGDMatrixFree, self.handle)
+
+    @classmethod
+    def of_this_thread(cls) -> "_Proxy":
+        if not hasattr(_THIS_THREAD, "proxy"):
+            _THIS_THREAD.proxy = cls()
+        proxy: _Proxy = _THIS_THREAD.proxy
+        return proxy
+
+
+def _free_with(owner: object, free: Callable[..., int], handle: ctypes.c_void_p) -> None:
+    # Not at exit, when another thread may still be predicting.
+    weakref.finalize(owner, free, handle).atexit = False
 
 
 @functools.cache

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
 from hierrun.models.arrays import Floats, Mask
 from hierrun.models.boosting import Booster, Boosting
 from hierrun.models.distribution import Distribution
 from hierrun.models.evidence import Evidence, FeatureNames, log
 from hierrun.models.forecaster import Examples, margins_at
+from hierrun.models.logistic import expit
 
 _BOOSTING = Boosting(25, {"objective": "binary:logistic", "base_score": 0.5, "max_bin": 64})
 _LEAST_KEPT = 0.01
