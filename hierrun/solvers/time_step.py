@@ -17,6 +17,10 @@ from hierrun.solvers.limits import MAX_MEASURED_ELEMENTS
 from hierrun.solvers.numbers import positive
 
 SAFETY_FACTOR = 0.9
+FLOW_WARNING = (
+    "The cycles are those of a fluid at rest. On an ALE or Euler mesh the flow shortens the step, "
+    "so the run may take many times as many. If you know them from a like run, type them in."
+)
 
 Floats = NDArray[np.float64]
 Point = Sequence[float | None]

@@ -60,6 +60,11 @@ def test_every_format_reads_alike(check, top, sign, number, coordinate, field, l
     [
         ("*ELEMENT_SHELL_THICKNESS\n" + (row(8, 1, 1, 1, 2, 3, 4) + row(16, *[1.5] * 4)) * 2, 2),
         ("*ELEMENT_SHELL_THICKNESS\n" + (row(8, 1, 1, 1, 2, 3, 4) + row(16, *[2] * 4)) * 2, 2),
+        ("*ELEMENT_SHELL_THICKNESS\n1,1,1,2,3,4\n2,2,2,2\n2,1,1,2,3\n1,2,3,4,45\n", 2),
+        ("*ELEMENT_SHELL_THICKNESS_MCID_OFFSET\n" + "1,1,1,2,3,4\n2,2,2,2,7\n\n" * 3, 3),
+        ("*ELEMENT_SHELL_THICKNESS\n" + "1,1,1,2,3,4,5,6,7,8\n2,2,2,2\n2,2,2,2\n" * 2, 2),
+        ("*ELEMENT_SHELL_COMPOSITE\n" + "1,1,1,2,3,4\n1,1,45,,1,1,90\n1,1,0\n" * 2, 2),
+        ("*ELEMENT_BEAM_THICKNESS_OFFSET\n" + "1,1,1,2\n4,4,2,2\n1,1,1,1,1,1\n" * 2, 2),
         ("*ELEMENT_SHELL_BETA\n1,1,1,2,3,4\n\n2,1,1,2,3,4\n0.,0.,0.,0.,45.\n", 2),
         ("*ELEMENT_BEAM_ORIENTATION\n1,1,1,2\n0,0,1\n", 1),
         ("*ELEMENT_SOLID_ORTHO\n1,1\n1,2,3,4,5,6,7,8\n1.,0.,0.\n0.,1.,0.\n", 1),
@@ -91,6 +96,13 @@ def test_an_element_counts_once_whatever_its_options(check, block, count):
 )
 def test_cycles_follow_mesh_material_and_mass_scaling(check, pieces, cycles):
     check(deck(CONTROL, STEEL, NODES, *pieces), estimated_cycles=cycles)
+
+
+def test_the_cycles_of_a_flow_are_said_to_be_too_few(check):
+    still = (CONTROL, NODES, BRICK, FLUID, "*EOS_GRUNEISEN\n2,20.\n")
+    assert not check(deck(*still), estimated_cycles=200).warnings
+    (warning,) = check(deck(*still, "*CONTROL_ALE\n0,1\n"), estimated_cycles=200).warnings
+    assert "the flow shortens the step" in warning
 
 
 @pytest.mark.parametrize(("law", "warnings"), [("RIGID", 0), ("NULL", 0), ("OGDEN_RUBBER", 1)])

@@ -108,3 +108,10 @@ def test_a_parameter_may_call_a_function(check):
     modulus = "/PARAMETER/GLOBAL/REAL_EXPR/1\n\nE         sqrt(4e8) * pi / PI\n"
     model = nodes(2) + SHELL + modulus + PART.replace("2E4", " &E")
     check(run(model, RUN), estimated_cycles=1000)
+
+
+def test_the_cycles_of_a_flow_are_said_to_be_too_few(check):
+    files = run(None, RUN)
+    files["box_0000.rad"] = files["box_0000.rad"].replace("/END", "/ALE/MAT/1\n0\n/END")
+    (warning,) = check(files, estimated_cycles=1000).warnings
+    assert "the flow shortens the step" in warning

@@ -11,7 +11,7 @@ from hierrun.solvers.lsdyna.elements import cells
 from hierrun.solvers.lsdyna.keywords import Block, blocks
 from hierrun.solvers.lsdyna.model import Model
 from hierrun.solvers.numbers import positive, steps_in
-from hierrun.solvers.time_step import SAFETY_FACTOR, Coordinates
+from hierrun.solvers.time_step import FLOW_WARNING, SAFETY_FACTOR, Coordinates
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ def estimated_cycles(model: Model) -> int | None:
             "The cycles are unknown: they need an end time under *CONTROL_TERMINATION, and either "
             "mass scaling or deformable elements whose material gives a density and a modulus."
         )
+    elif model.has_flow:
+        model.source.warn(FLOW_WARNING)
     last_cycle = positive(int(model.control("TERMINATION", 1) or 0))
     return min(cycles, last_cycle) if cycles and last_cycle else cycles
 

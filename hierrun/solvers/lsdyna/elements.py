@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,6 +24,8 @@ _SHAPES = {
 }
 # These look like options, but define other things than elements.
 _OTHER_THINGS = re.compile("NURBS|PULLEY|SOURCE|SPHERE|SEATBELT_")
+# Each of these options puts a card below every element. A shell's first three share theirs.
+_OPTION_CARDS = "THICKNESS|BETA|MCID OFFSET DOF SCAL SECTION PID ORIENTATION WARPAGE ELBOW ORTHO"
 # A one-line solid has eight nodes, and a two-line one has up to ten on its second line.
 _MOST_NODES = 10
 
@@ -37,15 +40,15 @@ def shape_of(keyword: str) -> Shape | None:
 
 def element_lines(block: Block) -> Iterator[list[str]]:
     """A batch of elements for each chunk, without the lines that an option adds to them."""
-    batches: Iterator[list[str]] = filter(None, block.batches())
-    first = next(batches, [""])
-    batches = itertools.chain([first] if first[0] else [], batches)
-    width = block.scope.format.number
-    if block.name.startswith("ELEMENT_SOLID") and _only_two_fields(width).fullmatch(first[0]):
-        return _two_line_solids(batches, width)
+    if block.name.startswith("ELEMENT_SOLID"):
+        first = next(filter(str.strip, block.texts), "")
+        block = replace(block, texts=itertools.chain([first], block.texts))
+        width = block.scope.format.number
+        if _only_two_fields(width).fullmatch(next(filter(str.strip, first.split("\n")), "")):
+            return _two_line_solids(block.batches(), width)
     if block.name.count("_") == 1 or block.name.startswith("ELEMENT_SPH"):
-        return batches
-    return (list(filter(_four_whole_numbers(width).match, lines)) for lines in batches)
+        return block.batches()
+    return _without_option_cards(block)
 
 
 def cells(shape: Shape, lines: list[str], layout: Format) -> Iterator[tuple[int, Shape, Numbers]]:
@@ -68,6 +71,22 @@ def cells(shape: Shape, lines: list[str], layout: Format) -> Iterator[tuple[int,
             yield part, shape, nodes
 
 
+def _without_option_cards(block: Block) -> Iterator[list[str]]:
+    """Skip the cards that every element has. Those that only some have are told by their look."""
+    cards = sum(bool(re.search(option, block.name)) for option in _OPTION_CARDS.split())
+    fields = 5 if "_SHELL" in block.name else 4
+    is_element, to_skip = _whole_numbers(fields, block.scope.format.number).match, 0
+    for text in block.texts:
+        elements = []
+        for line in text.split("\n")[1:]:
+            if to_skip:
+                to_skip -= 1
+            elif is_element(line):
+                elements.append(line)
+                to_skip = cards
+        yield elements
+
+
 def _two_line_solids(batches: Iterator[list[str]], width: int) -> Iterator[list[str]]:
     """Join each line of a number and a part to the line of nodes below it."""
     is_head = _only_two_fields(width).fullmatch
@@ -88,7 +107,7 @@ def _only_two_fields(width: int) -> re.Pattern[str]:
     return re.compile(rf"[^.,]{{{width + 1},{2 * width}}}+ *+|[^.,]++,[^.,]++[, ]*+")
 
 
-def _four_whole_numbers(width: int) -> re.Pattern[str]:
-    """An element's line. Those of its options have decimal points, or fewer fields."""
-    fixed = rf"(?! {{{width}}})[^.,]{{{3 * width}}}[ 0]{{0,{width - 1}}}[1-9]"
-    return re.compile(rf"(?:{fixed}|(?:[^.,]++,){{3}} *+[1-9])\d*+(?!\.)")
+def _whole_numbers(count: int, width: int) -> re.Pattern[str]:
+    """A line that begins with so many fields without decimal points, the last of them not 0."""
+    fixed = rf"(?! {{{width}}})[^.,]{{{(count - 1) * width}}}[ 0]{{0,{width - 1}}}[1-9]"
+    return re.compile(rf"(?:{fixed}|(?:[^.,]++,){{{count - 1}}} *+[1-9])\d*+(?!\.)")

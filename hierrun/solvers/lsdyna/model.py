@@ -28,7 +28,7 @@ class Model:
         # Half the usual sample, since parsing its nodes is most of the time that a deck takes.
         self.sample = ElementSample[tuple[Shape, Format, Transform]](MAX_MEASURED_ELEMENTS // 2)
         self.contacts = 0
-        self.has_encrypted_part = False
+        self.has_encrypted_part = self.has_flow = False
         # Each part's material and equation of state.
         self._parts: dict[Id, tuple[Id, Id]] = {}
         self._materials: dict[Id, Material] = {}
@@ -48,6 +48,7 @@ class Model:
 
     def _read(self, block: Block) -> None:
         name = block.name
+        self.has_flow |= name.startswith(("CONTROL_ALE", "ALE_"))
         if name == "NODE":
             self.mesh.nodes += block.line_count()
         elif shape := shape_of(name):

@@ -12,7 +12,7 @@ from hierrun.solvers.radioss.engine import EngineRun
 from hierrun.solvers.radioss.materials import LAWS_WITHOUT_STEP, Material
 from hierrun.solvers.radioss.rigid import Cells, without_rigid
 from hierrun.solvers.radioss.starter import ELEMENTS, NODES, Key, Starter
-from hierrun.solvers.time_step import Coordinates, Point, connectivity, sound_speed
+from hierrun.solvers.time_step import FLOW_WARNING, Coordinates, Point, connectivity, sound_speed
 
 _Definition = TypeVar("_Definition")
 
@@ -31,6 +31,8 @@ def estimated_cycles(starter: Starter, runs: list[EngineRun]) -> int | None:
             "The cycles are unknown: they need an end time under /RUN, and either a stated "
             "time step or elements whose material gives a density and a modulus."
         )
+    elif starter.has_flow:
+        starter.source.warn(FLOW_WARNING)
     return cycles
 
 

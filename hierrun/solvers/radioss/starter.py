@@ -45,7 +45,7 @@ class Starter:
         self.source, self.path = source, path or source.main
         self.mesh = MeshCount()
         self.contacts = 0
-        self.has_engine_block = False
+        self.has_engine_block = self.has_flow = False
         self.values: dict[str, float | None] = {}
         # Grouped by part and keyword.
         self.sample: ElementSample[tuple[Key, str]] = ElementSample()
@@ -81,6 +81,8 @@ class Starter:
             self._read_elements(block)
         elif keyword == "INTER":
             self.contacts += at(block.words, 1) != "SUB"
+        elif keyword in ("ALE", "EULER"):
+            self.has_flow = True
         elif keyword == "RUN":
             self.has_engine_block = True
         elif keyword == "PARAMETER":
