@@ -71,9 +71,10 @@ def _by_id(jobs: pd.DataFrame, files: _Codes) -> _Codes:
     attempt = _paired(attempt, waits_again.astype(int))
 
     # Some exports give all of an array's tasks its id, which shows when one file has different
-    # ends for one attempt. Such an id names no single job.
-    is_shared = np.zeros(len(jobs), dtype=bool)
-    is_shared[is_over] = _differs(jobs, is_over, _paired(attempt, files)[is_over])
+    # ends for one attempt. Such an id names no single job, nor does one cut short with a `+`.
+    in_file = _paired(attempt, files)
+    is_shared = jobs["job_id"].str.endswith("+").to_numpy() & (np.bincount(in_file)[in_file] > 1)
+    is_shared[is_over] |= _differs(jobs, is_over, in_file[is_over])
     is_shared = _any(job, is_shared)
     if is_shared.any():
         attempt[is_shared] = len(jobs) + _by_content(jobs[is_shared], files[is_shared])

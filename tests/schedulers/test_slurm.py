@@ -114,6 +114,19 @@ def test_fixed_width():
     assert row == [("Tür vorn", None, 300, "cancelled", 2 * GB)]
 
 
+@pytest.mark.parametrize("state", ["COMPLETED", "PENDING"])
+def test_tasks_whose_ids_are_cut_alike_stay_apart(state):
+    task = (
+        f"700001234_1+        doe        cae   00:05:00 {state:>10} \n"
+        f"700001234_1+      batch              00:05:00 {state:>10} \n"
+    )
+    text = (
+        "       JobID    JobName  Partition    Elapsed      State \n"
+        "------------ ---------- ---------- ---------- ---------- \n"
+    ) + task * 3
+    assert values(read(text), "name") == values(read(text, text), "name") == ["doe"] * 3
+
+
 def test_damaged_lines_are_reported_and_the_rest_is_read():
     good = "".join(f"{n}|00:01:00|2025-01-01T00:00:00\n" for n in range(1, 6))
     bad = "6|soon|2025-01-01T00:00:00\n7|00:01:00|2025-02-30T00:00:00\n\n8|00:0\n"
