@@ -141,6 +141,13 @@ def test_gridengine_tasks_and_memory_for_each_slot():
     assert values(read(text), *columns) == [("77.2", 3600, 8 * GB, 4e9)]
 
 
+@pytest.mark.parametrize(("asked", "tokens"), [("abaqus=8", 8), ("abaqus=1.25", 5)])
+def test_gridengine_licences_are_for_the_job_unless_they_are_shared_out(asked, tokens):
+    reading = read(gridengine_record(asked=f"gpu=0.5,{asked},h_rt=60"))
+    found = values(reading, "solver", "licence", "licence_tokens")
+    assert found == [("abaqus", f"abaqus:{tokens}", tokens)]
+
+
 def test_swf():
     reading = read(
         "; UnixStartTime: 1700000000\n"

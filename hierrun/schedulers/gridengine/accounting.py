@@ -5,6 +5,7 @@ import re
 
 import pandas as pd
 
+from hierrun.jobs.licences import LicenceReader, licence_reader
 from hierrun.jobs.reading.records import (
     RUN_TOGETHER,
     Job,
@@ -15,7 +16,7 @@ from hierrun.jobs.reading.records import (
     unix_time,
 )
 from hierrun.jobs.reading.source import Source
-from hierrun.schedulers.gridengine.directives import limits
+from hierrun.schedulers.gridengine.directives import requested
 
 _RECORD = re.compile(r"^(?:[^:\n]*:){5}\d+:[^:\n]*:-?\d+:\d+:\d+:\d+:\d+:", re.M)
 # A job's number, account and priority, and its submit, start and end times.
@@ -36,10 +37,11 @@ fits = _RECORD.search
 
 def read(source: Source) -> pd.DataFrame:
     records = ((number, line) for number, line in source.lines() if not line.startswith("#"))
-    return collect(records, functools.partial(_job, source=source))
+    among = licence_reader(source.options.solvers)
+    return collect(records, functools.partial(_job, source=source, among=among))
 
 
-def _job(line: str, source: Source) -> Job | None:
+def _job(line: str, source: Source, among: LicenceReader) -> Job | None:
     fields = line.split(":", _CATEGORY)
     rest = _AFTER_CATEGORY.search(fields[-1])
     if len(fields) <= _CATEGORY or not rest:
@@ -53,7 +55,7 @@ def _job(line: str, source: Source) -> Job | None:
     asked = ",".join(re.findall(r"(?:^| )-l (\S+)", category))
     slots, task = count(fields[34], "slots"), fields[35]
     start, end = unix_time(fields[9], "start_time"), unix_time(fields[10], "end_time")
-    job = limits(dict(re.findall(r"([^,=]+)=([^,]*)", asked)), slots) | {
+    job = requested(dict(re.findall(r"([^,=]+)=([^,]*)", asked)), slots, among) | {
         "job_id": str(count(fields[5], "job_number")) + (f".{task}" if task.strip("0") else ""),
         "queue": fields[0],
         "group": fields[2],
@@ -65,7 +67,6 @@ def _job(line: str, source: Source) -> Job | None:
         "end_time": end,
         "runtime_s": number(fields[13].removesuffix("s"), "ru_wallclock") if start else None,
         "nodes": 1 if slots == 1 else None,
-        "cpus": slots,
         "used_memory_bytes": number(rest[2], "maxvmem"),
     }
     if _FIELDS + len(extras) >= _UNIVA_FIELDS:

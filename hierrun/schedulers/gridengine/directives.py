@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
-from hierrun.jobs.licences import licences_among
+from hierrun.jobs.licences import LicenceReader, licence_reader
 from hierrun.jobs.reading.records import Job, count, damage
 from hierrun.jobs.reading.source import Source
 from hierrun.schedulers.arrays import parse_array
@@ -15,6 +15,7 @@ from hierrun.schedulers.scheduler import Options, ScriptDialect
 
 _DURATION = re.compile(r"(?:(\d{0,12}):(\d{0,12}):)?(\d{0,12}(?:\.\d+)?)")
 _SIZE = re.compile(r"(\d{1,20}(?:\.\d*)?)([kmgtKMGT]?)[bB]?")
+_SHARE = re.compile(r"\d{0,9}\.0*[1-9]\d*")
 _MEMORY_KEYS = ("h_vmem", "m_mem_free", "mem_free", "h_rss", "h_data", "virtual_free", "vf", "mem")
 
 
@@ -25,17 +26,21 @@ def _request(options: Options, source: Source) -> Job:
     slots = count(given["pe"].lstrip("-").partition("-")[0], "-pe") if "pe" in given else 1
     if "t" in given:
         job["array"] = parse_array(given["t"], given.get("tc", ""))
-    asked = resource_list(options)
-    job["licence"] = licences_among(asked, source.options.solvers)
-    return job | limits(asked, slots) | {"cpus": slots}
+    return job | requested(resource_list(options), slots, licence_reader(source.options.solvers))
 
 
-def limits(resources: Mapping[str, str], slots: int) -> Job:
-    """The job's time and memory, from the resources of `-l`. Memory is for each slot."""
+def requested(resources: Mapping[str, str], slots: int, among: LicenceReader) -> Job:
+    """The job's time, memory and licences, from the resources of `-l`. Memory is for each slot.
+
+    Whether a licence is too, only the site's complex says. A fraction of one must be.
+    """
     resources = {key: "0" if v.upper() == "INFINITY" else v for key, v in resources.items()}
     limit = resources.get("h_rt", resources.get("s_rt"))
     memory = next((resources[key] for key in _MEMORY_KEYS if key in resources), None)
+    shares = {key: round(float(v) * slots) for key, v in resources.items() if _SHARE.fullmatch(v)}
     return {
+        "cpus": slots,
+        "licence": among(resources | shares),
         "requested_walltime_s": _seconds(limit) if limit else None,
         "requested_memory_bytes": _size_bytes(memory) * slots if memory else None,
     }
