@@ -42,7 +42,7 @@ PREDICTION_COLUMNS = [
 _SUFFIX = ".submission.json"
 _KIND = re.compile(rb'"kind"\s*:\s*"hierrun submission"')
 # Of the job table's own columns, a record may fill only what accounting tends to lack.
-_TEXTS = ("solver", "command", "deck")
+_TEXTS = ("solver", "application", "command", "deck")
 # Arrays share their number: 12_3, 12[3].server. Later parts of a heterogeneous job do not count.
 _NUMBER = r"^(\d+)(?:$|[._\[]|\+0$)"
 # Ids are reused, so times must agree too, though the accounting's may be in an unstated zone.

@@ -104,7 +104,8 @@ def solver_run(
         warnings.append(f"the solver is run on several decks, and only {Path(deck).name} is read.")
     command = call.command
     run = {"solver": solver, "workdir": command.folder, "command": " ".join(command.words)}
-    return run | {"deck": deck}, warnings
+    application = _application(call, source) or job.get("application")
+    return run | {"deck": deck, "application": application}, warnings
 
 
 def deck_exists(path: str, source: Source) -> bool:
@@ -128,6 +129,14 @@ def _call(command: Command, source: Source) -> _Call:
     helpers = (_HELPER, *solvers[solver].recognise.helpers)
     is_helper = any(re.search(pattern, line, re.IGNORECASE) for pattern in helpers)
     return _Call(command, solver, next(programs, None), is_helper)
+
+
+def _application(call: _Call, source: Source) -> str | None:
+    """Another program for the solver's decks, if a named group of its rules finds one."""
+    rules = source.options.solvers[call.solver].recognise.command if call.solver else ()
+    names = (PurePath(word).name for word in call.words)
+    matches = (re.search(rule, name, re.IGNORECASE) for name in names for rule in rules)
+    return next((match.lastgroup for match in matches if match), None)
 
 
 def _written_for(deck: str, source: Source) -> str | None:

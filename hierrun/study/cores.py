@@ -8,7 +8,7 @@ from hierrun.bundle.model import SiteModel
 from hierrun.features import endings
 from hierrun.features.facts import label_code
 from hierrun.features.size import ModelSize
-from hierrun.jobs.config import SolverConfig
+from hierrun.jobs.config import SolverConfig, Tokens
 from hierrun.jobs.quantities import RUNTIME
 from hierrun.jobs.table import COLUMNS
 from hierrun.models.arrays import Floats
@@ -67,14 +67,14 @@ def solver_scaling(model: SiteModel, config: SolverConfig) -> Scaling | None:
 
 def compare_cores(
     scaling: Scaling,
-    config: SolverConfig,
+    rule: Tokens | None,
     times: Floats,
     cores: Floats,
     tokens: Floats,
     allowance: Allowance,
 ) -> CoreChoice | None:
     """Play the drawn `times` on each count. None if no count within the history can run."""
-    usual, rule = float(np.quantile(cores, 0.5, method="lower")), config.licence.tokens
+    usual = float(np.quantile(cores, 0.5, method="lower"))
     counts: list[CoreCount] = []
     typical = np.median(times, axis=0)
     for count in _counts(scaling, usual):

@@ -1,5 +1,6 @@
 """Plan a study: forecast its variants, learn from those that have run, and play it through."""
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -14,6 +15,7 @@ from hierrun.describe import Job, typed_job, typed_table
 from hierrun.errors import InputError
 from hierrun.features import endings
 from hierrun.features.facts import REQUEST, Facts, label_code
+from hierrun.jobs.config import SolverConfig, Tokens
 from hierrun.jobs.table import OUTCOMES
 from hierrun.models.arrays import Floats, Mask
 from hierrun.predictor.runtime import DEFAULT_RISK
@@ -161,7 +163,7 @@ def _with_cores_and_tokens(
             cores[rows] = cores[rows].fillna(usual)
             notes.append(f"Where no cores are given, {usual:g} are assumed. Give --set cpus=N.")
         config = model.solvers.get(str(solver))
-        if config and (rule := config.licence.tokens):
+        if config and (rule := _token_rule(config, variants.loc[rows])):
             by_rule = cores[rows].map({count: rule.on(count) for count in cores[rows].unique()})
             if (tokens[rows] < by_rule).any():
                 notes.append(
@@ -172,6 +174,12 @@ def _with_cores_and_tokens(
     if tokens.isna().any() and tokens.notna().any():
         notes.append(f"The token-hours leave out {tokens.isna().sum():,} with unknown tokens.")
     return variants.assign(cpus=cores, licence_tokens=tokens), notes
+
+
+def _token_rule(config: SolverConfig, variants: pd.DataFrame) -> Tokens | None:
+    """The solver's rule, unless another program runs its decks, as CalculiX does Abaqus's."""
+    others = [name for rule in config.recognise.command for name in re.compile(rule).groupindex]
+    return None if variants["application"].isin(others).all() else config.licence.tokens
 
 
 def _refuse_if_short_of_tokens(variants: pd.DataFrame, pool: int | None) -> None:
@@ -266,7 +274,7 @@ def _core_choice(
         why = f"the history has no like {config.label} models on different cores"
         return None, [f"Core counts are not compared: {why}."]
     cores, tokens = (variants[name].to_numpy(dtype=float) for name in ("cpus", "licence_tokens"))
-    choice = compare_cores(scaling, config, times, cores, tokens, allowance)
+    choice = compare_cores(scaling, _token_rule(config, variants), times, cores, tokens, allowance)
     return choice, [] if choice else ["No count of cores near the study's is within the history."]
 
 

@@ -346,3 +346,19 @@ def test_a_config_may_say_how_its_solver_is_called(tmp_path):
     found = read_script(tmp_path / "job.sh", solvers, content=content)
     assert found.fields["deck"] == "/a.bdf"
     assert "use 2 of the job's 8 cores" in found.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("body", "solver", "application"),
+    [
+        ("ccx a", "abaqus", "calculix"),
+        ("OMP_NUM_THREADS=4 srun /opt/abaqus_like/ccx_2.21_MT -i a", "abaqus", "calculix"),
+        ("abaqus job=ccx_twin input=a.inp", "abaqus", None),
+        ("python ccxt_prices.py", None, None),
+    ],
+)
+def test_calculix_runs_abaqus_decks(script, tmp_path, body, solver, application):
+    (tmp_path / "a.inp").touch()
+    fields = script(body).fields
+    assert (fields.get("solver"), fields.get("application")) == (solver, application)
+    assert fields.get("deck") == (solver and str(tmp_path / "a.inp"))

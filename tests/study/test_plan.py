@@ -192,3 +192,8 @@ def test_a_job_that_needs_more_than_its_turn_gets_no_start(ask):
     assert "waits for a licence" in licence["notes"]
     assert "can never start" in never["notes"]
     assert "needs licence" in ask("score", "study.csv").out
+
+
+def test_calculix_takes_none_of_abaqus_tokens(plan):
+    write_variants(2, application="calculix")
+    assert plan("study.csv")["token_hours"] is None
