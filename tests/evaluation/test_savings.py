@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from hierrun.evaluation.savings.backfilling import Policy, Workload, start_times
 from hierrun.evaluation.savings.choosing import Contest
 from hierrun.evaluation.savings.pools import pools_of
+from hierrun.evaluation.savings.wording import waste_tables
 from hierrun.features.facts import Facts
 from hierrun.files.export import write_table
 from hierrun.jobs.table import conform
@@ -125,3 +127,13 @@ def test_savings_names_a_missing_column(hierrun, tmp_path, column):
     run = hierrun("savings", tmp_path / "jobs.csv")
     assert run.status == 2
     assert f"has no {column}" in run.err
+
+
+def test_only_accounts_with_something_to_save_are_listed_as_such():
+    idle = [(f"a{number}", 0, 0) for number in range(9)]
+    rows = [*idle, ("short", 0, -(2**30)), ("vast", 0, 5 * 2**30), ("killed", 7, np.nan)]
+    waste = pd.DataFrame(rows, columns=["account", "warned_core_hours", "freed_memory_byte_hours"])
+    waste = waste.assign(solver="unknown", timeouts=1)
+    listed = waste_tables(SimpleNamespace(waste=waste))["account"].rows
+    assert [row[0] for row in listed] == ["killed", "vast"]
+    assert not waste_tables(SimpleNamespace(waste=waste[:10]))

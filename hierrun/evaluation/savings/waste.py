@@ -43,7 +43,11 @@ def total(waste: pd.DataFrame) -> dict[str, float]:
 
 
 def totals_by(waste: pd.DataFrame, column: str) -> dict[str, dict[str, float]]:
-    """The sums for each solver or account, with the most core-hours to save first."""
+    """The sums for each solver or account, with the most to save first: cores, then memory."""
     totals = {str(name): total(group) for name, group in waste.groupby(column)}
-    ranked = sorted(totals, key=lambda name: -np.nan_to_num(totals[name]["warned_core_hours"]))
-    return {name: totals[name] for name in ranked}
+    return dict(sorted(totals.items(), key=lambda item: to_save(item[1]), reverse=True))
+
+
+def to_save(sums: dict[str, float]) -> list[float]:
+    """The core-hours and the memory that the advice would save, or 0."""
+    return [sums[n] if sums[n] > 0 else 0 for n in ("warned_core_hours", "freed_memory_byte_hours")]

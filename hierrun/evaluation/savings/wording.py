@@ -7,7 +7,7 @@ from typing import Any
 
 from hierrun.display import Table, counted, duration, printable, score
 from hierrun.evaluation.savings.study import REPLAYS, Savings
-from hierrun.evaluation.savings.waste import total, totals_by
+from hierrun.evaluation.savings.waste import to_save, total, totals_by
 from hierrun.evaluation.scores import ADVISED
 from hierrun.evaluation.wording import advice_sentences
 from hierrun.models.arrays import Floats
@@ -147,7 +147,7 @@ def width_table(savings: Savings) -> Table:
 
 
 def waste_tables(savings: Savings) -> dict[str, Table]:
-    """The solvers and the accounts with the most to save, where the history names any."""
+    """The solvers and the accounts with the most to save, of those that have anything to."""
     known = {name for name, amount in total(savings.waste).items() if abs(amount) > 0}
     columns = [
         column
@@ -162,8 +162,8 @@ def waste_tables(savings: Savings) -> dict[str, Table]:
     ]
     tables = {}
     for by in ("solver", "account"):
-        totals = totals_by(savings.waste, by)
-        if columns and set(totals) != {"unknown"}:
+        totals = {n: sums for n, sums in totals_by(savings.waste, by).items() if any(to_save(sums))}
+        if totals.keys() - {"unknown"}:
             rows = [
                 [printable(name), *(score(sums[key] / unit, ",.0f") for key, _, unit in columns)]
                 for name, sums in list(totals.items())[:_ROWS_SHOWN]
