@@ -16,7 +16,7 @@ from streamlit.testing.v1 import AppTest
 
 from hierrun.app import served
 from hierrun.bundle import store
-from hierrun.bundle.live import ModelFiles
+from hierrun.bundle.files import ModelFiles
 from hierrun.bundle.sample import train_on_sample
 from hierrun.cli.output import show, table
 from hierrun.models.workers import Workers

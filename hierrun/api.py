@@ -13,8 +13,9 @@ from hierrun import history as readers
 from hierrun.bundle.model import SiteModel
 from hierrun.bundle.sample import sample_model
 from hierrun.bundle.training import train_model
-from hierrun.describe import Job, JobFiles, describe_job, typed_table, zoned
+from hierrun.describe import Job, JobFiles, describe_job, zoned
 from hierrun.errors import InputError
+from hierrun.jobs.frames import typed_table
 from hierrun.jobs.solvers import load_solvers
 from hierrun.models.edges import checked_edges
 from hierrun.models.limits import MAX_SEED

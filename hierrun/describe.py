@@ -7,27 +7,19 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
-import pandas as pd
-
 from hierrun.errors import InputError, unknown_name
 from hierrun.files.values import parse_duration, parse_size, parse_time
-from hierrun.history.decks import read_deck_for
 from hierrun.jobs.config import GENERIC, Parameter
-from hierrun.jobs.licences import stated_tokens, tokens_in
-from hierrun.jobs.recognise import recognise_solver, recognise_solvers, solver_named
+from hierrun.jobs.licences import tokens_in
+from hierrun.jobs.recognise import recognise_solver, solver_named
 from hierrun.jobs.solvers import Solvers, every_parameter
-from hierrun.jobs.table import COLUMNS, FLAG, NUMBER, STATES, TIME, conform
+from hierrun.jobs.table import COLUMNS, NUMBER, SHORT_NAMES, TIME, state_named
 from hierrun.schedulers.scripts import is_script, read_script
+from hierrun.solvers.read import read_deck_for
 
 Job = Mapping[str, Any]
 
-SHORT_NAMES = {
-    "walltime": "requested_walltime_s",
-    "memory": "requested_memory_bytes",
-    "cores": "cpus",
-}
 
-_READER = "hierrun.read_history reads files, with their units and text."
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
@@ -135,20 +127,6 @@ def typed_job(job: Job, solvers: Solvers) -> dict[str, Any]:
     return _with_tokens(typed | ({} if solver is None else {"solver": solver}), solvers)
 
 
-def typed_table(jobs: pd.DataFrame, solvers: Solvers) -> pd.DataFrame:
-    """`typed_job` for a caller's own DataFrame, which becomes a job table."""
-    if not isinstance(jobs, pd.DataFrame):
-        raise InputError(f"Give the jobs as a DataFrame, not a {type(jobs).__name__}. {_READER}")
-    jobs = jobs.rename(columns={n: full for n, full in SHORT_NAMES.items() if full not in jobs})
-    if len(repeated := jobs.columns[jobs.columns.duplicated()]):
-        raise InputError(f"The table has two columns named {repeated[0]}. Keep one.")
-    numeric = {name: NUMBER for name, p in every_parameter(solvers).items() if p.type != "category"}
-    kinds = {name: kind for name, kind in (numeric | COLUMNS).items() if name in jobs}
-    jobs = conform(jobs.assign(**{n: _typed_column(jobs[n], kind) for n, kind in kinds.items()}))
-    jobs = jobs.assign(solver=recognise_solvers(jobs, solvers))
-    return jobs.assign(licence_tokens=stated_tokens(jobs, solvers))
-
-
 def declared(job: Job, solvers: Solvers) -> dict[str, Any]:
     """The job without what no config declares, such as a parameter that a site has removed."""
     known = {*COLUMNS, *every_parameter(solvers)}
@@ -208,22 +186,12 @@ def _add_deck(found: Description, files: JobFiles, solver: str, solvers: Solvers
 
 
 def _is_blank(value: Any) -> bool:
-    return pd.api.types.is_scalar(value) and bool(pd.isna(value) or value == "")
+    """Whether a value is empty or missing. A caller may pass NumPy's and pandas' own kinds."""
+    if value is None or isinstance(value, str | int | float | datetime):
+        return value in (None, "") or value != value
+    import pandas as pd
 
-
-def _typed_column(column: pd.Series, kind: str) -> pd.Series:
-    try:
-        if kind == TIME:
-            # pandas would take a number for nanoseconds since 1970.
-            if pd.api.types.is_numeric_dtype(column) and column.notna().any():
-                raise ValueError("it holds numbers, not times")
-            return pd.to_datetime(column, utc=True)
-        if column.name == "state":
-            return column.map({given: _state(given) for given in column.dropna().unique()})
-        return column.astype("boolean" if kind == FLAG else pd.api.types.pandas_dtype(kind))
-    except (ValueError, TypeError, OverflowError) as error:
-        reason = str(error).partition("\n")[0].rstrip(".")
-        raise InputError(f"The column {column.name} cannot be read: {reason}. {_READER}") from error
+    return pd.api.types.is_scalar(value) and bool(pd.isna(value))
 
 
 def _typed(name: str, value: Any, parameter: Parameter | None) -> str | float | datetime:
@@ -237,14 +205,8 @@ def _typed(name: str, value: Any, parameter: Parameter | None) -> str | float | 
     if COLUMNS.get(name) == NUMBER or (parameter and parameter.is_numeric):
         return _number(name, value, parameter)
     if name == "state":
-        return _state(value)
+        return state_named(value)
     return str(value).strip()
-
-
-def _state(given: object) -> str:
-    if (state := str(given).strip().lower()) not in STATES:
-        raise ValueError(f"a state is one of {', '.join(STATES)}")
-    return state
 
 
 def _number(name: str, value: Any, parameter: Parameter | None) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hierrun.jobs.table import conform
+from hierrun.jobs.frames import conform
 
 START = pd.Timestamp("2025-01-06", tz="UTC")
 

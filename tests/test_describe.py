@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 
 from hierrun import load, read_deck, read_history, train
 from hierrun.app import reasons, served
-from hierrun.bundle.live import ModelFiles
+from hierrun.bundle.files import ModelFiles
 from hierrun.bundle.model import SiteModel
-from hierrun.describe import JobFiles, describe_job, typed_job, typed_table
+from hierrun.describe import JobFiles, describe_job, typed_job
 from hierrun.features.facts import Facts
+from hierrun.jobs.frames import typed_table
 from hierrun.jobs.solvers import shipped_solvers
 from tests import needs
 from tests.app.visitors import AT, DECKS, USER, Visitor

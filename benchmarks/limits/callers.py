@@ -19,7 +19,8 @@ class _Upload:
 def _post(body: Path) -> None:
     from fastapi.testclient import TestClient
 
-    from hierrun.bundle.live import LiveModel, ModelFiles
+    from hierrun.bundle.files import ModelFiles
+    from hierrun.bundle.live import LiveModel
     from hierrun.models.workers import Workers
     from hierrun.server.app import make_app
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from streamlit.web import cli
 
 from hierrun.app.limits import MAX_UPLOAD_MB
-from hierrun.bundle.live import LiveModel, ModelFiles
+from hierrun.bundle.files import ModelFiles
+from hierrun.bundle.live import LiveModel
 from hierrun.bundle.model import SiteModel
 from hierrun.jobs.login import login_name
 from hierrun.models.workers import Workers

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from hierrun.bundle.contents import About
@@ -78,9 +76,11 @@ class Experience:
                 if len(values) and name not in (*SCHEDULER_LABELS, REQUEST):
                     is_category = parameter.type == "category"
                     seen[config.name][name] = values if is_category else values[[0, -1]]
-        requests = pd.Series(history[REQUEST])
-        longest: dict[Any, float] = requests.groupby(history["queue"]).max().to_dict()
-        longest[0] = requests.max()
+        queues, positions = np.unique(history["queue"], return_inverse=True)
+        requests = np.full(len(queues), np.nan)
+        np.fmax.at(requests, positions, history[REQUEST])
+        longest = dict(zip(queues.tolist(), requests.tolist(), strict=True))
+        longest[0] = np.fmax.reduce(requests, initial=np.nan)
         return cls(seen, bool(endings.finished(history).any()), longest)
 
     def novelties(self, jobs: Facts, solvers: Solvers) -> Iterator[Remark]:

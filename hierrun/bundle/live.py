@@ -5,40 +5,22 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
+from hierrun.bundle.files import ModelFiles
 from hierrun.errors import InputError
 from hierrun.files.folders import files_in
-from hierrun.history import ReadOptions, read_history
 from hierrun.models.workers import Workers
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from hierrun.bundle.model import SiteModel
 
 _WARNINGS_REMEMBERED = 1000
-
-
-@dataclass(frozen=True)
-class ModelFiles:
-    """What a model is made of. No bundle means the sample. `at` is the time asked about."""
-
-    bundle: Path | None = None
-    history: Sequence[Path] = ()
-    queue: Path | None = None
-    options: ReadOptions = field(default_factory=ReadOptions)
-    at: datetime | None = None
-
-    def __post_init__(self) -> None:
-        if self.history and not self.bundle:
-            raise InputError(
-                "--history adds recent jobs to a model, but there is no --model. "
-                "Make one first: hierrun train HISTORY --out MODEL"
-            )
 
 
 @dataclass(frozen=True)
@@ -119,7 +101,7 @@ class LiveModel:
         return replace(parts, queue=(self._read([path], parts.bundle), saved))
 
     def _load(self) -> SiteModel:
-        # These bring in XGBoost, which a command that is given no model may not need.
+        # These bring in every estimator, which a command that is given no model may not need.
         from hierrun.bundle.model import SiteModel
         from hierrun.bundle.sample import sample_model
 
@@ -127,6 +109,8 @@ class LiveModel:
         return SiteModel.load(bundle) if bundle else sample_model(self._workers)
 
     def _read(self, paths: Sequence[Path], bundle: SiteModel) -> pd.DataFrame:
+        from hierrun.history import read_history
+
         reading = read_history(paths, replace(self._files.options, solvers=bundle.solvers))
         for warning in reading.warnings():
             self._warn_once(warning)

@@ -1,4 +1,9 @@
-"""A trained model, and the table of answers that it gives."""
+"""A trained model, and the table of answers that it gives.
+
+The methods that take or give a DataFrame import what they need, since one job needs no pandas.
+"""
+
+from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
@@ -6,19 +11,17 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from hierrun import display
 from hierrun.bundle import caveats, store
 from hierrun.bundle.contents import Contents
-from hierrun.describe import Job, typed_job, typed_table
+from hierrun.describe import Job, typed_job
 from hierrun.errors import InputError
 from hierrun.features.facts import REQUEST, Facts, label_code
-from hierrun.features.merging import updated
 from hierrun.features.past import Past
 from hierrun.jobs.config import Parameter
 from hierrun.jobs.solvers import Solvers, every_parameter
@@ -26,10 +29,12 @@ from hierrun.jobs.table import LIVE_STATES
 from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE
 from hierrun.predictor.runtime.forecast import ADVICE_FIELDS, RISK_FIELDS, Forecast, gathered
 from hierrun.predictor.soft import SOFT_WALLTIME
-from hierrun.predictor.wait.census import with_waits
 from hierrun.predictor.wait.listing import Listing
 from hierrun.predictor.wait.outlook import Outlook, obstacles
 from hierrun.predictor.wait.predictor import FIELDS as WAIT_FIELDS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Answers = dict[str, NDArray[Any]]
 
@@ -52,6 +57,10 @@ class SiteModel:
         store.write(path, self.contents, self.history)
 
     def with_history(self, jobs: pd.DataFrame) -> Self:
+        from hierrun.features.merging import updated
+        from hierrun.jobs.frames import typed_table
+        from hierrun.predictor.wait.census import with_waits
+
         fresh = Facts.of(with_waits(typed_table(jobs, self.solvers)), self.parameters)
         return replace(self, history=updated(self.history, fresh))
 
@@ -79,6 +88,10 @@ class SiteModel:
         risk: float = DEFAULT_RISK,
     ) -> pd.DataFrame:
         """A row of answers for each job, with its notes as a tuple of sentences."""
+        import pandas as pd
+
+        from hierrun.jobs.frames import typed_table
+
         if isinstance(jobs, pd.DataFrame):
             facts = Facts.of(typed_table(jobs, self.solvers), self.parameters)
         else:
@@ -109,6 +122,8 @@ class SiteModel:
         return Outlook(waits.predictor, self.past, self.listing) if waits else None
 
     def with_listing(self, jobs: pd.DataFrame, time: datetime | None, received: datetime) -> Self:
+        from hierrun.jobs.frames import typed_table
+
         taken = time.timestamp() if time else None
         listing = Listing.of(typed_table(jobs, self.solvers), taken, received.timestamp())
         model = replace(self, listing=listing)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -44,7 +45,9 @@ def read(path: Path) -> tuple[Contents, Facts]:
         if 8 * file.metadata.num_rows * file.metadata.num_columns > MAX_UNPACKED_BYTES:
             raise InputError(f"{path} holds more jobs than a bundle may. Train it again.")
         table = file.read()
-        columns = {name: table[name].to_numpy().astype(float) for name in table.column_names}
+        # Arrow's own `to_numpy` would import pandas.
+        arrays = (np.from_dlpack(column.combine_chunks()).astype(float) for column in table.columns)
+        columns = dict(zip(table.column_names, arrays, strict=True))
         return contents, Facts(table.num_rows, columns)
 
 

@@ -18,7 +18,7 @@ from hierrun.jobs.login import login_name
 if TYPE_CHECKING:
     from hierrun.answers.answer import Answer
     from hierrun.answers.clock import Clock
-    from hierrun.bundle.live import ModelFiles
+    from hierrun.bundle.files import ModelFiles
     from hierrun.bundle.model import SiteModel
 
 _WARNINGS_SHOWN = 5
@@ -43,7 +43,7 @@ def asking_options(command: Callable[..., None]) -> Callable[..., None]:
     @reading_options
     @functools.wraps(command)
     def with_asking(**given: Any) -> None:
-        from hierrun.bundle.live import ModelFiles
+        from hierrun.bundle.files import ModelFiles
 
         reading = given.pop("read_options")
         clock = _clock(given.pop("time_text"), reading.timezone)

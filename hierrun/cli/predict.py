@@ -50,8 +50,7 @@ def command(
 ) -> None:
     """Estimate one job from its deck or case folder, its script, --set values, or any mix."""
     from hierrun.answers.answer import Answer
-    from hierrun.answers.choices import choices_notes, choices_table, compare_choices
-    from hierrun.describe import NO_SOLVER, JobFiles, describe_job
+    from hierrun.describe import JobFiles
     from hierrun.jobs.table import WAITING_STATES
 
     job_files = JobFiles.among(files)
@@ -59,19 +58,16 @@ def command(
         raise InputError("--write-script edits your own job script. Give its file, too.")
     model, user, clock = open_model(asking.files), asking.user, asking.clock
     values = settings | ({"solver": solver} if solver else {})
-    if values.get("solver") == "":
-        values["solver"] = NO_SOLVER
-    described = describe_job(model.solvers, values, job_files)
-    job = described.job
+    job = _described(values, job_files, model.solvers)
     if write_script:
         options.refuse_to_overwrite(write_script, _other_inputs(job_files, job, asking))
-    for warning in (*described.warnings, *_foreign_parameters(values, job, model.solvers)):
-        output.warn(warning)
-    if job.get("solver") and job["solver"] not in model.solvers:
-        output.warn(str(unknown_name("solver", job["solver"], model.solvers)))
     answer = Answer.of(model.answer(model.facts_of([job]), user=user, at=clock.at, risk=risk))
     answer = _of_one_task(answer.about(job, clock.at), job_files.script, model.solvers)
-    choices = compare_choices(model, job, user=user, at=clock.at, risk=risk) if compare else None
+    choices = None
+    if compare:
+        from hierrun.answers.choices import choices_notes, choices_table, compare_choices
+
+        choices = compare_choices(model, job, user=user, at=clock.at, risk=risk)
     edit = None
     if job_files.script:
         edit = _edit(job_files.script, answer, job, model.solvers, write_script)
@@ -89,6 +85,20 @@ def command(
         output.show("", *map(display.printable, edit.diff.splitlines()))
         if not write_script:
             output.warn("--write-script FILE writes the script with this change.")
+
+
+def _described(values: Mapping[str, str], files: "JobFiles", solvers: "Solvers") -> dict[str, Any]:
+    """The typed job. What is doubtful in it is warned of."""
+    from hierrun.describe import NO_SOLVER, describe_job
+
+    blanked = {"solver": NO_SOLVER} if values.get("solver") == "" else {}
+    described = describe_job(solvers, {**values, **blanked}, files)
+    job = described.job
+    for warning in (*described.warnings, *_foreign_parameters(values, job, solvers)):
+        output.warn(warning)
+    if job.get("solver") and job["solver"] not in solvers:
+        output.warn(str(unknown_name("solver", job["solver"], solvers)))
+    return job
 
 
 def _of_one_task(answer: "Answer", script: Path | None, solvers: "Solvers") -> "Answer":
@@ -145,12 +155,13 @@ def _foreign_parameters(
     values: Mapping[str, str], job: Mapping[str, Any], solvers: "Solvers"
 ) -> list[str]:
     """A warning for each value that only other solvers' jobs have, such as Fluent's `cells`."""
-    from hierrun.answers.explain import model_parameters
+    from hierrun.jobs.solvers import every_parameter
+    from hierrun.jobs.table import COLUMNS
 
     if (config := solvers.get(job.get("solver", ""))) is None:
         return []
-    own = model_parameters(config)
-    others = {name for each in solvers.values() for name in model_parameters(each)} - {*own}
+    own = [name for name in config.parameters if name not in COLUMNS]
+    others = every_parameter(solvers).keys() - {*own, *COLUMNS}
     return [
         f"{name} is another solver's parameter. {config.label} has: {', '.join(own)}."
         for name in values

@@ -13,7 +13,7 @@ from hierrun.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hierrun.history import ReadOptions
+    from hierrun.jobs.reading.source import ReadOptions
 
 
 def _pairs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, str]:
@@ -68,7 +68,7 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_read_options(*args: Any, **given: Any) -> Any:
-        from hierrun.history import ReadOptions
+        from hierrun.jobs.reading.source import ReadOptions
         from hierrun.jobs.solvers import load_solvers
 
         fields = given.pop("fields")

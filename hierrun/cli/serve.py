@@ -39,7 +39,8 @@ def command(
     if model_path is None:
         raise InputError("Give --model MODEL. Make one with: hierrun train HISTORY --out MODEL")
     uvicorn, *_ = (import_extra(n, "server") for n in ("uvicorn", "fastapi", "prometheus_client"))
-    from hierrun.bundle.live import LiveModel, ModelFiles
+    from hierrun.bundle.files import ModelFiles
+    from hierrun.bundle.live import LiveModel
     from hierrun.models.workers import Workers
     from hierrun.server.app import make_app
     from hierrun.server.questions import rehearse

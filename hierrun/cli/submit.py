@@ -180,9 +180,9 @@ def _is_script(path: Path) -> bool:
 
 
 def _open_model(path: Path, queue: Path | None) -> "SiteModel":
-    from hierrun.bundle.live import ModelFiles
+    from hierrun.bundle.files import ModelFiles
     from hierrun.cli import asking
-    from hierrun.history import ReadOptions
+    from hierrun.jobs.reading.source import ReadOptions
 
     # The scheduler that wrote the listing is this machine's, and so is its zone.
     reading = ReadOptions(timezone=time.strftime("%z"))

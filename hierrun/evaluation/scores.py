@@ -1,12 +1,13 @@
 """How the predictions of a quantity turned out, and the form in which bundles store that."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from pydantic_core import to_json
 
 from hierrun.evaluation import metrics
@@ -15,6 +16,9 @@ from hierrun.features.facts import Facts
 from hierrun.jobs.quantities import QUANTITIES, RESOURCES, RUNTIME, WAIT, Quantity
 from hierrun.models.arrays import Floats, Mask
 from hierrun.models.hierarchy import Hierarchy
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 OWN = "hierrun"
 TOTAL = Quantity("total", "wait plus runtime", "s", "total_s")

@@ -3,20 +3,24 @@
 Times become seconds since 1970 and labels become hashes, so no name or path gets past here.
 """
 
+from __future__ import annotations
+
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import pandas as pd
 
 from hierrun.jobs.config import Parameter
 from hierrun.jobs.quantities import QUANTITIES, RESOURCES
 from hierrun.jobs.table import LIVE_STATES, STATES, epoch_seconds
 from hierrun.models.arrays import Floats, Integers, Mask
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 REQUEST, MEMORY = "requested_walltime_s", "requested_memory_bytes"
 TOKENS = "licence_tokens"
@@ -42,7 +46,7 @@ class Facts:
             if source in jobs and code_of is float:
                 columns[name] = jobs[source].to_numpy(dtype=float, na_value=np.nan)
             elif source in jobs:
-                positions, distinct = pd.factorize(jobs[source])
+                positions, distinct = jobs[source].factorize()
                 columns[name] = np.array([*map(code_of, distinct.tolist()), np.nan])[positions]
         return cls(len(jobs), columns)._completed()
 
@@ -63,7 +67,7 @@ class Facts:
         return cls(len(jobs), columns)._completed()
 
     @classmethod
-    def joined(cls, parts: Sequence["Facts"]) -> Self:
+    def joined(cls, parts: Sequence[Facts]) -> Self:
         names = dict.fromkeys(name for part in parts for name in part.columns)
         columns = {name: np.concatenate([part[name] for part in parts]) for name in names}
         return cls(sum(map(len, parts)), columns)

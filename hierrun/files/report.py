@@ -1,10 +1,15 @@
 """What was read, and what was not."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 _SHOWN = 8
 _SHOWN_IN_FOLDER = 20
@@ -43,7 +48,7 @@ class Report:
         if len(notes) > _SHOWN_IN_FOLDER:
             self.skipped.append(f"{folder}: and {len(notes) - _SHOWN_IN_FOLDER:,} more like these.")
 
-    def add(self, other: "Report") -> None:
+    def add(self, other: Report) -> None:
         self.formats += other.formats
         self.left_out += other.left_out
         self.skipped += other.skipped

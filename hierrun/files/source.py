@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from io import BytesIO
 from typing import Literal
 
-import numpy as np
-
 from hierrun.display import size
 from hierrun.errors import InputError
 from hierrun.files.limits import MAX_CELLS, MAX_COLUMNS, MAX_FILE_BYTES, MAX_LINE_BYTES, MAX_ROWS
@@ -76,6 +74,8 @@ class Source:
         return Unreadable(f"{self.name}: {reason}")
 
     def line_count(self) -> int:
+        import numpy as np  # Several times faster than `bytes.count`. A script is never counted.
+
         letters = np.frombuffer(self.data, np.uint8)
         pieces = (letters[at : at + _PIECE_BYTES] for at in range(0, len(letters), _PIECE_BYTES))
         breaks = sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from hierrun.files.tables.cells import is_tidy, renamed
 from hierrun.files.tables.dates import LAST_TIME_S
+from hierrun.jobs.frames import conform
 from hierrun.jobs.solvers import Solvers, every_parameter
-from hierrun.jobs.table import COLUMNS, LIVE_STATES, NUMBER, TIMES, WAITING_STATES, conform
+from hierrun.jobs.table import COLUMNS, LIVE_STATES, NUMBER, TIMES, WAITING_STATES
 
 _Floats = NDArray[np.float64]
 

@@ -1,7 +1,6 @@
 """Fill in a table of past jobs from the decks that it names."""
 
 from collections import defaultdict
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from hierrun.errors import InputError
 from hierrun.jobs.reading.source import Source
 from hierrun.jobs.recognise import solver_named
 from hierrun.jobs.table import epoch_seconds
-from hierrun.solvers import Deck, read_deck
+from hierrun.solvers.read import read_deck_for
 
 
 def with_decks(jobs: pd.DataFrame, folder: Path, source: Source) -> pd.DataFrame:
@@ -44,14 +43,6 @@ def with_decks(jobs: pd.DataFrame, folder: Path, source: Source) -> pd.DataFrame
         if examples:
             source.assume(f"{counted(len(examples), 'deck')} {what}. For one, {examples[0]}.")
     return _filled(jobs, pd.DataFrame.from_dict(found, orient="index").reindex(codes))
-
-
-def read_deck_for(solver: str, path: Path, upload: Path | None = None) -> Deck:
-    """Read a deck as this solver's input if it can be, and else as whatever it is."""
-    if solver:
-        with suppress(InputError):
-            return read_deck(path, solver, confined_to=upload)
-    return read_deck(path, confined_to=upload)
 
 
 def _filled(jobs: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:

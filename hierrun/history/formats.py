@@ -14,11 +14,14 @@ from hierrun.files.text import as_utf8, start_of
 from hierrun.history import swf
 from hierrun.jobs.reading import interpret
 from hierrun.jobs.reading.headings import Vocabulary
+from hierrun.jobs.reading.records import collect
 from hierrun.jobs.reading.source import Source
 from hierrun.schedulers import scripts, unread
 from hierrun.schedulers.scheduler import Format
 
-_SCRIPT = Format("job script", scripts.fits, scripts.read)
+_SCRIPT = Format(
+    "job script", scripts.fits, lambda file: collect([(1, scripts.job_in(file))], dict)
+)
 _JSON = Format(
     "JSON", documents.fits_json, lambda file: documents.read_json(file, _flatten), "json"
 )

@@ -30,10 +30,10 @@ from hierrun.history.decks import with_decks
 from hierrun.history.limits import MAX_JOBS
 from hierrun.history.merge import merge
 from hierrun.history.runs import is_run_tree, join_runs, read_runs
-from hierrun.jobs.licences import stated_tokens
+from hierrun.jobs.frames import conform, stated_tokens
 from hierrun.jobs.reading.source import ReadOptions, Source
-from hierrun.jobs.recognise import recognise_solvers
-from hierrun.jobs.table import FIRST_COLUMNS, conform
+from hierrun.jobs.recognise_table import recognise_solvers
+from hierrun.jobs.table import FIRST_COLUMNS
 
 _HEADINGS_SHOWN = 60
 

@@ -12,8 +12,9 @@ from pathlib import Path
 import pandas as pd
 
 from hierrun.display import counted
+from hierrun.jobs.frames import conform
 from hierrun.jobs.solvers import every_parameter, shipped_solvers
-from hierrun.jobs.table import COLUMNS, conform
+from hierrun.jobs.table import COLUMNS
 from hierrun.solvers.past_model import PastModel, model_of
 from hierrun.solvers.registry import solvers
 from hierrun.solvers.run_folder import SCHEDULER_OUTPUT, LogSet, Run, find_log_sets, without_copies

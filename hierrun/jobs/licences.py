@@ -7,8 +7,6 @@ import functools
 import re
 from collections.abc import Callable, Iterable, Mapping
 
-import pandas as pd
-
 from hierrun.jobs.config import SolverConfig
 from hierrun.jobs.solvers import Solvers
 
@@ -51,20 +49,6 @@ def tokens_in(licence: str, solver: str | None, solvers: Solvers) -> float | Non
         if each and each[0] and (not each[1] or _is_named(each[1], configs))
     )
     return float(sum(counts)) or None
-
-
-def stated_tokens(jobs: pd.DataFrame, solvers: Solvers) -> pd.Series:
-    """The table's `licence_tokens`, with its gaps filled from `licence`."""
-    is_open = jobs["licence"].notna() & jobs["licence_tokens"].isna()
-    if not is_open.any():
-        return jobs["licence_tokens"]
-    codes, distinct = pd.MultiIndex.from_frame(
-        jobs.loc[is_open, ["licence", "solver"]].fillna("")
-    ).factorize()
-    counts = pd.Series([tokens_in(text, solver, solvers) for text, solver in distinct], dtype=float)
-    tokens = jobs["licence_tokens"].copy()
-    tokens[is_open] = counts.to_numpy()[codes]
-    return tokens
 
 
 def _is_named(licence: str, configs: Iterable[SolverConfig]) -> bool:

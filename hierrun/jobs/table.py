@@ -1,14 +1,20 @@
 """The job table: one row per job, in seconds, bytes and UTC. Unknown values are missing."""
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+from __future__ import annotations
+
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+    from numpy.typing import NDArray
 
 WAITING_STATES = ("queued", "held")
 LIVE_STATES = (*WAITING_STATES, "running")
 # Something outside the job stopped it, so its runtime is a lower bound on what it needed.
-_CENSORED_STATES = ("timeout", "out_of_memory", "cancelled", "node_failure")
-STATES = (*LIVE_STATES, "completed", "failed", *_CENSORED_STATES)
+CENSORED_STATES = ("timeout", "out_of_memory", "cancelled", "node_failure")
+STATES = (*LIVE_STATES, "completed", "failed", *CENSORED_STATES)
 # Why a listing says that a job waits. `never`: it cannot start until somebody changes something.
 WAIT_REASONS = ("licence", "never", "dependency", "limit", "resources")
 
@@ -46,6 +52,12 @@ COLUMNS = {
     "used_disk_bytes": NUMBER,
     "wait_reason": TEXT,
 }
+# What users may type for them.
+SHORT_NAMES = {
+    "walltime": "requested_walltime_s",
+    "memory": "requested_memory_bytes",
+    "cores": "cpus",
+}
 TIMES = tuple(name for name, kind in COLUMNS.items() if kind == TIME)
 # Every release writes these, so they tell hierrun's own table. A new column never joins them.
 # fmt: off
@@ -71,12 +83,10 @@ OUTCOMES = (
 )
 
 
-def conform(jobs: pd.DataFrame) -> pd.DataFrame:
-    """Give already parsed values the table's columns, order and types. Extra columns follow."""
-    jobs = jobs.reset_index(drop=True)
-    own = {name: _typed(jobs, name, dtype) for name, dtype in COLUMNS.items()}
-    extra = {name: jobs[name] for name in jobs.columns if name not in COLUMNS}
-    return pd.DataFrame(own | extra, copy=False)
+def state_named(given: object) -> str:
+    if (state := str(given).strip().lower()) not in STATES:
+        raise ValueError(f"a state is one of {', '.join(STATES)}")
+    return state
 
 
 def has_finished(jobs: pd.DataFrame) -> pd.Series:
@@ -86,16 +96,4 @@ def has_finished(jobs: pd.DataFrame) -> pd.Series:
 
 def epoch_seconds(times: pd.Series) -> NDArray[np.floating]:
     """Times as seconds since 1970, NaN where unknown."""
-    return (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(dtype=np.float64)
-
-
-def _typed(jobs: pd.DataFrame, name: str, dtype: str) -> pd.Series:
-    if name == "censored":
-        given = jobs[name] if name in jobs else pd.Series(None, jobs.index, dtype="boolean")
-        implied = _typed(jobs, "state", TEXT).isin(_CENSORED_STATES)
-        return given.astype("boolean").fillna(implied).astype(bool)
-    if name not in jobs:
-        return pd.Series(None, jobs.index, dtype=dtype)
-    if dtype == TIME:
-        return pd.to_datetime(jobs[name], utc=True).dt.as_unit("us")
-    return jobs[name].astype(pd.api.types.pandas_dtype(dtype))
+    return (times - datetime.fromtimestamp(0, UTC)).dt.total_seconds().to_numpy(dtype=float)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import log_ndtr, stdtrit
 
 from hierrun.models.arrays import Floats, Integers, Mask
 from hierrun.models.distribution import LEVELS, Distribution
@@ -85,6 +84,8 @@ class Trend:
 
     def distribution(self, X: Floats) -> Distribution:
         """The distribution of `exp(y)`, which is wider for fewer rows and further from them."""
+        from scipy.special import stdtrit  # Slow to load, and only a young model asks for this.
+
         expected, deviation = self.conditional(X)
         filled, _ = self._filled(np.column_stack([X, np.full(len(X), np.nan)]))
         offset = (filled - self.mean)[:, :-1]
@@ -120,6 +121,8 @@ class Trend:
 
 def _above(y: Floats, expected: Floats, deviation: Floats, at_least: Mask) -> tuple[Floats, Floats]:
     """The mean and variance of each `y`. A lower bound gets those of the normal's part above it."""
+    from scipy.special import log_ndtr
+
     z = (y - expected) / deviation
     hazard = np.exp(-(z**2) / 2 - log_ndtr(-z)) / np.sqrt(2 * np.pi)
     variance = deviation**2 * (1 + hazard * (z - hazard)).clip(0, 1)

@@ -1,4 +1,7 @@
-"""Spread independent fits over processes or a Dask cluster, and report their progress."""
+"""Spread independent fits over processes or a Dask cluster, and report their progress.
+
+joblib is imported where it is used, since a command that only answers must not load it.
+"""
 
 import logging
 import signal
@@ -9,8 +12,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
-
-import joblib
 
 from hierrun.errors import InputError, import_extra
 
@@ -29,11 +30,15 @@ class Workers:
 
     @property
     def size(self) -> int:
+        import joblib
+
         return int(joblib.effective_n_jobs(self.count or -1))
 
     def map(
         self, function: Callable[..., Result], calls: Sequence[tuple[Any, ...]]
     ) -> list[Result]:
+        import joblib
+
         self.progress(0, len(calls))
         parallel = joblib.Parallel(max(1, min(self.size, len(calls))), return_as="generator")
         # Arguments travel inside each task. Dask would otherwise park them on one worker, and
@@ -56,6 +61,8 @@ class Workers:
 @contextmanager
 def on_cluster(address: str, warn: Callable[[str], None]) -> Iterator[None]:
     """Inside this block, `Workers` are those of the Dask scheduler at `address`."""
+    import joblib
+
     distributed = import_extra("distributed", "dask")
     # Dask logs a lost connection with its traceback. It becomes one message below.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)

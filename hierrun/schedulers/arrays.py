@@ -4,7 +4,7 @@ import functools
 import re
 from dataclasses import dataclass
 
-from hierrun.jobs.reading.records import count, damage
+from hierrun.jobs.reading.fields import count, damage
 from hierrun.schedulers.limits import MAX_ARRAY_TASKS
 
 _RANGE = re.compile(r"(\d{1,10})(?:-(\d{1,10})(?::([1-9]\d{0,9}))?)?")

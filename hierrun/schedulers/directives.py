@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from hierrun.jobs.reading.records import Job
+from hierrun.jobs.reading.fields import Job
 from hierrun.schedulers.editing import Directives
 from hierrun.schedulers.scheduler import Options
 

@@ -28,7 +28,7 @@ class Directives:
     """The directives of a script that one scheduler would obey, to read or to edit."""
 
     def __init__(self, text: str, scheduler: Scheduler, source: Source) -> None:
-        self._prefix, self._dialect = scheduler.directive, scheduler.readers().script
+        self._prefix, self._dialect = scheduler.directive, scheduler.dialect()
         self._lines = _LINE.findall(text)
         self._obeyed = list(self._find_obeyed(source))
         self._added: list[str] = []

@@ -48,7 +48,7 @@ def rewrite_script(
             "#SBATCH --ntasks=1 or #PBS -l select=1."
         )
     target = registered()[scheduler]
-    dialect, asked = target.readers().script, request_in(before, target, (), source)
+    dialect, asked = target.dialect(), request_in(before, target, (), source)
     if not (dialect.set_time and dialect.set_memory):
         raise source.refusal(f"hierrun cannot edit the directives of {target.title}.")
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from hierrun.files.tables.grid import Block, Grid
-    from hierrun.jobs.reading.records import Job
+    from hierrun.jobs.reading.fields import Job
     from hierrun.jobs.reading.source import Source
     from hierrun.schedulers.editing import Directives
     from hierrun.schedulers.request_lines import Request
@@ -29,6 +29,7 @@ class Scheduler:
     title: str
     directive: str
     submit: SubmitCommand
+    dialect: Callable[[], ScriptDialect]
     readers: Callable[[], Readers]
     # A request as the options of directives, one for each line. Empty ones are left out.
     request_lines: Callable[[Request], list[str]] | None = None
@@ -73,7 +74,6 @@ class SubmitCommand:
 
 @dataclass(frozen=True)
 class Readers:
-    script: ScriptDialect
     formats: Sequence[Format]
     table: TableDialect | None = None
 

@@ -8,12 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
-
 from hierrun.display import size
 from hierrun.errors import InputError
 from hierrun.files.text import as_utf8
-from hierrun.jobs.reading.records import Job, collect
+from hierrun.jobs.reading.fields import Job
 from hierrun.jobs.reading.source import ReadOptions, Source
 from hierrun.jobs.solvers import Solvers
 from hierrun.schedulers import by_precedence, registered, shell
@@ -81,9 +79,9 @@ def fits(head: str) -> bool:
     return bool(starts_as_script) and addressed(head) is not None
 
 
-def read(source: Source) -> pd.DataFrame:
-    """The script as one row of a job table."""
-    return collect([(1, _read(source).fields)], dict)
+def job_in(source: Source) -> Job:
+    """The fields of a script that has been opened."""
+    return _read(source).fields
 
 
 def text_of(source: Source) -> str:
@@ -100,7 +98,7 @@ def addressed(text: str) -> str | None:
 
 def request_in(text: str, scheduler: Scheduler, arguments: Sequence[str], source: Source) -> Job:
     """What the directives and the arguments ask for. A refusal names the line at fault."""
-    dialect, lines = scheduler.readers().script, Directives(text, scheduler, source).by_line()
+    dialect, lines = scheduler.dialect(), Directives(text, scheduler, source).by_line()
     given = {f"line {number}": options for number, options in lines.items()}
     given["the command line"] = list(dialect.options(arguments))
     options = [option for line in given.values() for option in line]
@@ -176,7 +174,7 @@ def _lines(path: Path, source: Source) -> list[str] | None:
 def _variables(job: Job, submit_folder: Path, task: int | None) -> dict[str, str]:
     """What the script finds set when it starts."""
     variables = {"HOME": os.environ.get("HOME", "~")}
-    for dialect in (each.readers().script for each in registered().values()):
+    for dialect in (each.dialect() for each in registered().values()):
         # Set, so that `${NSLOTS:-1}` is not taken for 1, but to a value that is unknown.
         variables |= {name: f"${name}" for name in dialect.run_variables}
         if task is not None:

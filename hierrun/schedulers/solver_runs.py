@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from hierrun.errors import InputError
-from hierrun.jobs.reading.records import Job
+from hierrun.jobs.reading.fields import Job
 from hierrun.jobs.reading.source import Source
 from hierrun.jobs.recognise import solver_in, solver_of_deck
 from hierrun.schedulers.limits import DECK_SEARCH_DEPTH

@@ -7,9 +7,8 @@ from pydantic import BaseModel, Field, create_model
 
 from hierrun.answers.answer import Answer
 from hierrun.bundle.model import SiteModel
-from hierrun.describe import SHORT_NAMES
 from hierrun.jobs.config import Parameter
-from hierrun.jobs.table import COLUMNS, FLAG, NUMBER, STATES, TEXT, TIME
+from hierrun.jobs.table import COLUMNS, FLAG, NUMBER, SHORT_NAMES, STATES, TEXT, TIME
 from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE
 from hierrun.server.limits import MAX_JOBS, MAX_TEXT_CHARACTERS
 

@@ -1,6 +1,7 @@
 """Tell a deck's language, hand the deck to its solver's reader, and find a folder's main deck."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from hierrun.display import size
@@ -24,6 +25,14 @@ def read_deck(path: Path, solver: str | None = None, *, confined_to: Path | None
             "Give the main file of a deck."
         )
     return read_source(Source(main, confined_to), solver)
+
+
+def read_deck_for(solver: str, path: Path, upload: Path | None = None) -> Deck:
+    """Read a deck as this solver's input if it can be, and else as whatever it is."""
+    if solver:
+        with suppress(InputError):
+            return read_deck(path, solver, confined_to=upload)
+    return read_deck(path, confined_to=upload)
 
 
 def read_source(source: Source, solver: str | None = None) -> Deck:

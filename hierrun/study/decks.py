@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from hierrun.describe import declared, typed_table
+from hierrun.describe import declared
 from hierrun.errors import InputError
 from hierrun.files.folders import files_in
+from hierrun.jobs.frames import typed_table
 from hierrun.jobs.solvers import Solvers
 from hierrun.solvers import Deck, registry
 from hierrun.solvers.read import read_source

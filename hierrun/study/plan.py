@@ -11,11 +11,12 @@ import pandas as pd
 from hierrun.answers.answer import Answer
 from hierrun.bundle import caveats
 from hierrun.bundle.model import SiteModel
-from hierrun.describe import Job, typed_job, typed_table
+from hierrun.describe import Job, typed_job
 from hierrun.errors import InputError
 from hierrun.features import endings
 from hierrun.features.facts import REQUEST, Facts, label_code
 from hierrun.jobs.config import SolverConfig, Tokens
+from hierrun.jobs.frames import typed_table
 from hierrun.jobs.table import OUTCOMES
 from hierrun.models.arrays import Floats, Mask
 from hierrun.predictor.runtime import DEFAULT_RISK

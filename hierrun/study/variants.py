@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from hierrun.answers.scoring import with_decks
-from hierrun.describe import Job, JobFiles, declared, describe_job, typed_job, typed_table
+from hierrun.describe import Job, JobFiles, declared, describe_job, typed_job
 from hierrun.errors import InputError
 from hierrun.history import ReadOptions, read_history
+from hierrun.jobs.frames import typed_table
 from hierrun.jobs.solvers import Solvers
 from hierrun.schedulers.scripts import Script, is_script, read_script
 from hierrun.study.decks import decks_in

@@ -1,7 +1,7 @@
 import pytest
 
 from hierrun.app import served
-from hierrun.bundle.live import ModelFiles
+from hierrun.bundle.files import ModelFiles
 from tests.app.visitors import AT, USER, Visitor
 
 

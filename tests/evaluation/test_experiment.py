@@ -8,8 +8,8 @@ from hierrun.evaluation.metrics import ClassScores
 from hierrun.evaluation.splits import make_validation
 from hierrun.evaluation.tree.experiment import Experiment
 from hierrun.evaluation.tree.study import Recipe, Study
+from hierrun.jobs.frames import conform
 from hierrun.jobs.solvers import load_solvers
-from hierrun.jobs.table import conform
 from hierrun.models.tree import HierarchicalClassifier, HierarchicalRegressor
 from hierrun.models.workers import Workers
 from tests.histories import site_history

@@ -12,7 +12,7 @@ from hierrun.evaluation.savings.pools import pools_of
 from hierrun.evaluation.savings.wording import waste_tables
 from hierrun.features.facts import Facts
 from hierrun.files.export import write_table
-from hierrun.jobs.table import conform
+from hierrun.jobs.frames import conform
 from hierrun.predictor.soft import CANDIDATES
 from tests.histories import START, site_history
 

@@ -7,7 +7,7 @@ import pytest
 
 from hierrun.errors import InputError
 from hierrun.evaluation.splits import make_validation
-from hierrun.jobs.table import conform
+from hierrun.jobs.frames import conform
 
 
 def held_out(**columns):

@@ -3,7 +3,7 @@ import pytest
 
 from hierrun.features.facts import Facts
 from hierrun.features.merging import updated
-from hierrun.jobs.table import conform
+from hierrun.jobs.frames import conform
 from tests.histories import START
 
 

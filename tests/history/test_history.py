@@ -15,8 +15,9 @@ from hypothesis import strategies as st
 
 from hierrun.errors import InputError
 from hierrun.files.limits import MAX_LINE_BYTES
-from hierrun.jobs.recognise import recognise_solvers, solver_in
-from hierrun.jobs.table import conform
+from hierrun.jobs.frames import conform
+from hierrun.jobs.recognise import solver_in
+from hierrun.jobs.recognise_table import recognise_solvers
 from tests.history.helpers import SOLVERS, pbs_record, read, values, warned
 
 HEADER = "JobID|Submit|Start|Elapsed|State\n"

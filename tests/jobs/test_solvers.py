@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hierrun.errors import InputError
-from hierrun.jobs.recognise import recognise_solvers
+from hierrun.jobs.frames import conform
+from hierrun.jobs.recognise_table import recognise_solvers
 from hierrun.jobs.solvers import load_solvers
-from hierrun.jobs.table import conform
 from tests.damage import damaged
 
 SHIPPED = Path(__file__).parents[2] / "configs" / "solvers"

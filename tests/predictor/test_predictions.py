@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 import hierrun
 from hierrun.answers.answer import Answer
 from hierrun.evaluation.backtest import Replay, backtest
+from hierrun.jobs.frames import conform
 from hierrun.jobs.solvers import load_solvers
-from hierrun.jobs.table import conform
 from hierrun.models.workers import Workers
 from hierrun.predictor.runtime.training import Settings
 from tests.histories import START, site_history

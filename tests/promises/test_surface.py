@@ -14,10 +14,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 import hierrun as package
 from hierrun import samples
-from hierrun.describe import SHORT_NAMES
 from hierrun.jobs.config import SolverConfig
 from hierrun.jobs.solvers import load_solvers
-from hierrun.jobs.table import COLUMNS, STATES
+from hierrun.jobs.table import COLUMNS, SHORT_NAMES, STATES
 from tests import needs
 from tests.promises.surface import check, commands, fields, promised
 from tests.server.servers import live_model, serving

@@ -6,7 +6,8 @@ import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from hierrun.bundle.live import LiveModel, ModelFiles
+from hierrun.bundle.files import ModelFiles
+from hierrun.bundle.live import LiveModel
 from hierrun.cli.serve import listen
 from hierrun.models.workers import Workers
 

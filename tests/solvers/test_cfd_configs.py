@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 
 from hierrun.describe import typed_job
-from hierrun.jobs.recognise import recognise_solver, recognise_solvers
+from hierrun.jobs.frames import conform
+from hierrun.jobs.recognise import recognise_solver
+from hierrun.jobs.recognise_table import recognise_solvers
 from hierrun.jobs.solvers import load_solvers
-from hierrun.jobs.table import conform
 
 SOLVERS = load_solvers()
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hierrun.history.runs import is_run_tree, join_runs, read_runs
-from hierrun.jobs.table import conform
+from hierrun.jobs.frames import conform
 from hierrun.solvers.logs import timestamp
 from tests.damage import damaged
 

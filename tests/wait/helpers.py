@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hierrun.history.complete import derive
-from hierrun.jobs.table import conform
+from hierrun.jobs.frames import conform
 from tests.histories import START
 
 CORES = 16

@@ -1,27 +1,22 @@
 """Shared by the readers that take one record at a time."""
 
-import math
-import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import pandas as pd
 
-from hierrun.files.report import quoted
 from hierrun.files.source import FAULT
 from hierrun.files.tables.dates import LAST_TIME_S
 from hierrun.files.tables.grid import batches
+from hierrun.jobs.reading.fields import Job, damage, number
 from hierrun.jobs.reading.source import Source
 from hierrun.jobs.table import COLUMNS, TEXT, TIME
 
 _Record = TypeVar("_Record")
-# Job-table columns, with times as Unix seconds. None is unknown.
-Job = dict[str, Any]
 
 # A crash can cut a line short, and the next record then follows it without a break.
 RUN_TOGETHER = "two records have run together"
 _FEWEST_OF_A_SITE = 10  # Fewer jobs may well be one person's on any cluster.
-_COUNT = re.compile(r"\d{1,12}")
 
 
 def collect(
@@ -30,25 +25,6 @@ def collect(
     """Parse numbered records. `parse` returns None for no job, or raises ValueError for damage."""
     frames = [_frame(batch) for batch in batches(_parsed(records, parse))]
     return pd.concat(frames) if frames else pd.DataFrame({FAULT: pd.Series(dtype=TEXT)})
-
-
-def damage(what: str, text: object) -> ValueError:
-    return ValueError(f"{what}: {quoted(text)}")
-
-
-def count(text: str, what: str) -> int:
-    if not _COUNT.fullmatch(text.strip()):
-        raise damage(f"{what} is not a whole number", text)
-    return int(text)
-
-
-def number(text: str, what: str) -> float:
-    try:
-        if math.isfinite(value := float(text)):
-            return value
-    except ValueError:
-        pass
-    raise damage(f"{what} is not a number", text)
 
 
 def unix_time(text: str, what: str) -> float | None:
@@ -63,10 +39,6 @@ def unix_time(text: str, what: str) -> float | None:
 def as_times(seconds: pd.Series) -> pd.Series:
     microseconds = (seconds.astype(float) * 1e6).round().to_numpy()
     return pd.Series(pd.DatetimeIndex(microseconds.astype("M8[us]"), tz="UTC"), seconds.index)
-
-
-def reached(runtime_s: float | None, limit_s: float | None) -> bool:
-    return runtime_s is not None and limit_s is not None and 0 < limit_s <= runtime_s
 
 
 def note_single_user(jobs: pd.DataFrame, source: Source, remedy: str) -> None:

@@ -1,16 +1,20 @@
 """A queue listing as the state of the cluster at one moment."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from hierrun.errors import InputError
 from hierrun.features.facts import Facts
 from hierrun.features.queue.cluster import Cluster
-from hierrun.history.complete import derive
 from hierrun.jobs.table import LIVE_STATES, epoch_seconds
 from hierrun.predictor.wait import FRESH_LISTING_S
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # A listing in which nothing has happened for this long is taken to be that old.
 _QUIET_S = 86_400
@@ -22,8 +26,10 @@ class Listing:
     time: float
 
     @classmethod
-    def of(cls, jobs: pd.DataFrame, time: float | None, received: float) -> "Listing":
+    def of(cls, jobs: pd.DataFrame, time: float | None, received: float) -> Listing:
         """Without a `time`, the jobs tell when it was taken, or else it was when `received`."""
+        from hierrun.history.complete import derive
+
         live = jobs["state"].isin(LIVE_STATES)
         if len(jobs) and not live.any():
             raise InputError(

@@ -1,8 +1,14 @@
 """What a history shows of each queue: its name, and the requests that it has run."""
 
-from dataclasses import dataclass
+from __future__ import annotations
 
-import pandas as pd
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 _MOST_QUEUES, _MOST_SIZES = 8, 12
 _LATEST_JOBS, _LEAST_JOBS = 20_000, 10
@@ -36,5 +42,5 @@ def _queue(name: object, jobs: pd.DataFrame) -> Queue:
         name if isinstance(name, str) else None,
         sorted(cores.value_counts().index[:_MOST_SIZES].tolist()),
         (float(cores.min()), float(cores.max())) if len(cores) else None,
-        None if pd.isna(longest) else float(longest),
+        None if math.isnan(longest) else float(longest),
     )

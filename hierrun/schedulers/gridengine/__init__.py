@@ -1,14 +1,20 @@
 """Grid Engine."""
 
 from hierrun.schedulers.request_lines import Request, clock
-from hierrun.schedulers.scheduler import Format, Readers, Scheduler, SubmitCommand
+from hierrun.schedulers.scheduler import Format, Readers, Scheduler, ScriptDialect, SubmitCommand
+
+
+def _dialect() -> ScriptDialect:
+    from hierrun.schedulers.gridengine.directives import DIALECT
+
+    return DIALECT
 
 
 def _readers() -> Readers:
-    from hierrun.schedulers.gridengine import accounting, directives
+    from hierrun.schedulers.gridengine import accounting
 
     log = Format("Grid Engine accounting", accounting.fits, accounting.read)
-    return Readers(directives.DIALECT, [log])
+    return Readers([log])
 
 
 def _request_lines(request: Request) -> list[str]:
@@ -33,6 +39,7 @@ SCHEDULER = Scheduler(
         site_variable="SGE_ROOT",
         most_values_of_option=2,  # -pe smp 8
     ),
+    dialect=_dialect,
     readers=_readers,
     request_lines=_request_lines,
     rank=3,

@@ -6,15 +6,8 @@ import re
 import pandas as pd
 
 from hierrun.jobs.licences import LicenceReader, licence_reader
-from hierrun.jobs.reading.records import (
-    RUN_TOGETHER,
-    Job,
-    collect,
-    count,
-    number,
-    reached,
-    unix_time,
-)
+from hierrun.jobs.reading.fields import Job, count, number, reached
+from hierrun.jobs.reading.records import RUN_TOGETHER, collect, unix_time
 from hierrun.jobs.reading.source import Source
 from hierrun.schedulers.gridengine.directives import requested
 

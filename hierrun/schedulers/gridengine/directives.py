@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from hierrun.jobs.licences import LicenceReader, licence_reader
-from hierrun.jobs.reading.records import Job, count, damage
+from hierrun.jobs.reading.fields import Job, count, damage
 from hierrun.jobs.reading.source import Source
 from hierrun.schedulers.arrays import parse_array
 from hierrun.schedulers.directives import change_resource, named, resource_list, word_options

@@ -2,13 +2,19 @@
 
 from hierrun.schedulers.lsf.estimate import estimate_options
 from hierrun.schedulers.request_lines import Request, clock
-from hierrun.schedulers.scheduler import Format, Readers, Scheduler, SubmitCommand
+from hierrun.schedulers.scheduler import Format, Readers, Scheduler, ScriptDialect, SubmitCommand
+
+
+def _dialect() -> ScriptDialect:
+    from hierrun.schedulers.lsf.directives import DIALECT
+
+    return DIALECT
 
 
 def _readers() -> Readers:
-    from hierrun.schedulers.lsf import accounting, directives
+    from hierrun.schedulers.lsf import accounting
 
-    return Readers(directives.DIALECT, [Format("LSF accounting", accounting.fits, accounting.read)])
+    return Readers([Format("LSF accounting", accounting.fits, accounting.read)])
 
 
 def _request_lines(request: Request) -> list[str]:
@@ -34,6 +40,7 @@ SCHEDULER = Scheduler(
         takes_script_arguments=False,
         estimate_options=estimate_options,
     ),
+    dialect=_dialect,
     readers=_readers,
     request_lines=_request_lines,
     rank=2,

@@ -7,16 +7,8 @@ import re
 import pandas as pd
 
 from hierrun.jobs.licences import LicenceReader, licence_reader
-from hierrun.jobs.reading.records import (
-    RUN_TOGETHER,
-    Job,
-    collect,
-    count,
-    damage,
-    number,
-    reached,
-    unix_time,
-)
+from hierrun.jobs.reading.fields import Job, count, damage, number, reached
+from hierrun.jobs.reading.records import RUN_TOGETHER, collect, unix_time
 from hierrun.jobs.reading.source import Source
 from hierrun.schedulers.limits import MAX_ARRAY_TASKS
 from hierrun.schedulers.lsf.directives import reserved_bytes, reserved_resources

@@ -7,7 +7,7 @@ import re
 from hierrun.errors import InputError
 from hierrun.files.values import BYTES_IN, parse_size
 from hierrun.jobs.licences import licences_among
-from hierrun.jobs.reading.records import Job, count, damage
+from hierrun.jobs.reading.fields import Job, count, damage
 from hierrun.jobs.reading.source import Source
 from hierrun.schedulers.arrays import parse_array
 from hierrun.schedulers.directives import named, word_options

@@ -1,18 +1,24 @@
 """PBS Pro, OpenPBS and Torque."""
 
 from hierrun.schedulers.request_lines import Request, clock
-from hierrun.schedulers.scheduler import Format, Readers, Scheduler, SubmitCommand
+from hierrun.schedulers.scheduler import Format, Readers, Scheduler, ScriptDialect, SubmitCommand
+
+
+def _dialect() -> ScriptDialect:
+    from hierrun.schedulers.pbs.directives import DIALECT
+
+    return DIALECT
 
 
 def _readers() -> Readers:
-    from hierrun.schedulers.pbs import accounting, directives, qstat
+    from hierrun.schedulers.pbs import accounting, qstat
 
     formats = [
         Format("qstat JSON", qstat.fits_json, qstat.read_json, "json"),
         Format("PBS accounting", accounting.fits, accounting.read),
         Format("qstat", qstat.fits_text, qstat.read_text),
     ]
-    return Readers(directives.DIALECT, formats)
+    return Readers(formats)
 
 
 def _request_lines(request: Request) -> list[str]:
@@ -38,6 +44,7 @@ SCHEDULER = Scheduler(
         takes_script_arguments=False,
         before_command=("--",),
     ),
+    dialect=_dialect,
     readers=_readers,
     request_lines=_request_lines,
     rank=1,

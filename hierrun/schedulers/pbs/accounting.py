@@ -5,7 +5,8 @@ import re
 import pandas as pd
 
 from hierrun.jobs.licences import licence_reader
-from hierrun.jobs.reading.records import RUN_TOGETHER, Job, collect, damage, unix_time
+from hierrun.jobs.reading.fields import Job, damage
+from hierrun.jobs.reading.records import RUN_TOGETHER, collect, unix_time
 from hierrun.jobs.reading.source import Source
 from hierrun.schedulers.pbs.licences import licences
 from hierrun.schedulers.pbs.resources import final_state, request_and_use

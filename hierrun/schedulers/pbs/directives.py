@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from hierrun.jobs.licences import licence_reader
-from hierrun.jobs.reading.records import Job
+from hierrun.jobs.reading.fields import Job
 from hierrun.jobs.reading.source import Source
 from hierrun.schedulers.arrays import parse_array
 from hierrun.schedulers.directives import change_resource, letter_options, named, resource_list

@@ -10,7 +10,8 @@ import pandas as pd
 from hierrun.files.source import FAULT
 from hierrun.files.tables.times import read_times
 from hierrun.jobs.licences import licence_reader
-from hierrun.jobs.reading.records import Job, collect, damage, note_single_user
+from hierrun.jobs.reading.fields import Job, damage
+from hierrun.jobs.reading.records import collect, note_single_user
 from hierrun.jobs.reading.source import Source
 from hierrun.jobs.table import WAITING_STATES
 from hierrun.schedulers.pbs import lenient_json

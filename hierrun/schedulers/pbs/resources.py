@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from hierrun.files.values import BYTES_IN
-from hierrun.jobs.reading.records import Job, count, damage, reached
+from hierrun.jobs.reading.fields import Job, count, damage, reached
 
 _DURATION = re.compile(r"(?:(?:(\d{1,12}):)?(\d{1,12}):)?(\d{1,12}(?:\.\d*)?)")
 _SIZE = re.compile(r"(\d{1,20}(?:\.\d*)?)([kmgtp]?)([bw]?)", re.IGNORECASE)

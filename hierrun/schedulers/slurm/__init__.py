@@ -1,14 +1,27 @@
 """Slurm. Each of its listings becomes a grid of text under sacct's headings, read by `fields`."""
 
 from hierrun.schedulers.request_lines import Request, clock
-from hierrun.schedulers.scheduler import Format, Readers, Scheduler, SubmitCommand, TableDialect
+from hierrun.schedulers.scheduler import (
+    Format,
+    Readers,
+    Scheduler,
+    ScriptDialect,
+    SubmitCommand,
+    TableDialect,
+)
 from hierrun.schedulers.slurm import values
 
 SWITCHES = "HhIkOQsVvW"  # sbatch's options that take no value.
 
 
+def _dialect() -> ScriptDialect:
+    from hierrun.schedulers.slurm.directives import DIALECT
+
+    return DIALECT
+
+
 def _readers() -> Readers:
-    from hierrun.schedulers.slurm import aligned, delimiters, directives, documents, fields, pairs
+    from hierrun.schedulers.slurm import aligned, delimiters, documents, fields, pairs
 
     formats = [
         Format("Slurm job records", pairs.fits, pairs.read),
@@ -26,7 +39,7 @@ def _readers() -> Readers:
         is_job=documents.is_job,
         fields=documents.fields,
     )
-    return Readers(directives.DIALECT, formats, table)
+    return Readers(formats, table)
 
 
 def _request_lines(request: Request) -> list[str]:
@@ -59,6 +72,7 @@ SCHEDULER = Scheduler(
         },
         wrap_option="--wrap",
     ),
+    dialect=_dialect,
     readers=_readers,
     request_lines=_request_lines,
     also_obeys=("pbs", "lsf"),

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from hierrun.jobs.reading.records import Job, count, damage
+from hierrun.jobs.reading.fields import Job, count, damage
 from hierrun.jobs.reading.source import Source
 from hierrun.schedulers.arrays import parse_array
 from hierrun.schedulers.directives import letter_options, named
