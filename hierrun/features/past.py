@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ Key = tuple[str, ...]
 
 # A wrong time zone puts events this far ahead at most.
 _CLOCK_SKEW_S = 86_400
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_MIXER = 0x9E3779B97F4A7C15
 _ENDINGS: dict[str, Callable[[Facts], Floats]] = {
     "failed": lambda facts: facts.in_state("failed", "cancelled").astype(np.float32),
     "crashed": lambda facts: endings.crashed(facts).astype(np.float32),
@@ -60,10 +60,11 @@ class Past:
 
         `having` names a column that the matches must have a value in.
         """
-        if (key, event, having) not in self._timelines:
+        if (timeline := self._timelines.get((key, event, having))) is None:
             usable = self.facts.known(event) & self.facts.known(having or event)
-            self._timelines[key, event, having] = _Timeline(self.facts, key, event, usable)
-        return self._timelines[key, event, having].before(jobs, key, latest)
+            timeline = _Timeline(self.facts, key, event, usable)
+            self._timelines[key, event, having] = timeline
+        return timeline.before(jobs, latest)
 
     def values(self, name: str, rows: Integers) -> Floats:
         """A column at the rows that `before` found; NaN where it found none."""
@@ -81,38 +82,42 @@ class Past:
 
 
 class _Timeline:
-    """Rows sorted by key and then by time, so that a look-up is a binary search."""
+    """Rows sorted by key and then by time, so that a look-up is a binary search.
+
+    A key's first field must be known. In the others unknown matches unknown: many jobs name no
+    solver, or ask for no memory.
+    """
 
     def __init__(self, facts: Facts, key: Key, event: str, usable: Mask) -> None:
-        hashes, complete = _hashed(facts, key)
-        rows = np.flatnonzero(usable & complete)
+        rows = np.flatnonzero(usable & facts.known(key[0]) if key else usable)
         # Ties are broken by content, so that the order of a history's lines changes nothing.
         rows = rows[np.lexsort([facts[n][rows] for n in ("runtime_s", "submit_time", event)])]
-        self._times = facts[event][rows]
-        self._hashes, groups = np.unique(hashes[rows], return_inverse=True)
+        self._key, self._times = key, facts[event][rows]
+        hashes, groups = np.unique(_hashed(facts, key)[rows], return_inverse=True)
+        # Each hash gets an odd slot of its own. Any other falls into an even one, which is empty.
+        self._slots = np.column_stack([hashes, hashes + 1]).ravel()
+        self._origins = np.arange(len(self._slots) + 1) * (len(rows) + 1)
         order = np.argsort(groups, kind="stable")
-        self._places = groups[order] * (len(rows) + 1) + order
-        self._rows = np.append(rows[order], -1)
+        self._places = self._origins[2 * groups[order] + 1] + order
+        self._starts = self._places.searchsorted(self._origins)
+        self._rows = np.append(-1, rows[order])
 
-    def before(self, jobs: Facts, key: Key, latest: int) -> Found:
-        hashes, complete = _hashed(jobs, key)
-        group = self._hashes.searchsorted(hashes)
-        seen = complete & (self._hashes.searchsorted(hashes, side="right") > group)
-        origin = group * len(self._rows)
-        stop = self._places.searchsorted(origin + self._times.searchsorted(jobs["submit_time"]))
-        count = np.where(seen, stop - self._places.searchsorted(origin), 0)
-        back = np.arange(latest)
-        positions = np.where(back < count[:, None], stop[:, None] - 1 - back, -1)
-        return Found(count, self._rows[positions])
+    def before(self, jobs: Facts, latest: int) -> Found:
+        slot = self._slots.searchsorted(_hashed(jobs, self._key), side="right")
+        earlier = self._times.searchsorted(jobs["submit_time"])
+        stop = self._places.searchsorted(self._origins[slot] + earlier)
+        count, back = stop - self._starts[slot], np.arange(latest)
+        return Found(count, self._rows[(stop[:, None] - back) * (back < count[:, None])])
 
 
-def _hashed(facts: Facts, key: Key) -> tuple[NDArray[np.uint64], Mask]:
-    """One number for the key's values, and whether its first is known.
+def _hashed(facts: Facts, key: Key) -> NDArray[np.uint64]:
+    """One number for the key's values."""
+    values = np.fmax([facts[name] for name in key], -np.inf).reshape(len(key), len(facts))
+    # Round numbers differ only in their high bits, of which a product would keep too few.
+    return _mixers(len(key)) @ values.view(np.uint64).byteswap()
 
-    In the other fields unknown matches unknown: many jobs name no solver, or ask for no memory.
-    """
-    hashes = np.zeros(len(facts), dtype=np.uint64)
-    for name in key:
-        hashes = (hashes ^ np.fmax(facts[name], -np.inf).view(np.uint64)) * _MIXER
-        hashes ^= hashes >> np.uint64(29)
-    return hashes, facts.known(key[0]) if key else np.ones(len(facts), dtype=bool)
+
+@cache
+def _mixers(count: int) -> NDArray[np.uint64]:
+    """Odd numbers with no pattern in their bits: one for each field of a key."""
+    return np.array([pow(_MIXER, n + 1, 2**64) for n in range(count)], dtype=np.uint64)

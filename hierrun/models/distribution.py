@@ -1,7 +1,8 @@
 """A distribution for each row, from which classes, medians and intervals are all read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from hierrun.models.evidence import log
 from hierrun.models.logistic import expit
 
 _Warp = tuple[Sequence[float], Sequence[float]]
+
+# The interval that is calibrated, and shown.
+LOW, HIGH = 0.05, 0.95
 
 _UNWARPED: _Warp = ((0.0, 1.0), (0.0, 1.0))
 # How far the distribution reaches past its outer knots, as a logarithm.
@@ -25,7 +29,8 @@ LEVELS = expit(np.linspace(-8, 8, 49))
 class Distribution:
     """Cumulative probabilities at rising log `knots`, joined by straight lines.
 
-    `warp` maps these probabilities to calibrated ones.
+    `warp` maps these probabilities to calibrated ones. A level or a value is one for all rows,
+    or one for each. Several can be stacked on a first axis, and cost little more than one.
     """
 
     knots: Floats
@@ -37,8 +42,8 @@ class Distribution:
         """Sorting mends estimates that cross. The tails run to 0 and 1."""
         zeros = np.zeros((len(knots), 1))
         return cls(
-            np.hstack([knots[:, :1] - _TAIL, knots, knots[:, -1:] + _TAIL]),
-            np.hstack([zeros, np.sort(cumulative, axis=1), zeros + 1]),
+            _beside(knots[:, :1] - _TAIL, knots, knots[:, -1:] + _TAIL),
+            _beside(zeros, np.sort(cumulative, axis=1), zeros + 1),
         )
 
     @classmethod
@@ -54,13 +59,29 @@ class Distribution:
         return Distribution(self.knots[rows], self.cumulative[rows], self.warp)
 
     def quantile(self, level: float | Floats) -> Floats:
-        raw = np.interp(level, self.warp[1], self.warp[0])
-        values: Floats = np.exp(_interpolated(raw, self.cumulative, self.knots))
+        values: Floats = np.exp(_interpolated(self.raw_level(level), self.cumulative, self.knots))
         return values
 
+    def quantiles(self, *levels: float) -> Floats:
+        """For each level, the quantile of each row."""
+        return self.quantile(np.array(levels)[:, None])
+
+    @cached_property
+    def summary(self) -> Floats:
+        """The medians, and the lower and the upper ends of the interval."""
+        return self.quantiles(0.5, LOW, HIGH)
+
+    @property
+    def median(self) -> Floats:
+        medians: Floats = self.summary[0]
+        return medians
+
+    def raw_level(self, level: float | Floats) -> Floats:
+        """The cumulative probability that the warp turns into this level."""
+        return np.asarray(level if self.warp is _UNWARPED else np.interp(level, *self.warp[::-1]))
+
     def at_most(self, value: float | Floats) -> Floats:
-        raw = _interpolated(log(np.asarray(value)), self.knots, self.cumulative)
-        return np.interp(raw, *self.warp)
+        return self._warped(_interpolated(log(np.asarray(value)), self.knots, self.cumulative))
 
     def above(self, value: float | Floats) -> Floats:
         """The chance of a greater value. NaN for NaN."""
@@ -68,49 +89,51 @@ class Distribution:
         return chance
 
     def class_probabilities(self, edges: Sequence[float]) -> Floats:
-        ends = np.zeros(len(self)), np.ones(len(self))
-        return np.diff(np.column_stack([ends[0], *map(self.at_most, edges), ends[1]]), axis=1)
+        below = self._below_classes(edges)
+        return (below[1:] - below[:-1]).T
 
     def scaled(self, log_factors: Floats) -> "Distribution":
-        return replace(self, knots=self.knots + log_factors[:, None])
+        return self._moved(self.knots + log_factors[:, None])
 
     def widened(self, deviations: Floats) -> "Distribution":
         """Stretch it about its median, as if each row had one more log error of this deviation."""
-        median, high = (np.log(self.quantile(level)) for level in (0.5, 0.84))
+        median, high = np.log(self.quantiles(0.5, 0.84))
         factors = np.hypot(1, deviations / np.maximum(high - median, _LEAST_DEVIATION))[:, None]
-        return replace(self, knots=self.knots + (self.knots - median[:, None]) * (factors - 1))
+        return self._moved(self.knots + (self.knots - median[:, None]) * (factors - 1))
 
     def capped(self, limits: Floats) -> "Distribution":
         """Whatever lies beyond a row's limit moves onto it. NaN is no limit."""
-        return replace(self, knots=np.fmin(self.knots, log(limits)[:, None]))
+        return self._moved(np.fmin(self.knots, log(limits)[:, None]))
 
     def unwarped(self) -> "Distribution":
         """The same distribution, with its calibration worked into its knots."""
-        return self.with_knots(self.knots[:, :0])
+        if self.warp is _UNWARPED:
+            return self
+        raw, levels = np.array(self.warp)[:, 1:-1, None]
+        bends = _interpolated(raw, self.cumulative, self.knots).T
+        plain = Distribution(self.knots, self._warped(self.cumulative))
+        return plain._with_points(bends, levels.T.repeat(len(self), axis=0))
 
     def thinned(self, kept: Floats) -> "Distribution":
         """Keep a share of the chance between each two knots, where that moves values up."""
-        cumulative = np.cumsum(
-            np.diff(self.cumulative, axis=1, prepend=0) * np.pad(kept, ((0, 0), (1, 0))), axis=1
-        )
+        chances = (self.cumulative[:, 1:] - self.cumulative[:, :-1]) * kept
+        cumulative = _beside(np.zeros((len(self), 1)), chances.cumsum(axis=1))
         return Distribution(
             self.knots, np.minimum(cumulative / cumulative[:, -1:], self.cumulative)
         )
 
     def with_tail(self, start: Floats, values: Floats, levels: Floats) -> "Distribution":
         """Spread what lies above each row's `start` over its `values`, at these levels."""
-        plain, below = self.with_knots(log(start)[:, None]), self.at_most(start)[:, None]
+        knots, cumulative, below = self._up_to(log(start)[:, None])
         return Distribution(
-            np.hstack([np.minimum(plain.knots, log(start)[:, None]), log(values)]),
-            np.hstack([np.minimum(plain.cumulative, below), below + (1 - below) * levels]),
+            _beside(knots, log(values)), _beside(cumulative, below + (1 - below) * levels)
         )
 
     def given_below(self, limits: Floats) -> "Distribution":
         """The distribution of the values up to each row's limit. NaN is no limit."""
-        bound = np.fmin(log(limits), self.knots[:, -1])[:, None]
-        plain, below = self.with_knots(bound), self.at_most(np.exp(bound[:, 0]))[:, None]
-        cumulative = np.where(plain.knots >= bound, 1, plain.cumulative / np.maximum(below, _TINY))
-        return Distribution(np.minimum(plain.knots, bound), cumulative)
+        knots, cumulative, below = self._up_to(np.fmin(log(limits), self.knots[:, -1])[:, None])
+        at_limit = knots == knots[:, -1:]
+        return Distribution(knots, np.where(at_limit, 1, cumulative / np.maximum(below, _TINY)))
 
     def given_above(self, bounds: Floats) -> "Distribution":
         """The distribution of the values above each row's bound.
@@ -127,33 +150,52 @@ class Distribution:
 
     def with_knots(self, logs: Floats) -> "Distribution":
         """The same distribution, without a warp, and with more knots in each row."""
-        bends = [np.log(self.quantile(level)) for level in self.warp[1][1:-1]]
-        added = [*bends, *logs.T]
-        cumulative = [
-            np.interp(self.cumulative, *self.warp),
-            *(self.at_most(np.exp(x)) for x in added),
-        ]
-        knots = np.column_stack([self.knots, *added])
-        return Distribution(np.sort(knots, axis=1), np.sort(np.column_stack(cumulative), axis=1))
+        plain = self.unwarped()
+        return plain._with_points(logs, _interpolated(logs.T, plain.knots, plain.cumulative).T)
 
     def with_classes(self, edges: Sequence[float], probabilities: Floats) -> "Distribution":
         """Give each class its probability, and keep the shape within it. Edges must be knots."""
-        own = self.class_probabilities(edges)
-        classes = np.searchsorted(log(np.array(edges)), self.knots)
+        classes = log(np.array(edges)).searchsorted(self.knots[:, 1:-1])
+        below = self._below_classes(edges).T
+        by_class = below[:, 1:], below[:, 1:] - below[:, :-1], probabilities.cumsum(axis=1)
+        at_knots = np.array([*by_class, probabilities])[:, np.arange(len(self))[:, None], classes]
+        own_top, own, top, chance = at_knots
+        share_left = ((own_top - self.cumulative[:, 1:-1]) / np.maximum(own, _TINY)).clip(0, 1)
+        return Distribution.through(self.knots[:, 1:-1], (top - share_left * chance).clip(0, 1))
 
-        def at_knots(by_class: Floats) -> Floats:
-            return np.take_along_axis(by_class, classes, axis=1)
+    def _warped(self, raw: Floats) -> Floats:
+        return raw if self.warp is _UNWARPED else np.interp(raw, *self.warp)
 
-        left_of_class = at_knots(own.cumsum(axis=1)) - self.cumulative
-        share_left = (left_of_class / np.maximum(at_knots(own), _TINY)).clip(0, 1)
-        cumulative = at_knots(probabilities.cumsum(axis=1)) - share_left * at_knots(probabilities)
-        return Distribution.through(self.knots[:, 1:-1], cumulative[:, 1:-1].clip(0, 1))
+    def _moved(self, knots: Floats) -> "Distribution":
+        return Distribution(knots, self.cumulative, self.warp)
+
+    def _with_points(self, logs: Floats, levels: Floats) -> "Distribution":
+        knots, cumulative = _beside(self.knots, logs), _beside(self.cumulative, levels)
+        return Distribution(np.sort(knots, axis=1), np.sort(cumulative, axis=1))
+
+    def _below_classes(self, edges: Sequence[float]) -> Floats:
+        """For each class, and for one past the last, each row's chance of a lower class."""
+        below = np.zeros((len(edges) + 2, len(self)))
+        below[1:-1], below[-1] = self.at_most(np.array(edges)[:, None]), 1
+        return below
+
+    def _up_to(self, bound: Floats) -> tuple[Floats, Floats, Floats]:
+        """The knots and their probabilities, held back at a log bound, and the bound's own."""
+        plain = self.unwarped()
+        below = _interpolated(bound.T, plain.knots, plain.cumulative).T
+        knots = _beside(np.minimum(plain.knots, bound), bound)
+        return knots, _beside(np.minimum(plain.cumulative, below), below), below
 
 
-def _interpolated(x: float | Floats, xs: Floats, ys: Floats) -> Floats:
-    """`np.interp` with other points in each row."""
-    rows, left = np.arange(len(xs)), (x >= xs[:, 1:-1].T).sum(axis=0)
-    x0, x1, y0, y1 = xs[rows, left], xs[rows, left + 1], ys[rows, left], ys[rows, left + 1]
-    share = np.minimum(np.maximum(x - x0, 0) / np.maximum(x1 - x0, _TINY), 1)
-    result: Floats = y0 + (y1 - y0) * share
+def _beside(*blocks: Floats) -> Floats:
+    return np.concatenate(blocks, axis=1)
+
+
+def _interpolated(x: Floats, xs: Floats, ys: Floats) -> Floats:
+    """`np.interp` with other points in each row. The last axis of `x` runs over the rows."""
+    left = (xs[:, 1:-1] <= x[..., None]).sum(axis=-1) + np.arange(0, xs.size, xs.shape[1])
+    right, xs, ys = left + 1, xs.ravel(), ys.ravel()
+    x0, y0 = xs[left], ys[left]
+    share = np.minimum(np.maximum(x - x0, 0) / np.maximum(xs[right] - x0, _TINY), 1)
+    result: Floats = y0 + (ys[right] - y0) * share
     return result

@@ -5,6 +5,7 @@ Values and thresholds are natural logarithms throughout.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from hierrun.errors import InputError
 from hierrun.models.arrays import Floats, Integers, Mask
 
 _SMALLEST = 1e-3
+_UNKNOWN = np.float32("nan")
 # A slope of 1.7 would match a normal distribution near its centre.
 _GUESS_SLOPE, _GUESS_TAILS = 1.5, 3.0
 
@@ -33,8 +35,8 @@ class Neighbours:
     @classmethod
     def of(cls, values: Floats, weights: Floats, at_least: Mask | None = None) -> "Neighbours":
         """NaN values get no weight."""
-        counted = np.where(np.isnan(values), 0, weights).astype(np.float32)
-        return cls(values.astype(np.float32), counted, at_least)
+        counted = np.where(np.isnan(values), 0, weights).astype(np.float32, copy=False)
+        return cls(values.astype(np.float32, copy=False), counted, at_least)
 
     @classmethod
     def joined(cls, parts: Sequence["Neighbours"]) -> "Neighbours":
@@ -51,16 +53,16 @@ class Neighbours:
 
     def share_above(self, thresholds: Floats) -> Floats:
         """The weighted share above each threshold. A lower bound below it does not count."""
-        above = self.values[:, None, :] > thresholds.astype(np.float32)[:, :, None]
-        weight_above = np.einsum("ntk,nk->nt", above, self.weights)
+        above = self.values[:, None, :] > thresholds.astype(np.float32, copy=False)[:, :, None]
+        weight_above: Floats = np.einsum("ntk,nk->nt", above, self.weights)
         if self.at_least is None:
-            return _ratio(weight_above, self.weights.sum(axis=1, keepdims=True))
+            return weight_above / self._divisor[:, None]
         weight_below = np.einsum("ntk,nk->nt", ~above, self.weights * ~self.at_least)
-        return _ratio(weight_above, weight_above + weight_below)
+        return weight_above / _unless_zero(weight_above + weight_below)
 
     def mean(self) -> Floats:
-        total = np.where(self.weights > 0, self.values * self.weights, 0).sum(axis=1)
-        return _ratio(total, self.weights.sum(axis=1))
+        total: Floats = np.where(self.weights > 0, self.values * self.weights, 0).sum(axis=1)
+        return total / self._divisor
 
     def median(self) -> Floats:
         return self.quantiles([0.5])[:, 0]
@@ -73,6 +75,10 @@ class Neighbours:
         places = (running[:, None] < wanted[:, :, None]).sum(axis=2)
         quantiles: Floats = self.values[rows, order[rows, places]]
         return quantiles
+
+    @cached_property
+    def _divisor(self) -> Floats:
+        return _unless_zero(self.weights.sum(axis=1))
 
 
 @dataclass(frozen=True)
@@ -162,6 +168,8 @@ class Evidence:
 
     def only(self, names: FeatureNames) -> "Evidence":
         """The features that a model was trained on, whatever has been added since."""
+        if names == self.names:
+            return self
         try:
             return replace(
                 self,
@@ -184,16 +192,23 @@ class Evidence:
 
     def questions(self, thresholds: Floats) -> Floats:
         """A row of features for each row and each of its thresholds, row by row."""
-        plain = np.array([*self.context.values(), *self.references.values()], dtype=np.float32)
-        X = np.empty((*thresholds.shape, len(plain) + len(self.neighbours) + 1), dtype=np.float32)
-        X[:, :, : len(plain)] = plain.reshape(len(plain), len(self)).T[:, None, :]
-        X[:, :, len(self.context) : len(plain)] -= thresholds.astype(np.float32)[:, :, None]
-        for column, neighbours in enumerate(self.neighbours.values(), len(plain)):
+        plain, thresholds = self._plain, thresholds.astype(np.float32)
+        count = plain.shape[2]
+        X = np.empty((*thresholds.shape, count + len(self.neighbours) + 1), dtype=np.float32)
+        X[:, :, :count] = plain
+        X[:, :, len(self.context) : count] -= thresholds[:, :, None]
+        for column, neighbours in enumerate(self.neighbours.values(), count):
             X[:, :, column] = neighbours.share_above(thresholds)
         X[:, :, -1] = thresholds
         return X.reshape(-1, X.shape[2])
 
+    @cached_property
+    def _plain(self) -> Floats:
+        """The context and the references, shaped (rows, 1, features)."""
+        plain = np.array([*self.context.values(), *self.references.values()], dtype=np.float32)
+        return plain.reshape(len(plain), len(self)).T[:, None, :]
 
-def _ratio(part: Floats, whole: Floats) -> Floats:
-    ratio: Floats = part / np.where(whole > 0, whole, np.float32("nan"))
-    return ratio
+
+def _unless_zero(weights: Floats) -> Floats:
+    """NaN for no weight at all, so that a share of it is unknown."""
+    return np.where(weights, weights, _UNKNOWN)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -72,12 +73,24 @@ class Hierarchy:
 
         Hard routing rounds each node's answer first, so one class gets everything.
         """
-        p_longer = (p_longer > 0.5 if hard else p_longer).astype(float)
-        result = np.ones((len(p_longer), self.class_count))
-        for column, split in enumerate(self.splits):
-            result[:, split.first : split.cut] *= 1 - p_longer[:, [column]]
-            result[:, split.cut : split.stop] *= p_longer[:, [column]]
+        p_longer = (p_longer > 0.5 if hard else p_longer).astype(float)[:, :, None]
+        longer, shorter = self._sides
+        result: Floats = np.where(longer, p_longer, np.where(shorter, 1 - p_longer, 1)).prod(axis=1)
         return result
+
+    def odds_of_longer(self, probabilities: Floats) -> Floats:
+        """The reverse: a column for each split, with the odds of its longer side."""
+        longer, shorter = (probabilities[:, None] * self._sides[:, None]).sum(axis=-1)
+        odds: Floats = longer / shorter
+        return odds
+
+    @cached_property
+    def _sides(self) -> Mask:
+        """The classes on the longer side of each split, and those on its shorter side."""
+        sides = np.zeros((2, len(self.splits), self.class_count), dtype=bool)
+        for longer, shorter, split in zip(*sides, self.splits, strict=True):
+            longer[split.cut : split.stop] = shorter[split.first : split.cut] = True
+        return sides
 
 
 def _class(edges: list[float], value: float) -> int:

@@ -5,7 +5,7 @@ that a listing would show. Everything is looked up strictly before each job's ow
 """
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from hierrun.features.queue.others import (
     START,
     WAIT,
     Others,
+    requests,
     traits,
 )
 from hierrun.features.tuning import WaitTuning
@@ -82,8 +83,8 @@ class WaitEncoder:
         if TOKENS in sources.past.facts.columns:
             found.licences(sources.cluster)
         similar = found.neighbours["own started"].quantiles(self.tuning.similar_levels)
-        fixed = np.tile(np.log(self.tuning.fixed_knots_s), (len(jobs), 1))
-        knots = np.hstack([fixed, similar + self.tuning.similar_offsets])
+        fixed = np.log([self.tuning.fixed_knots_s]).repeat(len(jobs), axis=0)
+        knots = np.concatenate([fixed, similar + self.tuning.similar_offsets], axis=1)
         return Evidence(knots, found.context, found.references, found.neighbours)
 
 
@@ -98,30 +99,26 @@ class _Collector:
     neighbours: dict[str, Neighbours] = field(default_factory=dict)
 
     def request(self) -> None:
-        jobs, now = self.jobs, self.jobs["submit_time"]
+        jobs, now, cores = self.jobs, self.jobs["submit_time"], cores_of(self.jobs)
         self.context |= {name: jobs[name] for name in (MEMORY, "queue", self.encoder.owner)}
-        self.context |= {"cores": cores_of(jobs), "area": cores_of(jobs) * jobs[REQUEST]}
+        self.context |= {"cores": cores, "area": cores * jobs[REQUEST]}
         self.context |= {"time of day": now % _DAY, "time of week": now % (7 * _DAY)}
         self.context["request"] = jobs[REQUEST]
         self.context["history age"] = self._anyones_finished.age(END)[:, 0]
 
     def recent_waits(self) -> None:
-        shape = self._finished(("cpus", REQUEST), 12)
-        self.neighbours["same shape"] = Neighbours.of(shape[WAIT], _fading(shape, 3))
+        self.neighbours["same shape"] = self._waits_of_same(("cpus", REQUEST))
         for name, started, patience in (("own", self._own, 1), ("any", self._anyones, 4)):
-            likeness = started.likeness(self.tuning)
-            neighbours = Neighbours.of(started[WAIT], likeness * _fading(started, patience))
+            neighbours = Neighbours.of(started[WAIT], started.likeness * _fading(started, patience))
             self.neighbours[f"{name} started"] = neighbours
             self.references[f"{name} mean"] = neighbours.mean()
             self.references[f"{name} last"] = started[WAIT][:, 0]
             self.references[f"{name} last start"] = started.age(START)[:, 0]
             self.context[f"{name} weight"] = neighbours.weights.sum(axis=1)
-        self.neighbours["own usual"] = Neighbours.of(
-            self._own[WAIT], self._own.likeness(self.tuning) ** 2
-        )
+        self.neighbours["own usual"] = Neighbours.of(self._own[WAIT], self._own.likeness**2)
         # Many sites start long or large jobs at set hours.
         until_same_hour = log(self._own[START] % _DAY)
-        slow = self._own.likeness(self.tuning) * (self._own[WAIT] > np.log(600))
+        slow = self._own.likeness * (self._own[WAIT] > np.log(600))
         self.neighbours["same hour"] = Neighbours.of(until_same_hour, slow)
         # A job that asked for no less than this one, and started at once, shows that there is room.
         larger = ~(self._anyones[CORES] < 0) & ~(self._anyones[ASKED] < 0)
@@ -132,7 +129,7 @@ class _Collector:
     def still_waiting(self) -> None:
         own, anyones = self._live(QUEUED, 24, self.encoder.owner), self._live(QUEUED, 48)
         for name, waiting, started in (("own", own, self._own), ("any", anyones, self._anyones)):
-            ages, likeness = waiting.age(READY), waiting.likeness(self.tuning)
+            ages, likeness = waiting.age(READY), waiting.likeness
             self.neighbours[f"{name} waiting"] = Neighbours.of(ages, likeness)
             self.context[f"{name} waiting weight"] = likeness.sum(axis=1)
             self.references[f"{name} longest waiting"] = np.fmax.reduce(ages, axis=1)
@@ -144,7 +141,7 @@ class _Collector:
             both = (waiting + started).latest(READY, 32)
             unstarted, weights = (
                 np.isnan(both[START]),
-                both.likeness(self.tuning) * _fading(both, 1),
+                both.likeness * _fading(both, 1),
             )
             values = np.where(unstarted, both.age(READY), both[WAIT])
             self.neighbours[f"{name} submitted"] = Neighbours.of(values, weights, unstarted)
@@ -165,7 +162,7 @@ class _Collector:
         # How long the owner's own queue lasts, by its jobs' runtimes and by their rate of starts.
         ahead, slots = self.context["owner queued jobs"], self.context["owner running jobs"]
         done, running = self._own_finished, self._own_running
-        usual = Neighbours.of(done[RUNTIME], done.likeness(self.tuning) * _fading(done, 2)).mean()
+        usual = Neighbours.of(done[RUNTIME], done.likeness * _fading(done, 2)).mean()
         self.references["own runtime"] = usual
         self.references["own backlog"] = usual + np.log((ahead + 1) / np.maximum(slots, 1))
         self.references["own pace"] = self._time_to_start(ahead)
@@ -199,8 +196,7 @@ class _Collector:
     def licences(self, cluster: Cluster | None) -> None:
         """The tokens that the job asks for, and those that its solver's jobs hold and wait for."""
         asked = self.context["tokens"] = self.jobs[TOKENS]
-        alike = self._finished((TOKENS,), 12)
-        self.neighbours["same tokens"] = Neighbours.of(alike[WAIT], _fading(alike, 3))
+        self.neighbours["same tokens"] = self._waits_of_same((TOKENS,))
         if cluster:
             queued, running = (cluster.tokens(phase, self.jobs) for phase in PHASES)
             self.context |= {
@@ -218,7 +214,7 @@ class _Collector:
         for name, key in (("own", self.encoder.owner), ("any", "")):
             ahead = self._others(self.sources.live, cluster.ahead(self.jobs, since, 64, key))
             self.context[f"{name} ahead"] = ahead.present.sum(axis=1)
-            self.context[f"{name} similar ahead"] = ahead.likeness(self.tuning).sum(axis=1)
+            self.context[f"{name} similar ahead"] = ahead.likeness.sum(axis=1)
         self.references["own turn"] = self._time_to_start(self.context["own ahead"])
 
     def _time_to_start(self, ahead: Floats) -> Floats:
@@ -227,16 +223,23 @@ class _Collector:
         return paced
 
     @cached_property
-    def _traits(self) -> Floats:
-        return traits(self.jobs)
+    def _requests(self) -> Floats:
+        return requests(self.jobs)
+
+    @cached_property
+    def _at_horizon(self) -> Facts:
+        """The jobs, as if they were submitted when the history ends."""
+        return self.jobs.having(
+            submit_time=np.fmin(self.jobs["submit_time"], self.jobs[HISTORY_ENDS])
+        )
 
     @cached_property
     def _own_finished(self) -> Others:
-        return self._finished((self.encoder.owner,), 32)
+        return self._others(self.sources.finished, self._finished((self.encoder.owner,), 32))
 
     @cached_property
     def _anyones_finished(self) -> Others:
-        return self._finished((), 40)
+        return self._others(self.sources.finished, self._finished((), 40))
 
     @cached_property
     def _own_running(self) -> Others:
@@ -244,17 +247,24 @@ class _Collector:
 
     @cached_property
     def _own(self) -> Others:
-        return (self._own_running + self._own_finished).latest(START, 32)
+        started = self._own_finished
+        if self.sources.cluster:
+            started = self._own_running + started
+        return started.latest(START, 32)
 
     @cached_property
     def _anyones(self) -> Others:
-        return (self._live(RUNNING, 32) + self._anyones_finished).latest(START, 48)
+        started = self._anyones_finished
+        if self.sources.cluster:
+            started = self._live(RUNNING, 32) + started
+        return started.latest(START, 48)
 
-    def _finished(self, key: Key, most: int) -> Others:
-        horizon = np.fmin(self.jobs["submit_time"], self.jobs[HISTORY_ENDS])
-        asking = self.jobs.having(submit_time=horizon)
-        rows = self.sources.past.before(asking, key, "end_time", most, "wait_s").rows
-        return self._others(self.sources.finished, rows)
+    def _waits_of_same(self, key: Key) -> Neighbours:
+        waits = self.sources.finished[self._finished(key, 12), WAIT]
+        return Neighbours.of(waits, _weights(12, 3))
+
+    def _finished(self, key: Key, most: int) -> Integers:
+        return self.sources.past.before(self._at_horizon, key, "end_time", most, "wait_s").rows
 
     def _live(self, phase: str, most: int, key: str = "") -> Others:
         cluster, nobody = self.sources.cluster, np.empty((len(self.jobs), 0), dtype=np.intp)
@@ -262,9 +272,15 @@ class _Collector:
         return self._others(self.sources.live, rows)
 
     def _others(self, known: Floats, rows: Integers) -> Others:
-        return Others.seen_by(self._traits, self.jobs["submit_time"], known, rows)
+        found = known.take(rows, axis=0)
+        return Others.seen_by(self._requests, self.jobs["submit_time"], found, self.tuning)
 
 
 def _fading(others: Others, patience: int) -> Floats:
+    return _weights(others.table.shape[1], patience)
+
+
+@cache
+def _weights(count: int, patience: int) -> Floats:
     """The job `patience` places back counts half as much as the latest."""
-    return patience / (patience + np.arange(others.table.shape[1], dtype=np.float32))
+    return patience / (patience + np.arange(count, dtype=np.float32))

@@ -1,13 +1,14 @@
 """For each job asked about, a row of other jobs whose waits may tell of its own."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from hierrun.features.facts import REQUEST, Facts
 from hierrun.features.queue.cluster import cores_of, ready_times, waits
 from hierrun.features.tuning import WaitTuning
-from hierrun.models.arrays import Floats, Integers, Mask
+from hierrun.models.arrays import Floats, Mask
 from hierrun.models.evidence import log
 
 # The planes of `Others.table`. Amounts and durations are logarithms.
@@ -17,9 +18,14 @@ READY, START, END, WAIT, RUNTIME, CORES, ASKED, QUEUE = range(8)
 def traits(jobs: Facts) -> Floats:
     """A row for each job, and a last row of NaN, which -1 finds."""
     times = ready_times(jobs), jobs["start_time"], jobs["end_time"]
-    amounts = np.maximum(waits(jobs), 1), jobs["runtime_s"], cores_of(jobs), jobs[REQUEST]
-    table = np.column_stack([*times, *map(log, amounts), jobs["queue"]])
+    durations = log(np.array([np.maximum(waits(jobs), 1), jobs["runtime_s"]]))
+    table = np.column_stack([*times, *durations, requests(jobs)])
     return np.vstack([table, np.full(table.shape[1], np.nan)])
+
+
+def requests(jobs: Facts) -> Floats:
+    """The traits that are known at submission: those from `CORES` on."""
+    return np.array([log(cores_of(jobs)), log(jobs[REQUEST]), jobs["queue"]]).T
 
 
 @dataclass(frozen=True)
@@ -27,31 +33,34 @@ class Others:
     """`table` is shaped (jobs, others, traits). Times count from each job's submission."""
 
     table: Floats
+    tuning: WaitTuning
 
     @classmethod
-    def seen_by(cls, own: Floats, now: Floats, known: Floats, rows: Integers) -> "Others":
-        """`own` and `known` are `traits`. What happens from `now` on is hidden here, for all."""
-        found = known.take(rows, axis=0)
+    def seen_by(cls, own: Floats, now: Floats, found: Floats, tuning: WaitTuning) -> "Others":
+        """From the jobs' own `requests`, and the `traits` that were found for them.
+
+        What happens from `now` on is hidden here, for all.
+        """
         found[..., :WAIT] -= now[:, None, None]
-        found[..., CORES:] -= own[:-1, None, CORES:]
+        found[..., CORES:] -= own[:, None]
         table = found.astype(np.float32)
-        for event, outcome in ((START, WAIT), (END, RUNTIME)):
-            unseen = ~(table[..., event] < 0)
-            table[..., event][unseen] = table[..., outcome][unseen] = np.nan
-        return cls(table)
+        events, outcomes = table[..., START : END + 1], table[..., WAIT : RUNTIME + 1]
+        unseen = ~(events < 0)
+        events[unseen] = outcomes[unseen] = np.nan
+        return cls(table, tuning)
 
     def __getitem__(self, trait: int) -> Floats:
         """`CORES`, `ASKED` and `QUEUE` are differences from the job's own."""
         return self.table[..., trait]
 
     def __add__(self, more: "Others") -> "Others":
-        return Others(np.concatenate([self.table, more.table], axis=1))
+        return Others(np.concatenate([self.table, more.table], axis=1), self.tuning)
 
     def latest(self, event: int, most: int) -> "Others":
         count, width, depth = self.table.shape
-        order = np.argsort(-self[event], axis=1, kind="stable")[:, :most]
+        order = (-self[event]).argsort(axis=1, kind="stable")[:, :most]
         places = order + width * np.arange(count)[:, None]
-        return Others(self.table.reshape(-1, depth).take(places, axis=0))
+        return Others(self.table.reshape(-1, depth).take(places, axis=0), self.tuning)
 
     @property
     def present(self) -> Mask:
@@ -61,11 +70,14 @@ class Others:
         """The logarithm of the time since an event."""
         return np.log(np.maximum(-self[event], 1))
 
-    def likeness(self, tuning: WaitTuning) -> Floats:
+    @cached_property
+    def likeness(self) -> Floats:
         """How like the job each other one is, from 0 to 1. What is unknown counts as equal."""
-        penalty = np.float32(tuning.other_queue) * (np.abs(self[QUEUE]) > 0)
-        for trait, (step, slope) in ((CORES, tuning.other_cores), (ASKED, tuning.other_request)):
-            distance = np.fmax(np.abs(self[trait]), 0)
-            penalty += np.float32(step) * (distance > 0) + slope * distance
+        tuning, distances = self.tuning, np.fmax(np.abs(self.table[..., CORES:]), 0)
+        steps, slopes = np.array(
+            [tuning.other_cores, tuning.other_request, (tuning.other_queue, 0)], dtype=np.float32
+        ).T
+        parts = steps * (distances > 0) + slopes * distances
+        penalty = parts[..., 2] + parts[..., 0] + parts[..., 1]
         likeness: Floats = np.exp(-penalty) * self.present
         return likeness

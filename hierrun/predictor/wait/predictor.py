@@ -7,8 +7,8 @@ import numpy as np
 from hierrun.features.facts import Facts
 from hierrun.features.queue.encoder import Sources, WaitEncoder
 from hierrun.models.arrays import Floats, Mask
-from hierrun.models.calibration import HIGH, LOW, Calibration
-from hierrun.models.distribution import Distribution
+from hierrun.models.calibration import Calibration
+from hierrun.models.distribution import HIGH, LOW, Distribution
 from hierrun.models.forecaster import Forecaster
 from hierrun.predictor.runtime.forecast import Forecast
 from hierrun.predictor.wait.total import added
@@ -32,12 +32,14 @@ class Runs:
 
     @classmethod
     def of(cls, forecast: Forecast) -> "Runs":
-        expected = np.maximum(forecast.finish.quantile(0.5), forecast.runtime.quantile(0.5))
+        expected = np.maximum(forecast.finish.median, forecast.runtime.median)
         stopped = forecast.is_doomed | forecast.restarts | (expected > forecast.limit)
         finished = forecast.finish.given_below(forecast.limit)
         return cls(forecast.runtime, finished, np.where(stopped, np.nan, expected))
 
     def take(self, rows: Mask) -> "Runs":
+        if rows.all():
+            return self
         return Runs(self.runtime.take(rows), self.finished.take(rows), self.expected[rows])
 
 
@@ -66,22 +68,29 @@ class WaitSubmodel:
 
     def fields(self, wait: Distribution, runtime: Distribution) -> dict[str, Floats]:
         """The wait and the total, under the names that answers have everywhere."""
-        low, high = _wait_range(wait)
-        typical, total = self.typical(wait).clip(low, high), self.total.apply(added(wait, runtime))
-        earliest = np.floor(total.quantile(LOW))
-        latest = np.fmax(np.ceil(total.quantile(HIGH)), high)
-        # So that the start and the runtime which a user is told add up.
-        totals = np.rint(typical + runtime.quantile(0.5))
-        values = typical, low, high, totals, np.fmin(earliest, totals), np.fmax(latest, totals)
-        return dict(zip((*_WAIT_FIELDS, *_TOTAL_FIELDS), values, strict=True))
+        _, earliest, latest = self.total.apply(added(wait, runtime)).summary
+        return self._fields(wait, runtime.median, earliest, latest)
 
     def results(self, wait: Distribution, runs: Runs) -> dict[str, Floats]:
         """The `fields`, and when the results arrive: a time at which no job is killed."""
-        fields = self.fields(wait, runs.runtime)
+        totals = self.total.apply(added(wait, runs.runtime, runs.finished))
+        _, (earliest, _), (latest, results_by) = totals.summary.reshape(3, 2, len(wait))
+        fields = self._fields(wait, runs.runtime.median, earliest, latest)
         likely = np.rint(fields["predicted_wait_s"] + runs.expected)
-        latest = np.ceil(self.total.apply(added(wait, runs.finished)).quantile(HIGH))
-        latest = np.maximum(np.maximum(latest, fields["wait_high_s"]), likely)
-        return fields | {"results_by_s": likely, "results_by_high_s": latest}
+        results_by = np.maximum(np.maximum(np.ceil(results_by), fields["wait_high_s"]), likely)
+        return fields | {"results_by_s": likely, "results_by_high_s": results_by}
+
+    def _fields(
+        self, wait: Distribution, runtime: Floats, earliest: Floats, latest: Floats
+    ) -> dict[str, Floats]:
+        low, high = _wait_range(wait)
+        typical = self.typical(wait).clip(low, high)
+        # So that the start and the runtime which a user is told add up.
+        total = np.rint(typical + runtime)
+        earliest = np.fmin(np.floor(earliest), total)
+        latest = np.fmax(np.fmax(np.ceil(latest), high), total)
+        values = typical, low, high, total, earliest, latest
+        return dict(zip((*_WAIT_FIELDS, *_TOTAL_FIELDS), values, strict=True))
 
 
 @dataclass(frozen=True)
@@ -95,8 +104,9 @@ class WaitPredictor:
 
 def _wait_range(wait: Distribution) -> tuple[Floats, Floats]:
     """The 90% range. No wait falls below 0, so there the upper end takes half of that risk."""
-    low = _whole_seconds(wait.quantile(LOW))
-    return low, np.ceil(wait.quantile(np.where(low > 0, HIGH, HIGH - LOW / 2)))
+    low, high, lower_high = wait.quantiles(LOW, HIGH, HIGH - LOW / 2)
+    low = _whole_seconds(low)
+    return low, np.ceil(np.where(low > 0, high, lower_high))
 
 
 def _whole_seconds(seconds: Floats) -> Floats:
