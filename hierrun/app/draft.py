@@ -8,6 +8,7 @@ from hierrun.answers.explain import model_parameters
 from hierrun.app.fields import check_range, parsed, written
 from hierrun.app.job_files import Uploaded
 from hierrun.errors import InputError
+from hierrun.features.facts import TOKENS
 from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
 
 
@@ -38,9 +39,9 @@ class Draft:
         sizes = [name for name in model_parameters(config) if config.parameters[name].is_numeric]
         if not files.sources and any(typed.get(name) for name in sizes):
             given = {name: value for name, value in given.items() if name not in sizes}
-        # A script's nodes go with its cores.
+        # A script's nodes and tokens go with its cores.
         if "cpus" in typed and typed["cpus"].strip() != f"{given.get('cpus', 0):.0f}":
-            given.pop("nodes", None)
+            given = {name: given[name] for name in given if name not in ("nodes", TOKENS)}
         return cls(solver, ({"user": user} if user else {}) | given, dict(typed), files)
 
     def text(self, name: str, parameter: Parameter) -> str:
@@ -50,7 +51,7 @@ class Draft:
 
     def job(self, parameters: Mapping[str, Parameter]) -> tuple[dict[str, Any], dict[str, str]]:
         """The job, and what is wrong at which field."""
-        job = {"workdir": self.given["workdir"]} if "workdir" in self.given else {}
+        job = {name: self.given[name] for name in ("workdir", TOKENS) if name in self.given}
         job |= {} if self.solver == GENERIC else {"solver": self.solver}
         faults = {}
         for name, parameter in parameters.items():

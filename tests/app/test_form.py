@@ -137,6 +137,12 @@ def test_a_scripts_nodes_go_with_its_cores(form):
     assert "nodes" not in job_of(visitor.type(cpus="4"))
 
 
+def test_a_scripts_tokens_count_until_its_cores_change(form):
+    visitor = form().upload({"job.sh": "#!/bin/sh\n#SBATCH -n 8 -L abaqus:12\nabaqus job=a\n"})
+    assert job_of(visitor)["licence_tokens"] == 12
+    assert "licence_tokens" not in job_of(visitor.type(cpus="4"))
+
+
 def test_lines_for_a_script_that_cannot_be_edited_are_its_schedulers(visit, monkeypatch):
     def refuse(*_):
         raise InputError("It cannot be edited.")

@@ -11,6 +11,7 @@ from hierrun.bundle.model import SiteModel
 from hierrun.files.export import table_bytes
 from tests.app.visitors import AT, DECKS, LISTING, USER
 from tests.histories import site_history
+from tests.history.helpers import lsf_record
 
 
 def test_the_queue_is_scored_as_the_command_scores_it(visit, hierrun, site_bundle, tmp_path):
@@ -126,6 +127,7 @@ def test_the_columns_open_only_for_a_strange_heading_and_one_can_be_left_out(vis
         "job_id;runtime_s\n1;1,500\n",
         "job_id,runtime_s,Nodes,Elements\n1,60,5000,4000\n",
         "hello",
+        lsf_record(wants="rusage[mem=4000]"),
     ],
 )
 def test_no_message_names_a_flag(visit, table):
