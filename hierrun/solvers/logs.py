@@ -4,11 +4,10 @@ import os
 import re
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from hierrun.files.text import encoding_of
 from hierrun.solvers.chunks import HEAD_BYTES
-from hierrun.solvers.dates import timestamp as timestamp
 from hierrun.solvers.deck import Parameters
 from hierrun.solvers.limits import LOG_END_BYTES
 from hierrun.solvers.numbers import real
@@ -68,6 +67,11 @@ def last(pattern: str, text: str) -> str:
 def last_number(pattern: str, text: str, unit: float = 1) -> float | None:
     value = real(last(pattern, text))
     return value * unit if value and 0 < value < 1e12 else None
+
+
+def last_file(pattern: str, text: str) -> str | None:
+    """The name of the file at the last path that is stated, on whatever system."""
+    return PureWindowsPath(last(pattern, text).strip()).name or None
 
 
 def seconds(text: str) -> float | None:

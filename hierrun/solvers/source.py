@@ -42,13 +42,20 @@ class Source:
         self._listings: dict[Path, dict[str, str]] = {}
         if not is_within(main, confined_to):
             raise InputError(f"{main.name} lies outside the upload. Upload the file itself.")
-        if not self._has(main):
+        if not self.has(main):
             raise InputError(f"{main} is not a file. Give the main file of a deck.")
+
+    def names_in(self, folder: Path) -> list[str]:
+        """What a folder holds, if it may be listed. A study's has too much to make paths of."""
+        try:
+            return sorted(os.listdir(folder)) if is_within(folder, self.confined_to) else []  # noqa: PTH208
+        except OSError:
+            return []
 
     def siblings(self, is_wanted: Callable[[str], bool]) -> list[Path]:
         """Files beside the main one, by name, where solvers look for engine and command files."""
-        names = filter(is_wanted, _names_in(self.main.parent))
-        return sorted(filter(self._has, (self.main.parent / name for name in names)))
+        names = filter(is_wanted, self.names_in(self.main.parent))
+        return list(filter(self.has, (self.main.parent / name for name in names)))
 
     def warn(self, message: str) -> None:
         if message not in self.warnings and len(self.warnings) < limits.MAX_WARNINGS:
@@ -95,7 +102,7 @@ class Source:
         places = [folder / name for folder in folders for name in names]
         if self.confined_to:  # Or else `..` could lead out of the upload and back in.
             places = [plain_path(place) for place in places]
-        if found := next(filter(self._has, places), None) or self._in_any_case(places):
+        if found := next(filter(self.has, places), None) or self._in_any_case(places):
             return found
         shown = f"{beside.name} refers to {readable(written)}"
         if self.confined_to or PureWindowsPath(written).anchor or _SYMBOL.match(names[0]):
@@ -104,14 +111,14 @@ class Source:
             moved = [
                 folder / name for folder in folders for name in bare if folder / name != beside
             ]
-            found = next(filter(self._has, moved), None) or self._in_any_case(moved)
+            found = next(filter(self.has, moved), None) or self._in_any_case(moved)
             if found and found != beside:
                 self.warn(f"{shown}; the file of that name beside the deck was read in its place.")
                 return found
         self.lacks(f"{shown}, which is {'not in the upload' if self.confined_to else 'missing'}")
         return None
 
-    def _has(self, path: Path) -> bool:
+    def has(self, path: Path) -> bool:
         return is_file_within(path, self.confined_to)
 
     def _in_any_case(self, places: list[Path]) -> Path | None:
@@ -119,10 +126,9 @@ class Source:
         for place in dict.fromkeys(places):
             folder = place.parent
             if folder not in self._listings:
-                names = _names_in(folder) if is_within(folder, self.confined_to) else []
-                self._listings[folder] = {name.lower(): name for name in sorted(names)}
+                self._listings[folder] = {name.lower(): name for name in self.names_in(folder)}
             name = self._listings[folder].get(place.name.lower())
-            if name and self._has(folder / name):
+            if name and self.has(folder / name):
                 return folder / name
         return None
 
@@ -211,10 +217,3 @@ def _has_input_left(pieces: Iterator[str | dict[str, str]]) -> bool:
 def _file_name(written: str) -> str:
     """An include's name without its quotes, and joined up if it ran over several lines."""
     return "".join(line.strip(" \t") for line in written.strip(" \t'\"").split("\n"))
-
-
-def _names_in(folder: Path) -> list[str]:
-    try:
-        return os.listdir(folder)  # noqa: PTH208 (a study's folder has too many to make paths of)
-    except OSError:
-        return []

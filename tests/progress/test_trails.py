@@ -197,6 +197,33 @@ def test_a_run_that_has_ended(watch, tmp_path, closing, state, left_s):
     assert (job["state"], job["remaining_s"]) == (state, left_s)
 
 
+_RADIOSS_END = "\n     NORMAL TERMINATION\n     TOTAL NUMBER OF CYCLES  :   40001\n"
+_DYNA_END = "\n N o r m a l    t e r m i n a t i o n\n"
+
+
+@pytest.mark.parametrize(
+    ("kind", "closing", "state"),
+    [
+        (logs.radioss, _RADIOSS_END, "completed"),
+        (logs.radioss, f" ** RUN KILLED: ENERGY ERROR LIMIT REACHED{_RADIOSS_END}", "failed"),
+        (logs.lsdyna_explicit, f" *** termination time reached ***{_DYNA_END}", "completed"),
+        (logs.lsdyna_explicit, f" *** termination due to mass increase ***{_DYNA_END}", "failed"),
+        (logs.ansys_output, " *** FATAL ***\n", "failed"),
+    ],
+)
+def test_a_run_ends_as_a_history_would_have_it(watch, tmp_path, kind, closing, state):
+    with (log := save(tmp_path, kind(40))).open("a") as file:
+        file.write(closing)
+    assert [job["state"] for job in watch(log)] == [state]
+
+
+def test_lsdyna_runs_with_job_ids_share_a_folder(watch, tmp_path):
+    for name, done in (("front", 40), ("side", 80)):
+        files = logs.lsdyna_explicit(done)
+        save(tmp_path, {f"{name}.messag": files.pop("messag")} | files)
+    assert sorted(job["done_share"] for job in watch(tmp_path)) == pytest.approx([0.4, 0.8])
+
+
 def test_a_folder_shows_its_unfinished_runs_and_opens_no_pipe(watch, tmp_path):
     ended = logs.abaqus_explicit(100)["job.sta"] + " THE ANALYSIS HAS COMPLETED SUCCESSFULLY\n"
     log = save(tmp_path, logs.abaqus_explicit(40) | {"old.sta": ended})

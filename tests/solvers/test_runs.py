@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hierrun.history.runs import is_run_tree, join_runs, read_runs
 from hierrun.jobs.frames import conform
-from hierrun.solvers.logs import timestamp
+from hierrun.solvers.dates import timestamp
 from tests.damage import damaged
 
 BDF = "SOL 101\nCEND\nBEGIN BULK\nGRID,1\nGRID,2\nENDDATA\n"

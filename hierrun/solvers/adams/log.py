@@ -3,10 +3,11 @@
 import re
 from pathlib import PureWindowsPath
 
-from hierrun.solvers.logs import Outcome, last, last_number, seconds, timestamp
+from hierrun.solvers.dates import timestamp
+from hierrun.solvers.logs import Outcome, last, last_number, seconds
 
 # The solver goes on after many errors, such as a command that it ignores, but not after these.
-_FAILED = re.compile(
+FAILED = re.compile(
     r"START: FAULT|[Ss]imulation failure|Simulate status ?= ?-\d|[Tt]erminating (?:execution|due)"
     r"|[Ee]rrors? (?:found|detected) (?:during|in) (?:the )?(?:input|verification)"
 )
@@ -18,7 +19,7 @@ def read_logs(logs: dict[str, str]) -> Outcome:
     # A static solution may fail and be tried again, so only the last simulation counts.
     ending = text[max(text.rfind("Begin Simulation"), 0) :]
     never_ran = elapsed is not None and "START: ERROR" in ending and "End Simulation" not in ending
-    failed = never_ran or _FAILED.search(ending)
+    failed = never_ran or FAILED.search(ending)
     commands = re.search(r"command: FILE/COMMAND=(.+)", text, re.I)
     return Outcome(
         state="failed" if failed else None if elapsed is None else "completed",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hierrun.solvers.adams.log import read_logs
+from hierrun.solvers.adams.log import FAILED, read_logs
 from hierrun.solvers.logs import seconds
 from hierrun.solvers.trail import NUMBER, Course, Row, TrailFormat, deck_number
 
@@ -48,5 +48,5 @@ TRAIL = TrailFormat(
     rows=_rows,
     course=_course,
     completed=r"\nFinished -----",
-    failed=r"START: FAULT|Simulation failure",
+    failed=FAILED.pattern,
 )

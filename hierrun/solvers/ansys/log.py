@@ -7,13 +7,13 @@ from hierrun.solvers.ansys.elements import is_thermal, size
 from hierrun.solvers.ansys.solution import ANALYSES, analysis_name, equation_solver
 from hierrun.solvers.dates import timestamp
 from hierrun.solvers.deck import Parameters, joined
-from hierrun.solvers.logs import Outcome, last, last_number, seconds
+from hierrun.solvers.logs import Outcome, last, last_count, last_file, last_number, seconds
 from hierrun.solvers.numbers import integer, positive
 
 BANNER = r"\|[ ]++W[ ]E[ ]L[ ]C[ ]O[ ]M[ ]E[ ]++T[ ]O[ ]++T[ ]H[ ]E[ ]++A[ ]N[ ]S[ ]Y[ ]S"
 CLOSING = r"Elapsed Time \(sec\) *= *([\d.]+)"
 
-_FAILED = re.compile(r"ERROR +MESSAGES ENCOUNTERED= *[1-9]|\*\*\* FATAL \*\*\*|PROBLEM TERMINATED")
+FAILED = re.compile(r"ERROR +MESSAGES ENCOUNTERED= *[1-9]|\*\*\* FATAL \*\*\*|PROBLEM TERMINATED")
 _START = re.compile(r"(\d\d:\d\d:\d\d) +([A-Z]{3} \d\d, \d{4}) +CP=")
 # Below its heading, a row for each type: the type, its count and its element's name.
 _TYPES = re.compile(
@@ -33,7 +33,7 @@ def read_logs(logs: dict[str, str]) -> Outcome:
     ended = "completed" if runtime_s is not None else None
     start = _START.search(text)
     return Outcome(
-        state="failed" if _FAILED.search(text) else ended,
+        state="failed" if FAILED.search(text) else ended,
         runtime_s=runtime_s,
         cpus=last_number(
             r"(?:Total number of cores requested *:|TOTAL OF) +(\d+)(?: CORES| +\()", text
@@ -54,8 +54,8 @@ def _bytes(label: str, text: str) -> float | None:
 
 def _deck_name(text: str) -> str:
     """Workbench starts the solver on a dummy file, which reads ds.dat."""
-    name = PureWindowsPath(last(r"INPUT FILE NAME *= *(.+)", text).strip()).name
-    if name in ("", "dummy.dat") and (read := re.search(r"/INPUT FILE= *(\S+)", text)):
+    name = last_file(r"INPUT FILE NAME *= *(.+)", text)
+    if name in (None, "dummy.dat") and (read := re.search(r"/INPUT FILE= *(\S+)", text)):
         return PureWindowsPath(read[1]).name
     return name or "ds.dat"
 
@@ -75,8 +75,8 @@ def _parameters(text: str) -> Parameters:
         "analysis": joined(
             analysis_name(ANALYSES.get(kind), nlgeom=nlgeom, is_thermal=thermal) for kind in kinds
         ),
-        "steps": positive(integer(last(r"SOLVE FOR LS \d+ OF (\d+)", text))),
-        "modes": positive(integer(last(r"NUMBER OF MODES TO EXTRACT[ .]*+(\d+)", text))),
+        "steps": last_count(r"SOLVE FOR LS \d+ OF (\d+)", text),
+        "modes": last_count(r"NUMBER OF MODES TO EXTRACT[ .]*+(\d+)", text),
         "nlgeom": nlgeom if kinds else None,
         "equation_solver": equation_solver(last(r"EQUATION SOLVER OPTION[ .]*+(\w+)", text)),
     }

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from hierrun.solvers.ansys.log import FAILED
 from hierrun.solvers.chunks import chunks
 from hierrun.solvers.dates import timestamp
 from hierrun.solvers.trail import NUMBER, Course, Row, TrailFormat, once_per_version
@@ -57,5 +58,5 @@ TRAIL = TrailFormat(
     rows=_rows,
     course=_course,
     completed=r"RUN COMPLETED",
-    failed=r"NUMBER OF ERROR +MESSAGES ENCOUNTERED= *[1-9]",
+    failed=FAILED.pattern,
 )

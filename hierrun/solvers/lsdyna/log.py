@@ -3,16 +3,16 @@
 import itertools
 import re
 from datetime import datetime
-from pathlib import PureWindowsPath
 
 from hierrun.solvers.dates import timestamp
 from hierrun.solvers.deck import Parameters
 from hierrun.solvers.limits import LOG_END_BYTES
-from hierrun.solvers.logs import Outcome, last, last_number, seconds
+from hierrun.solvers.logs import Outcome, last, last_file, last_number, seconds
 from hierrun.solvers.numbers import integer, positive, real, steps_in
 
 NORMAL_END = r"N o r m a l +t e r m i n a t i o n"
 ERROR_END = r"E r r o r +t e r m i n a t i o n"
+STOPPED_BY_A_LIMIT = r"\*\*\* termination due to .*(?:mass|energy|time ?step|out-of-range)"
 
 _START = re.compile(r"\n *Date: (\d\d)/(\d\d)/(\d{4}) +Time: ([\d:]{8})")
 # A cycle's number and its step.
@@ -49,7 +49,7 @@ def read_logs(logs: dict[str, str]) -> Outcome:
         memory_bytes=_memory(text, processes) if state else None,
         started=started,
         cycles=last_number(r"Problem cycle += +(\d+)", text),
-        deck_name=_deck_name(text),
+        deck_name=deck_name(text),
         parameters=_size(text) | ({} if is_restart else _solution(text)),
         notes=tuple(notes),
     )
@@ -81,8 +81,8 @@ def _state(text: str) -> str | None:
         return "failed"
     if not re.search(NORMAL_END, text):
         return None
-    cause = last(r"\*\*\* termination due to (.*)", text)
-    if re.search(r"mass|energy|time ?step|out-of-range", cause):
+    cause = last(r"(\*\*\* termination due to .*)", text)
+    if re.match(STOPPED_BY_A_LIMIT, cause):
         return "failed"
     return "cancelled" if re.search(r"switch|sw1", cause) else "completed"
 
@@ -106,10 +106,10 @@ def _memory(text: str, processes: float) -> float | None:
     )
 
 
-def _deck_name(text: str) -> str | None:
+def deck_name(text: str) -> str | None:
     """From the command line if it is there, since the line `Input file` cuts a long path."""
-    path = last(r"Command line options: +[iI]=(.+)", text) or last(r"\n *Input file: (.+)", text)
-    return PureWindowsPath(path.strip()).name or None
+    typed = last_file(r"Command line options:.*?\b[iI]=(.+)", text)
+    return typed or last_file(r"\n *Input file: (.+)", text)
 
 
 def _size(text: str) -> Parameters:

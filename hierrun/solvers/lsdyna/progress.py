@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
-from hierrun.solvers.logs import last, last_number, log_text
+from hierrun.solvers.logs import last_number, log_text
+from hierrun.solvers.lsdyna.log import ERROR_END, NORMAL_END, STOPPED_BY_A_LIMIT, deck_name
 from hierrun.solvers.trail import NUMBER, Course, Row, TrailFormat, deck_number
 
 _ROW = re.compile(
@@ -46,18 +47,16 @@ def _course(log: Path, text: str) -> Course:
     end, echo = last_number(_END, text), log.with_name("d3hsp")
     if end is None and echo.is_file():
         end = last_number(_END, log_text(echo, _CONTROL_CARDS_BYTES))
-    # "Input file:" is cut at 80 characters, and the command line is not.
-    names = (last(r"\n *Command line options:.*?\bi=(.+)", text), last(r"Input file: (.+)", text))
-    decks = (log.parent / PureWindowsPath(name.strip()).name for name in names)
+    decks = [log.parent / (deck_name(text) or "")]
     return Course(end or deck_number(decks, "simulated_time"), is_implicit="BEGIN implicit" in text)
 
 
 TRAIL = TrailFormat(
-    log_name=r"messag|mes0000|d3hsp",
+    log_name=r"(.+?)??\.?(?:messag|mes0000|d3hsp)",
     signature=r"LS-DYNA, A Program|\d dt \d\.\d\dE[-+]\d\d [fw]|\n *BEGIN implicit ",
     rows=_rows,
     course=_course,
-    completed=r"N o r m a l +t e r m i n a t i o n",
-    failed=r"E r r o r +t e r m i n a t i o n",
+    completed=NORMAL_END,
+    failed=f"{ERROR_END}|{STOPPED_BY_A_LIMIT}",
     restart=r"LS-DYNA, A Program",
 )

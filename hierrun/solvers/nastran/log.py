@@ -2,10 +2,9 @@
 
 import re
 from datetime import datetime
-from pathlib import PureWindowsPath
 
 from hierrun.solvers.dates import start_and_span, timestamp
-from hierrun.solvers.logs import Outcome, last, last_number, seconds
+from hierrun.solvers.logs import Outcome, last_file, last_number, seconds
 from hierrun.solvers.nastran.logged_model import echoed_control, logged_parameters
 
 # The time of day, the elapsed time, four numbers, then the subDMAP, its line and the module.
@@ -40,7 +39,7 @@ def read_logs(logs: dict[str, str]) -> Outcome:
         memory_bytes=_memory(summary),
         disk_bytes=_disk(summary),
         started=_first_module_time(summary, modules[0][0] if modules else "") or launched,
-        deck_name=PureWindowsPath(last(r"\nJID='(.*)'", log)).name or None,
+        deck_name=last_file(r"\nJID='(.*)'", log),
         parameters=logged_parameters(control, printed, log, [place for *_, place in modules]),
         notes=(_RESTART,) if control.restarts else (),
     )

@@ -1,11 +1,10 @@
 """A case folder: where its files are, and what its dictionaries say of the run."""
 
-import os
 import re
 from pathlib import Path
 
 from hierrun.errors import InputError
-from hierrun.solvers.confinement import is_file_within, is_within, plain_path
+from hierrun.solvers.confinement import plain_path
 from hierrun.solvers.deck import Parameters
 from hierrun.solvers.numbers import integer, positive, real, steps_in
 from hierrun.solvers.openfoam.dictionary import Dictionary, read_dictionary
@@ -28,26 +27,16 @@ class Case:
                 f"{source.main} has no OpenFOAM run controls. "
                 f"Give the case's folder, or its {CONTROL_FILE}."
             )
-        self.names = self.names_in(self.folder)
+        self.names = source.names_in(self.folder)
         # A decomposed case has a folder for each subdomain, or else collated ones: processors8.
         self.processors = self._named(r"processor\d+")
         self.collated = self._named(r"processors\d+(?:_\d+-\d+)?")
-
-    def names_in(self, folder: Path) -> list[str]:
-        try:
-            is_open = is_within(folder, self.source.confined_to)
-            return sorted(os.listdir(folder)) if is_open else []  # noqa: PTH208
-        except OSError:
-            return []
-
-    def has(self, path: Path) -> bool:
-        return is_file_within(path, self.source.confined_to)
 
     def find(self, *names: str) -> Path | None:
         """The first of these files. In an upload, they may lie beside the controlDict."""
         places = [self.folder / name for name in names]
         places += [self.source.main.with_name(place.name) for place in places]
-        return next(filter(self.has, places), None)
+        return next(filter(self.source.has, places), None)
 
     def dictionary(self, *names: str) -> Dictionary:
         """The first of these files, as read. One that is absent or unreadable has no entries."""
@@ -60,7 +49,8 @@ class Case:
 
     def times_in(self, folder: Path) -> dict[float, str]:
         """The names of the time folders, by their times."""
-        return {time: name for name in self.names_in(folder) if (time := real(name)) is not None}
+        names = self.source.names_in(folder)
+        return {time: name for name in names if (time := real(name)) is not None}
 
     def start_time(self) -> float | None:
         """Where the next run starts. A case that has reached its end is taken as run afresh."""

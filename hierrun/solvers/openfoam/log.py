@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from hierrun.solvers.dates import timestamp
 from hierrun.solvers.deck import Parameters
-from hierrun.solvers.logs import Outcome, last, last_number, seconds, timestamp
+from hierrun.solvers.logs import Outcome, last, last_count, last_number, seconds
 from hierrun.solvers.numbers import integer, positive, real, total
 from hierrun.solvers.openfoam.case import turbulence_kind
 
@@ -17,7 +18,7 @@ MESH_LOG_NAME = r"(?=.*(?:mesh|snappy|decompos))(?:log[._-].*|.+[._-](?:log|out)
 _SOLVER = re.compile(r"\w+(?<!To)Foam|foam(?:Multi)?Run")
 # These take steps or solve equations, but only to prepare a run or to look at its results.
 _NO_RUN = re.compile(r"^\S*(?:[pP]otentialFoam|Mesh|[pP]ostProcess)| -(?:postProcess|dry-run)")
-_FAILED = re.compile(r"FOAM FATAL|Foam::error::printStack|Foam::sig\w+::sigHandler|\[stack trace\]")
+FAILED = re.compile(r"FOAM FATAL|Foam::error::printStack|Foam::sig\w+::sigHandler|\[stack trace\]")
 _STOPPED_EARLY = re.compile(r"solution converged in |Stopping calculation|USER REQUESTED ABORT")
 _NUMBER = r"(-?\d[\d.]*+(?:e[-+]?\d+)?)"
 _TIME = re.compile(rf"\n(?:Time|Iteration) ?[=:] {_NUMBER}")
@@ -94,7 +95,7 @@ def read_logs(logs: dict[str, str]) -> Outcome | None:
     if not (runs := solves(logs[""])):
         return None
     run = runs[-1]
-    state = "completed" if run.has_ended else "failed" if _FAILED.search(run.text) else None
+    state = "completed" if run.has_ended else "failed" if FAILED.search(run.text) else None
     notes = [f"Its log holds {len(runs)} runs, and only the last is read."] if runs[1:] else []
     if run.start_time:
         notes.append(f"It starts at time {run.start_time:g}, and only the steps from there count.")
@@ -132,7 +133,7 @@ def logged_parameters(run: Printout) -> Parameters:
         "simulated_time": span if transient else None,
         "transient": transient,
         "turbulence": turbulence_kind(last(r"\nSelecting turbulence model type (\w+)", text)),
-        "subdomains": positive(integer(last(r"\nnProcs *: *(\d+)", text))),
+        "subdomains": last_count(r"\nnProcs *: *(\d+)", text),
     }
 
 
@@ -150,8 +151,7 @@ def logged_mesh(texts: Iterable[str]) -> LoggedMesh:
             shares = re.findall(r"\n +Number of cells = (\d+)", part.text)
             cells = total(map(integer, shares)) or cells
         else:
-            stated = last(r"\n +(?:nCells|cells): *(\d+)", part.text)
-            cells = positive(integer(stated)) or cells
+            cells = last_count(r"\n +(?:nCells|cells): *(\d+)", part.text) or cells
     return LoggedMesh(cells, background, refined)
 
 

@@ -7,7 +7,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from hierrun.solvers.logs import last, log_text
+from hierrun.solvers.logs import last, last_count, log_text
 from hierrun.solvers.numbers import integer, positive, total
 from hierrun.solvers.openfoam.case import Case
 from hierrun.solvers.openfoam.dictionary import UNKNOWN
@@ -47,7 +47,7 @@ def cells_to_solve(case: Case, start: float | None, *, has_run: bool) -> int | N
 def _logged(case: Case) -> LoggedMesh:
     texts = []
     for name in case.names:
-        if re.fullmatch(MESH_LOG_NAME, name, re.I) and case.has(case.folder / name):
+        if re.fullmatch(MESH_LOG_NAME, name, re.I) and case.source.has(case.folder / name):
             with suppress(OSError):
                 texts.append(log_text(case.folder / name))
     return logged_mesh(texts)
@@ -93,7 +93,8 @@ def _cells_in(case: Case, folder: Path, start: float | None) -> int | None:
     earlier = [name for time, name in times if start is not None and time <= start]
     for place in (folder / name for name in (*earlier, "constant")):
         whole = _cells_of_mesh(case, place / "polyMesh")
-        regions = (_cells_of_mesh(case, place / name / "polyMesh") for name in case.names_in(place))
+        names = case.source.names_in(place)
+        regions = (_cells_of_mesh(case, place / name / "polyMesh") for name in names)
         # splitMeshRegions leaves the whole mesh beside its regions.
         if cells := max(whole or 0, sum(filter(None, regions))):
             return cells
@@ -102,7 +103,7 @@ def _cells_in(case: Case, folder: Path, start: float | None) -> int | None:
 
 def _cells_of_mesh(case: Case, folder: Path) -> int | None:
     owner = _header(case, folder / "owner")
-    if cells := positive(integer(last(r"nCells: *(\d+)", owner))):
+    if cells := last_count(r"nCells: *(\d+)", owner):
         return cells
     # Other meshers write no note. A face has an owner, and an inner face a neighbour too.
     lists = (owner, _header(case, folder / "neighbour") if owner else "")
@@ -115,7 +116,7 @@ def _cells_of_mesh(case: Case, folder: Path) -> int | None:
 
 def _header(case: Case, path: Path) -> str:
     for place, opener in ((path, open), (path.with_suffix(".gz"), gzip.open)):
-        if case.has(place):
+        if case.source.has(place):
             try:
                 with opener(place, "rb") as file:
                     return file.read(_HEADER_BYTES).decode("latin-1")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hierrun.solvers.logs import seconds
 from hierrun.solvers.openfoam.case import CONTROL_FILE, Case
+from hierrun.solvers.openfoam.log import FAILED
 from hierrun.solvers.source import Source
 from hierrun.solvers.trail import NUMBER, Course, Row, TrailFormat, once_per_version
 
@@ -46,6 +47,6 @@ TRAIL = TrailFormat(
     rows=_rows,
     course=_course,
     completed=r"\nEnd *\n",
-    failed=r"FOAM FATAL|Foam::sig\w+::sigHandler",
+    failed=FAILED.pattern,
     restart=_SOLVER_STARTS,
 )

@@ -8,7 +8,7 @@ from hierrun.solvers.logs import Outcome, last, last_number, seconds
 from hierrun.solvers.numbers import real, steps_in, total
 
 # The engine prints NORMAL TERMINATION after any controlled stop, so its messages have to tell.
-_FAILED = re.compile(
+FAILED = re.compile(
     r"ERROR TERMINATION|ABNORMAL TERMINATION|\n *[1-9]\d* ERROR\(S\)|\n *\*\*+ *ERROR\b"
     r"|RUN KILLED|RUN STOPPED.*(?:ERROR|LIMIT|TIME STEP)"
 )
@@ -43,7 +43,7 @@ def read_logs(logs: dict[str, str]) -> Outcome | None:
 
 
 def _state(texts: list[str], engines: list[str]) -> str | None:
-    if any(map(_FAILED.search, texts)):
+    if any(map(FAILED.search, texts)):
         return "failed"
     ending = engines[-1] if engines else ""
     if "USER BREAK" in ending and not _PLANNED_STOP.search(ending):

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from hierrun.solvers.logs import last, last_number, log_text
+from hierrun.solvers.radioss.log import FAILED
 from hierrun.solvers.trail import NUMBER, Course, Row, TrailFormat, deck_number, written
 
 _LOG_NAME = r"(.+)_\d{4}\.out"
@@ -47,6 +48,6 @@ TRAIL = TrailFormat(
     rows=_rows,
     course=_course,
     completed=r"\n *NORMAL TERMINATION *\n(?:.*\n){0,3}? *TOTAL NUMBER OF CYCLES",
-    failed=r"ERROR TERMINATION|ABNORMAL TERMINATION|USER BREAK",
+    failed=f"{FAILED.pattern}|USER BREAK",
     restart=r"\n *ROOT: .* RESTART: ",
 )
