@@ -29,20 +29,13 @@ class Rewrite:
 
 
 def rewrite_script(
-    data: bytes,
-    name: str,
-    walltime_s: float | None,
-    memory_bytes: float | None,
-    scheduler: str | None = None,
+    data: bytes, name: str, walltime_s: float | None, memory_bytes: float | None
 ) -> Rewrite:
-    """The script with this time limit and this total memory, rounded up. None changes nothing.
-
-    `scheduler` is the one to address if the script has no directives.
-    """
+    """The script with this time limit and this total memory, rounded up. None changes nothing."""
     options = ReadOptions(solvers={})  # The request alone is read.
     source = Source(name, as_utf8(data), options)
     before = text_of(source)
-    if not (scheduler := addressed(before) or scheduler):
+    if not (scheduler := addressed(before)):
         raise source.refusal(
             "it has no directives, so its scheduler is not known. Add one, such as "
             "#SBATCH --ntasks=1 or #PBS -l select=1."

@@ -129,11 +129,9 @@ def test_all_of_a_nodes_memory_is_kept():
     assert "--mem=0" in rewrite.notes[0]
 
 
-def test_a_script_without_directives_needs_its_scheduler_named():
+def test_a_script_without_directives_is_refused():
     with pytest.raises(InputError, match=r"a\.sh: it has no directives"):
         rewrite_script(b"#!/bin/sh\ndate\n", "a.sh", 60, None)
-    rewrite = rewrite_script(b"#!/bin/sh\ndate\n", "a.sh", 60, None, "lsf")
-    assert rewrite.data == b"#!/bin/sh\n#BSUB -W 00:01\ndate\n"
 
 
 @pytest.mark.parametrize(

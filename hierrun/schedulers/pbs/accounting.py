@@ -4,11 +4,10 @@ import re
 
 import pandas as pd
 
-from hierrun.jobs.licences import licence_reader
+from hierrun.jobs.licences import LicenceReader, licence_reader
 from hierrun.jobs.reading.fields import Job, damage
 from hierrun.jobs.reading.records import RUN_TOGETHER, collect, unix_time
 from hierrun.jobs.reading.source import Source
-from hierrun.schedulers.pbs.licences import licences
 from hierrun.schedulers.pbs.resources import final_state, request_and_use
 
 _RECORD = re.compile(r"^\d\d/\d\d/\d{4} \d\d:\d\d:\d\d(?:\.\d+)?;([A-Za-z]);([^;\n]*);", re.M)
@@ -48,9 +47,7 @@ def read(source: Source) -> pd.DataFrame:
         if "[]" in job_id:
             source.leave_out("array parents")
             return None
-        attributes = _attributes(line[record.end() :])
-        job = _job(job_id, attributes, job_id in deleted)
-        job["licence"] = licences(attributes, among)
+        job = _job(job_id, _attributes(line[record.end() :]), job_id in deleted, among)
         if kind == "E":
             return job
         if not (job["start_time"] and job["runtime_s"]):
@@ -68,8 +65,8 @@ def _attributes(text: str) -> dict[str, str]:
     return {key[:-1]: inside or bare for key, _, inside, bare in _ATTRIBUTE.findall(text)}
 
 
-def _job(job_id: str, attributes: dict[str, str], deleted: bool) -> Job:
-    job = request_and_use(attributes)
+def _job(job_id: str, attributes: dict[str, str], deleted: bool, among: LicenceReader) -> Job:
+    job = request_and_use(attributes, among)
     job |= {column: unix_time(attributes.get(key, "0"), key) for column, key in _TIMES.items()}
     if not ("end" in attributes or "runtime_s" in job):
         raise ValueError("the record is cut short")

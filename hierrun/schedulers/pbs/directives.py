@@ -12,7 +12,6 @@ from hierrun.schedulers.arrays import parse_array
 from hierrun.schedulers.directives import change_resource, letter_options, named, resource_list
 from hierrun.schedulers.editing import Directives
 from hierrun.schedulers.pbs import resources
-from hierrun.schedulers.pbs.licences import requested_licences
 from hierrun.schedulers.request_lines import amount, clock
 from hierrun.schedulers.scheduler import Options, ScriptDialect
 
@@ -27,8 +26,8 @@ def _request(options: Options, source: Source) -> Job:
         attributes = ",".join(value for name, value in options if name == "W")
         throttle = re.search(r"max_run_subjobs=(\d+)", attributes)
         job["array"] = parse_array(indices, throttle[1] if throttle else "")
-    job |= resources.request(asked)
-    return job | {"licence": requested_licences(asked, licence_reader(source.options.solvers))}
+    job["licence"] = resources.requested_licences(asked, licence_reader(source.options.solvers))
+    return job | resources.request(asked)
 
 
 def _set_time(script: Directives, limit_s: int) -> None:

@@ -9,14 +9,14 @@ import pandas as pd
 
 from hierrun.files.source import FAULT
 from hierrun.files.tables.times import read_times
-from hierrun.jobs.licences import licence_reader
+from hierrun.jobs.licences import LicenceReader, licence_reader
 from hierrun.jobs.reading.fields import Job, damage
 from hierrun.jobs.reading.records import collect, note_single_user
 from hierrun.jobs.reading.source import Source
 from hierrun.jobs.table import WAITING_STATES
 from hierrun.schedulers.pbs import lenient_json
-from hierrun.schedulers.pbs.licences import licences, wait_reason
 from hierrun.schedulers.pbs.resources import final_state, request_and_use, seconds
+from hierrun.schedulers.pbs.waiting import wait_reason
 
 _JOB = re.compile(r"^Job Id: *(\S+)", re.M | re.I)
 _ATTRIBUTE = re.compile(r" +([A-Za-z_][\w.-]*) =(?: (.*)|$)")
@@ -111,11 +111,7 @@ def _read(source: Source, records: Iterator[tuple[int, dict[str, str]]]) -> pd.D
         if attributes.get("job_state") == "M" and not source.options.keep_bad_rows:
             source.leave_out("jobs moved to another server")
             return None
-        attributes = {key: value.strip() for key, value in attributes.items()}
-        job = _job(attributes) | {"licence": licences(attributes, among)}
-        if job["state"] in WAITING_STATES:
-            job["wait_reason"] = wait_reason(attributes, among)
-        return job
+        return _job({key: value.strip() for key, value in attributes.items()}, among)
 
     jobs = collect(records, parse)
     note_single_user(jobs, source, "export as an operator, or set query_other_jobs")
@@ -126,10 +122,10 @@ def _read(source: Source, records: Iterator[tuple[int, dict[str, str]]]) -> pd.D
     return jobs.assign(**times)
 
 
-def _job(attributes: dict[str, str]) -> Job:
+def _job(attributes: dict[str, str], among: LicenceReader) -> Job:
     if not attributes["id"]:
         raise ValueError("the record has no Job Id")
-    job = request_and_use(attributes)
+    job = request_and_use(attributes, among)
     if soft := attributes.get("Resource_List.soft_walltime"):
         job["stated_soft_walltime_s"] = seconds(soft)
     for keys in _TIMES.values():  # As text, until all the jobs' times are read together.
@@ -142,6 +138,8 @@ def _job(attributes: dict[str, str]) -> Job:
     project = attributes.get("project", "").removeprefix("_pbs_project_default")
     is_over = code in _ENDED
     state = final_state(attributes, job, deleted=never_started) if is_over else _STATES.get(code)
+    if state in WAITING_STATES:
+        job["wait_reason"] = wait_reason(attributes, among)
     return job | {
         "job_id": attributes["id"],
         "user": attributes.get("Job_Owner", "").partition("@")[0] or attributes.get("euser"),

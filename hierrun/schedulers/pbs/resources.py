@@ -2,13 +2,16 @@
 
 import functools
 import re
+from collections import Counter
 from collections.abc import Mapping
 
 from hierrun.files.values import BYTES_IN
+from hierrun.jobs.licences import LicenceReader
 from hierrun.jobs.reading.fields import Job, count, damage, reached
 
 _DURATION = re.compile(r"(?:(?:(\d{1,12}):)?(\d{1,12}):)?(\d{1,12}(?:\.\d*)?)")
 _SIZE = re.compile(r"(\d{1,20}(?:\.\d*)?)([kmgtp]?)([bw]?)", re.IGNORECASE)
+_COUNT = re.compile(r"\d{1,9}")
 _WORD_BYTES = 8
 # The job-wide memory resources, the most telling first. Those with a `p` are for each process.
 MEMORY_RESOURCES = ("mem", "pmem", "vmem", "pvmem")
@@ -75,11 +78,28 @@ def memory_resource(resources: Mapping[str, str]) -> str | None:
     return next((name for name in names if name in resources), None)
 
 
-def request_and_use(attributes: Mapping[str, str]) -> Job:
+def requested_licences(resources: Mapping[str, str], among: LicenceReader) -> str | None:
+    """A job's `licence`, from its resources. Those of the whole job outrank its chunks' sums."""
+    asked = {**_summed_over_chunks(resources.get("select", "")), **resources}
+    for key in ("gres", "software"):  # Under Moab, `gres=abaqus+5` or `software=abaqus:5`.
+        if key in asked:
+            asked |= dict(re.findall(r"\b(\w+)[+:](\d+)\b", asked[key]))
+    return among(asked)
+
+
+@functools.lru_cache(maxsize=4096)
+def _summed_over_chunks(select: str) -> dict[str, str]:
+    totals: Counter[str] = Counter()
+    for copies, asked in map(parse_chunk, filter(None, select.split("+"))):
+        totals.update({name: copies * int(n) for name, n in asked.items() if _COUNT.fullmatch(n)})
+    return {name: str(total) for name, total in totals.items()}
+
+
+def request_and_use(attributes: Mapping[str, str], among: LicenceReader) -> Job:
     """What a job asked for and used, which accounting records and `qstat` spell alike."""
     prefix = "Resource_List."
     resources = {k[len(prefix) :]: v for k, v in attributes.items() if k.startswith(prefix)}
-    job = request(resources)
+    job = request(resources) | {"licence": requested_licences(resources, among)}
     if hosts := attributes.get("exec_host"):
         # Chunks may share a host. `nodes` stays what was asked for, as that is all a script says.
         job["nodes"] = job.get("nodes") or len({at.partition("/")[0] for at in hosts.split("+")})
