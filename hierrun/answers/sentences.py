@@ -114,7 +114,7 @@ def _classes(answer: "Answer") -> str:
 
     It is empty if the likeliest has no upper end: "over 2 min" says little of a job of hours.
     """
-    names, chances = list(answer.probabilities), list(answer.probabilities.values())
+    names, chances = zip(*answer.probabilities.items(), strict=True)
     ranked = sorted(range(len(chances)), key=lambda k: -chances[k])
     if ranked[0] == len(names) - 1:
         return ""

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +14,7 @@ from hierrun.features.facts import REQUEST, SCHEDULER_LABELS, SCHEDULER_NUMBERS,
 from hierrun.features.past import Past
 from hierrun.jobs.config import GENERIC, Parameter, SolverConfig
 from hierrun.jobs.solvers import Solvers
-from hierrun.models.arrays import Floats, Mask
+from hierrun.models.arrays import Floats, Mask, is_among
 from hierrun.predictor.runtime.predictor import RuntimePredictor
 
 # A sentence, and the jobs that it applies to.
@@ -26,13 +28,17 @@ _STALE_DAYS = 7
 
 def _solver_rows(jobs: Facts, solvers: Solvers) -> Iterator[tuple[SolverConfig, Mask]]:
     """Each config that some of the jobs fall under. `generic` gets those that no other takes."""
-    others = np.ones(len(jobs), dtype=bool)
-    for name, config in solvers.items():
-        if name != GENERIC and (rows := jobs["solver"] == label_code(name)).any():
-            others &= ~rows
-            yield config, rows
-    if others.any():
+    names = tuple(name for name in solvers if name != GENERIC)
+    matches = _codes(names) == jobs["solver"]
+    for name, rows in compress(zip(names, matches, strict=True), matches.any(axis=1).tolist()):
+        yield solvers[name], rows
+    if (others := ~matches.any(axis=0)).any():
         yield solvers[GENERIC], others
+
+
+@cache
+def _codes(names: tuple[str, ...]) -> Floats:
+    return np.array([*map(label_code, names)])[:, None]
 
 
 def inadmissible(jobs: Facts, solvers: Solvers) -> Iterator[Remark]:
@@ -41,20 +47,16 @@ def inadmissible(jobs: Facts, solvers: Solvers) -> Iterator[Remark]:
             parameter = config.parameters[name]
             low, high = parameter.bounds
             if parameter.is_numeric:
-                wrong = (jobs[name] < low) | (jobs[name] > high) | np.isinf(jobs[name])
-                yield f"{name} must be {parameter.range_text}.", rows & wrong
+                values = jobs[name]
+                if (wrong := rows & ((values < low) | (values > high) | np.isinf(values))).any():
+                    yield f"{name} must be {parameter.range_text}.", wrong
 
 
 def sentences(remarks: list[Remark], count: int) -> NDArray[np.object_]:
     """The tuple of sentences that applies to each job."""
-    found = np.empty(count, dtype=object)
-    found.fill(())
-    for sentence, rows in remarks:
-        if rows.any():
-            added = np.empty(1, dtype=object)
-            added.fill((sentence,))
-            found[rows] += added
-    return found
+    texts = [sentence for sentence, _ in remarks]
+    applies = np.array([rows for _, rows in remarks]).reshape(len(remarks), count)
+    return np.fromiter((tuple(compress(texts, job)) for job in applies.T.tolist()), object, count)
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Experience:
     any_finished: bool
     # By queue, with 0 for all of them.
     longest_requests: Mapping[float, float]
+    # The parameters that tell a deck's size, for any solver.
+    sizes: frozenset[str]
 
     @classmethod
     def of(cls, history: Facts, solvers: Solvers) -> "Experience":
@@ -81,14 +85,19 @@ class Experience:
         np.fmax.at(requests, positions, history[REQUEST])
         longest = dict(zip(queues.tolist(), requests.tolist(), strict=True))
         longest[0] = np.fmax.reduce(requests, initial=np.nan)
-        return cls(seen, bool(endings.finished(history).any()), longest)
+        sizes = frozenset(name for config in solvers.values() for name in config.sizes)
+        return cls(seen, bool(endings.finished(history).any()), longest, sizes)
 
     def novelties(self, jobs: Facts, solvers: Solvers) -> Iterator[Remark]:
-        """Where a job is unlike anything in the history."""
+        """Where a job is unlike anything in the history, or too little is known to compare it."""
         for config, rows in _solver_rows(jobs, solvers):
             for name, seen in self.seen.get(config.name, {}).items():
                 if name in jobs.columns:
-                    yield _novelty(config.parameters[name], seen, jobs[name], rows)
+                    yield from _novelty(config.parameters[name], seen, jobs[name], rows)
+            yield from self._blanks(jobs, config, rows)
+        if not self.any_finished:
+            everyone = np.ones(len(jobs), dtype=bool)
+            yield "No past job ever completed, so these times are guesses.", everyone
 
     def unheard_of(self, jobs: Facts, advised: Floats) -> Remark:
         """The jobs that are advised a longer walltime than was ever asked of their queue."""
@@ -97,28 +106,19 @@ class Experience:
         sentence = "No past job asked this queue for as long as is advised, so it may be refused."
         return sentence, (advised > longest) & ~(advised <= jobs[REQUEST])
 
-    def blanks(self, jobs: Facts, solvers: Solvers) -> Iterator[Remark]:
+    def unused_decks(self, jobs: Facts, bases: NDArray[np.object_]) -> Remark:
+        """The jobs that give their deck's size, and whose answer does not rest on it."""
+        sentence = "Too few past jobs state such a size, so this deck's plays no part."
+        return sentence, jobs.has_any(self.sizes) & (bases != "deck")
+
+    def _blanks(self, jobs: Facts, config: SolverConfig, rows: Mask) -> Iterator[Remark]:
         """Where a job's solver is new, or nothing is known of its model."""
-        for config, rows in _solver_rows(jobs, solvers):
+        if config.name == GENERIC or config.name not in self.seen:
             is_new = rows & jobs.known("solver") if config.name == GENERIC else rows
-            if config.name == GENERIC or config.name not in self.seen:
-                yield "No past job ran this solver, so the pooled model answers.", is_new
-            own = [name for name in self.seen.get(config.name, ()) if name not in SCHEDULER_NUMBERS]
-            if own:
-                blank = ~np.any([jobs.known(name) for name in own], axis=0)
-                yield "Nothing is known of the model; a deck would narrow the range.", rows & blank
-        if not self.any_finished:
-            yield (
-                "No past job ever completed, so these times are guesses.",
-                np.ones(len(jobs), bool),
-            )
-
-
-def unused_decks(jobs: Facts, bases: NDArray[np.object_], solvers: Solvers) -> Remark:
-    """The jobs that give their deck's size, and whose answer does not rest on it."""
-    sizes = [name for config in solvers.values() for name in config.sizes]
-    sentence = "Too few past jobs state such a size, so this deck's plays no part."
-    return sentence, jobs.has_any(sizes) & (bases != "deck")
+            yield "No past job ran this solver, so the pooled model answers.", is_new
+        if own := self.seen.get(config.name, {}).keys() - SCHEDULER_NUMBERS:
+            blank = rows & ~jobs.has_any(own)
+            yield "Nothing is known of the model; a deck would narrow the range.", blank
 
 
 def doubts(jobs: Facts, about: About, runtime: RuntimePredictor, past: Past) -> Iterator[Remark]:
@@ -145,11 +145,11 @@ def doubts(jobs: Facts, about: About, runtime: RuntimePredictor, past: Past) -> 
         yield "The latest job that the model knows is over a week older; add fresh history.", stale
 
 
-def _novelty(parameter: Parameter, seen: Floats, values: Floats, rows: Mask) -> Remark:
+def _novelty(parameter: Parameter, seen: Floats, values: Floats, rows: Mask) -> Iterator[Remark]:
     if parameter.type == "category":
-        unlike = ~np.isnan(values) & ~np.isin(values, seen)
-        return f"No past job had this {parameter.label.lower()}.", rows & unlike
-    low, high = (f"{end:,.0f}" if end >= 1000 else f"{end:.4g}" for end in seen)
-    span = low if low == high else f"{low} to {high}"
-    sentence = f"{parameter.label}: unlike any past job, where it was {span}."
-    return sentence, rows & ((values < seen[0]) | (values > seen[1]))
+        unlike = ~np.isnan(values) & ~is_among(values, seen)
+        yield f"No past job had this {parameter.label.lower()}.", rows & unlike
+    elif (unlike := rows & ((values < seen[0]) | (values > seen[1]))).any():
+        low, high = (f"{end:,.0f}" if end >= 1000 else f"{end:.4g}" for end in seen)
+        span = low if low == high else f"{low} to {high}"
+        yield f"{parameter.label}: unlike any past job, where it was {span}.", unlike

@@ -9,7 +9,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -26,6 +26,7 @@ from hierrun.features.past import Past
 from hierrun.jobs.config import Parameter
 from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.jobs.table import LIVE_STATES
+from hierrun.models.arrays import or_else
 from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE
 from hierrun.predictor.runtime.forecast import ADVICE_FIELDS, RISK_FIELDS, Forecast, gathered
 from hierrun.predictor.soft import SOFT_WALLTIME
@@ -140,13 +141,15 @@ class SiteModel:
             raise InputError(f"The risk must be from {RISK_RANGE[0]} to {RISK_RANGE[1]}: {risk}.")
         now = at.timestamp() if at else time.time()
         # The time so far is the listing's own figure, or else the time since the start.
-        elapsed = np.where(jobs.known("elapsed_s"), jobs["elapsed_s"], now - jobs["start_time"])
+        elapsed = or_else(jobs["elapsed_s"], now - jobs["start_time"])
         jobs = jobs.having(
             elapsed_s=np.where(jobs.in_state("running") & (elapsed >= 0), elapsed, np.nan),
-            submit_time=np.nan_to_num(jobs["submit_time"], nan=now),
-            user=np.nan_to_num(jobs["user"], nan=label_code(user) if user else np.nan),
+            submit_time=or_else(jobs["submit_time"], now),
+            user=or_else(jobs["user"], label_code(user) if user else np.nan),
         )
-        faults = caveats.sentences(list(caveats.inadmissible(jobs, self.solvers)), len(jobs))
+        if not (refusals := list(caveats.inadmissible(jobs, self.solvers))):
+            return self._answer_valid(jobs, now, risk) | {"error": np.full(len(jobs), None)}
+        faults = caveats.sentences(refusals, len(jobs))
         valid = ~faults.astype(bool)
         answers = self._answer_valid(jobs.take(valid), now, risk)
         answers = {name: _spread(values, valid) for name, values in answers.items()}
@@ -158,18 +161,14 @@ class SiteModel:
         answers: Answers = gathered(forecasts, len(jobs))
         soft = self.contents.soft
         answers[SOFT_WALLTIME] = soft.walltimes(answers, jobs[REQUEST], jobs["elapsed_s"])
-        for name in _DESCRIBED:
-            answers[name] = np.full(len(jobs), None)
+        answers.update(zip(_DESCRIBED, np.full((len(_DESCRIBED), len(jobs)), None), strict=True))
         for forecast in forecasts:
             _describe(forecast, answers)
         about, experience = self.contents.about, self.experience
-        unlike = [
-            *experience.novelties(jobs, self.solvers),
-            *experience.blanks(jobs, self.solvers),
-        ]
+        unlike = list(experience.novelties(jobs, self.solvers))
         remarks = obstacles(jobs)
         remarks += [*caveats.doubts(jobs, about, self.contents.runtime, self.past), *unlike]
-        remarks.append(caveats.unused_decks(jobs, answers["basis"], self.solvers))
+        remarks.append(experience.unused_decks(jobs, answers["basis"]))
         remarks.append(experience.unheard_of(jobs, answers["recommended_walltime_s"]))
         if about.sample:
             outside = np.any([~jobs.known("solver"), *(rows for _, rows in unlike)], axis=0)
@@ -181,8 +180,8 @@ class SiteModel:
             answers, remarks = answers | times, remarks + doubts
         else:
             remarks.append((f"Runtime only: {about.why_no_waits}.", np.ones(len(jobs), dtype=bool)))
-        if about.format_version > 1:
-            finished = jobs.known("state") & ~jobs.in_state(*LIVE_STATES)
+        finished = jobs.known("state") & ~jobs.in_state(*LIVE_STATES)
+        if about.format_version > 1 and finished.any():
             for name in answers.keys() & {*RISK_FIELDS, *WAIT_FIELDS, "limit_outlook"}:
                 answers[name][finished] = None
         answers["sample"] = np.full(len(jobs), about.sample, dtype=object)
@@ -191,14 +190,21 @@ class SiteModel:
 
 def _describe(forecast: Forecast, answers: Answers) -> None:
     edges, rows = forecast.edges, forecast.rows
-    names = np.array(display.class_names(edges), dtype=object)
+    names, listed = _in_words(tuple(edges))
     answers["class_name"][rows] = names[answers["predicted_class"][rows].astype(int)]
-    answers["edges_s"][rows] = ",".join(f"{edge:.15g}" for edge in edges)
+    answers["edges_s"][rows] = listed
     answers["model"][rows] = forecast.scope
     answers["basis"][rows] = forecast.basis()
     answers["limit_outlook"][rows] = forecast.limit_outlook()
     chances = forecast.finish.class_probabilities(edges).clip(min=0).tolist()
     answers["p_finish_class"][rows] = np.fromiter(map(tuple, chances), dtype=object)
+
+
+@lru_cache
+def _in_words(edges: tuple[float, ...]) -> tuple[NDArray[np.object_], str]:
+    """The names of the classes, and their edges as one text."""
+    names = np.array(display.class_names(edges), dtype=object)
+    return names, ",".join(f"{edge:.15g}" for edge in edges)
 
 
 def _spread(values: NDArray[Any], rows: NDArray[np.bool_]) -> NDArray[Any]:

@@ -1,7 +1,8 @@
 """Answer together the requests that arrive while the model is busy.
 
 Nearly all of one prediction's time is spent per call, not per job, so a burst of submissions takes
-little longer than one. No request ever waits for company.
+little longer than one. No request ever waits for company. The model runs on the event loop itself:
+it holds the interpreter's lock anyway, and a change of thread would only add to each answer.
 """
 
 import asyncio
@@ -24,28 +25,26 @@ class Batcher:
 
     def __init__(self) -> None:
         self._groups: dict[tuple[int, float], list[_Waiting]] = {}
-        self._worker: asyncio.Task[None] | None = None
 
     async def answer(self, model: SiteModel, job: Fields, risk: float) -> Fields:
-        reply: asyncio.Future[Fields] = asyncio.get_running_loop().create_future()
-        self._groups.setdefault((id(model), risk), []).append(_Waiting(model, job, risk, reply))
-        if self._worker is None or self._worker.done():
-            self._worker = asyncio.create_task(self._work())
+        loop, key = asyncio.get_running_loop(), (id(model), risk)
+        if key not in self._groups:
+            self._groups[key] = []
+            # That is after every other request which has been read by now.
+            loop.call_soon(lambda: _answer_together(self._groups.pop(key)))
+        reply: asyncio.Future[Fields] = loop.create_future()
+        self._groups[key].append(_Waiting(model, job, risk, reply))
         return await reply
 
-    async def _work(self) -> None:
-        while self._groups:
-            await _answer_together(self._groups.pop(next(iter(self._groups))))
 
-
-async def _answer_together(group: list[_Waiting]) -> None:
+def _answer_together(group: list[_Waiting]) -> None:
     first, jobs = group[0], [each.job for each in group]
     try:
-        results = await asyncio.to_thread(answers, first.model, jobs, first.risk)
+        results = answers(first.model, jobs, first.risk)
     except Exception as error:  # It must fail only the request that caused it.
         if len(group) > 1:
             for each in group:
-                await _answer_together([each])
+                _answer_together([each])
         elif not first.reply.done():
             first.reply.set_exception(error)
         return

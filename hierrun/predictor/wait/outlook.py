@@ -12,7 +12,7 @@ from hierrun.features.past import Past
 from hierrun.features.queue.cluster import ready_times
 from hierrun.features.queue.encoder import QUEUED_SINCE, Sources
 from hierrun.jobs.table import WAITING_STATES
-from hierrun.models.arrays import Floats, Integers, Mask
+from hierrun.models.arrays import Floats, Integers, Mask, is_among
 from hierrun.predictor.runtime.forecast import Forecast
 from hierrun.predictor.wait import FRESH_LISTING_S
 from hierrun.predictor.wait.listing import Listing
@@ -44,6 +44,8 @@ _OBSTACLES = {
 
 def obstacles(jobs: Facts) -> list[Remark]:
     """The waiting jobs that need something other than their turn, as the scheduler says."""
+    if "wait_reason" not in jobs.columns:
+        return []
     waiting = jobs.in_state(*WAITING_STATES)
     return [
         (sentence, waiting & (jobs["wait_reason"] == label_code(reason)))
@@ -66,7 +68,9 @@ class Outlook:
 
         A running job has no wait, and gets none. Nor does one with an obstacle.
         """
-        stuck = np.any([rows for _, rows in obstacles(jobs)], axis=0)
+        stuck = np.zeros(len(jobs), dtype=bool)
+        for _, blocked in obstacles(jobs):
+            stuck |= blocked
         waiting, pending = jobs.in_state(*WAITING_STATES), ~jobs.in_state("running") & ~stuck
         since = np.where(jobs.in_state("queued"), ready_times(jobs), np.nan)
         asked = np.where(waiting, now, jobs["submit_time"])
@@ -105,7 +109,7 @@ class Outlook:
     def _remarks(self, jobs: Facts) -> Iterator[Remark]:
         yield "The job is held; its wait counts from its release.", jobs.in_state("held")
         if len(self._queues):
-            new = jobs.known("queue") & ~np.isin(jobs["queue"], self._queues)
+            new = jobs.known("queue") & ~is_among(jobs["queue"], self._queues)
             yield "No past job was in this queue, so its wait is a guess from the others.", new
         if self.listing is None:
             yield _MISSING, np.ones(len(jobs), dtype=bool)
@@ -132,7 +136,7 @@ def _ask(submodel: WaitSubmodel, sources: Sources, jobs: Facts, runs: Runs) -> C
 
 
 def _blank(count: int) -> Columns:
-    return {name: np.full(count, np.nan) for name in FIELDS}
+    return dict(zip(FIELDS, np.full((len(FIELDS), count), np.nan), strict=True))
 
 
 def _fill(columns: Columns, rows: Mask | Integers, values: Columns) -> None:
