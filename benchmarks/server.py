@@ -1,10 +1,12 @@
 """The server under load, with a bundle swapped midway: `python -m benchmarks.server`.
 
-Everything stays on loopback. The models are trained on the sample, or on --history.
+Everything stays on loopback. The jobs are the latest of the sample, or of --history. A model is
+trained on them, unless --model gives one.
 """
 
 import json
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -30,6 +32,8 @@ from hierrun.jobs.table import COLUMNS, OUTCOMES
 
 _MOST_RATIO = 10
 _JOBS_ASKED, _RUN = 500, 50
+# The class edges in an answer tell which of the two models gave it.
+_NEW_EDGES = (2, 10, 120)
 
 
 @dataclass(frozen=True)
@@ -76,8 +80,9 @@ def _one_client(port: int, bodies: Sequence[bytes]) -> tuple[list[_Call], list[_
 
 
 @contextmanager
-def _server(bundle: Path) -> Iterator[int]:
+def _server(bundle: Path, queue: Path | None) -> Iterator[int]:
     command = [sys.executable, "-m", "hierrun", "serve", "--model", str(bundle), "--port", "0"]
+    command += ["--queue", str(queue)] if queue else []
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr
         try:
@@ -103,17 +108,27 @@ def _row(name: str, calls: Sequence[_Call]) -> list[str]:
 
 @click.command(cls=options.ManyHistories)
 @options.history
+@click.option("--model", "model_path", type=options.EXISTING_PATH, help="A bundle of those jobs.")
+@options.queue
 @click.option("--clients", default=16, show_default=True)
 @click.option("--seconds", default=60.0, show_default=True)
-def main(history: tuple[Path, ...], clients: int, seconds: float) -> None:
+def main(
+    history: tuple[Path, ...],
+    model_path: Path | None,
+    queue: Path | None,
+    clients: int,
+    seconds: float,
+) -> None:
     jobs = hierrun.read_history(*history or [samples.HISTORY])
     bodies = _bodies(jobs)
-    # The class edges in an answer tell which of the two models gave it.
-    old, new = (hierrun.train(jobs, edges_s=edges) for edges in ((1, 5, 60), (2, 10, 120)))
+    new = hierrun.train(jobs.tail(_JOBS_ASKED), edges_s=_NEW_EDGES)
     with tempfile.TemporaryDirectory() as folder:
         bundle = Path(folder, "live.hierrun")
-        old.save(bundle)
-        with _server(bundle) as port, ThreadPoolExecutor(clients) as pool:
+        if model_path:
+            shutil.copy(model_path, bundle)
+        else:
+            hierrun.train(jobs).save(bundle)
+        with _server(bundle, queue) as port, ThreadPoolExecutor(clients) as pool:
             health, single = _one_client(port, bodies)
             running = [pool.submit(_client, port, bodies[n:], seconds) for n in range(clients)]
             time.sleep(seconds / 2)
@@ -123,10 +138,13 @@ def main(history: tuple[Path, ...], clients: int, seconds: float) -> None:
     rows.append(_row(f"predict, {clients} clients", loaded))
     medians = [statistics.median(call.seconds for call in calls) for calls in (single, health)]
     ratio = medians[0] / medians[1]
-    swapped = sum(bool(call.answer and call.answer["edges_s"] == "2,10,120") for call in loaded)
+    edges = ",".join(map(str, _NEW_EDGES))
+    swapped = sum(bool(call.answer and call.answer["edges_s"] == edges) for call in loaded)
+    waits = sum(bool(c.answer and c.answer.get("predicted_wait_s") is not None) for c in single)
     show(
         Table(["", "Requests", "Lost", "Median, ms", "99th percentile, ms"], rows),
         f"One prediction takes {ratio:.1f} times as long as a health check.",
+        f"Of the one client's answers, {waits:,} had a wait.",
         f"The new bundle gave {swapped:,} of the answers under load.",
     )
     if (
