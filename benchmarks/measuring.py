@@ -1,12 +1,16 @@
 """What the benchmarks share: running a command, and reading what it cost."""
 
 import os
+import re
 import resource
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 HIERRUN = (sys.executable, "-m", "hierrun")
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -61,3 +65,16 @@ def run(*command: object) -> Cost:
     if cost.status:
         raise SystemExit(f"{cost.errors}Exit status {cost.status}: {' '.join(map(str, command))}")
     return cost
+
+
+@contextmanager
+def serving(bundle: Path) -> Iterator[int]:
+    """Run `hierrun serve` on loopback, and yield its port."""
+    command = [*HIERRUN, "serve", "--model", str(bundle), "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr
+        try:
+            found = (re.match(r"Listening on \S+:(\d+)", line) for line in process.stderr)
+            yield int(next(filter(None, found))[1])
+        finally:
+            process.terminate()

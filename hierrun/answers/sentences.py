@@ -148,8 +148,8 @@ def _spread(answer: "Answer") -> str:
     if not answer.knows_need:
         return ""
     span = f"Nine in ten jobs like this need {display.duration_range(low, high)}."
-    is_told = answer.has_ended or answer.limit_outlook == "killed" or not _classes(answer)
-    return span if is_told else f"Expect about {_expected(answer)}. {span}"
+    expected = f"about {_expected(answer)}"
+    return span if expected in answer.headline() else f"Expect {expected}. {span}"
 
 
 def _risk(answer: "Answer") -> str:

@@ -94,21 +94,23 @@ def open_model(files: "ModelFiles") -> "SiteModel":
         return LiveModel(files, workers).model
 
 
-def show_answer(answer: "Answer", clock: "Clock", *, stderr: bool = False) -> None:
-    from rich.text import Text
-
+def answer_text(answer: "Answer", clock: "Clock", *, is_styled: bool) -> str:
+    """The answer's lines. Styled, the headline is bold and the notes are yellow."""
     from hierrun.answers import sentences
 
-    lines = (
-        (answer.headline(), "bold"),
-        (f"{sentences.details(answer)} {sentences.schedule(answer, clock)}".strip(), ""),
-        (sentences.basis(answer), ""),
-        (" ".join(answer.notes), "yellow"),
-    )
-    for text, style in lines:
-        if text:
-            shown = Text(display.printable(text), style=style)  # It may come from a server.
-            output.console(stderr=stderr).print(shown, soft_wrap=True)
+    lines = [
+        display.printable(line)  # It may come from a server.
+        for line in (
+            answer.headline(),
+            f"{sentences.details(answer)} {sentences.schedule(answer, clock)}".strip(),
+            sentences.basis(answer),
+            " ".join(answer.notes),
+        )
+    ]
+    if is_styled:
+        lines[0] = click.style(lines[0], bold=True)
+        lines[-1] = lines[-1] and click.style(lines[-1], fg="yellow")
+    return "\n".join(filter(None, lines))
 
 
 def _clock(time_text: str | None, timezone: str | None) -> "Clock":

@@ -1,5 +1,7 @@
 """The `hierrun` command, and the one place where errors become messages and exit statuses."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -20,6 +22,7 @@ _COMMANDS = (
     *("workflow", "traffic"),
 )
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _LazyGroup(click.Group):
@@ -40,6 +43,8 @@ def cli() -> None:
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
+    if args is None:
+        _collect_less_garbage()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Cron and old login shells often have an ASCII locale.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -62,6 +67,12 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
     except MemoryError:
         _stop("Error: out of memory. Use a shorter history, or a larger machine.", 1)
     sys.exit(status if isinstance(status, int) else 0)
+
+
+def _collect_less_garbage() -> None:
+    """Imports make many objects and no garbage. Searching them is a fifth of a short command."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def _stop(message: str, status: int) -> NoReturn:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -30,11 +31,19 @@ def console(*, stderr: bool = False) -> "Console":
 
 
 def show(*parts: "RenderableType | Table") -> None:
-    terminal = console()
     for part in parts:
-        if isinstance(part, Table):
-            part = table(part.headings, part.rows, left=part.text_columns)
-        terminal.print(part, soft_wrap=isinstance(part, str))
+        if isinstance(part, str):
+            click.echo(part)
+        elif isinstance(part, Table):
+            console().print(table(part.headings, part.rows, left=part.text_columns))
+        else:
+            console().print(part)
+
+
+def takes_styles(descriptor: int) -> bool:
+    """Whether this stream is a terminal, and its user has not turned colours off."""
+    is_off = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return os.isatty(descriptor) and not is_off
 
 
 def warn(message: str) -> None:

@@ -11,7 +11,8 @@ import click
 
 from hierrun import display
 from hierrun.cli import options, output
-from hierrun.cli.asking import Asking, asking_options, open_model, settings_option, show_answer
+from hierrun.cli.asking import Asking, answer_text, asking_options, open_model, settings_option
+from hierrun.cli.remote import served_answer, server_options
 from hierrun.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from hierrun.describe import JobFiles
     from hierrun.jobs.solvers import Solvers
     from hierrun.schedulers.rewrite import Rewrite
+    from hierrun.submission.remote import Server
 
 
 @click.command("predict", cls=options.ManyHistories)
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
 )
 @options.risk
 @options.as_json
+@server_options
 @asking_options
 def command(
     files: tuple[Path, ...],
@@ -46,6 +49,7 @@ def command(
     write_script: Path | None,
     risk: float,
     as_json: bool,
+    server: "Server | None",
     asking: Asking,
 ) -> None:
     """Estimate one job from its deck or case folder, its script, --set values, or any mix."""
@@ -56,21 +60,27 @@ def command(
     job_files = JobFiles.among(files)
     if write_script and not (job_files.script and job_files.script.is_file()):
         raise InputError("--write-script edits your own job script. Give its file, too.")
-    model, user, clock = open_model(asking.files), asking.user, asking.clock
+    user, clock = asking.user, asking.clock
     values = settings | ({"solver": solver} if solver else {})
-    job = _described(values, job_files, model.solvers)
+    if server:
+        solvers = asking.files.options.solvers
+    else:
+        model = open_model(asking.files)
+        solvers = model.solvers
+    job = _described(values, job_files, solvers)
     if write_script:
         options.refuse_to_overwrite(write_script, _other_inputs(job_files, job, asking))
-    answer = Answer.of(model.answer(model.facts_of([job]), user=user, at=clock.at, risk=risk))
-    answer = _of_one_task(answer.about(job, clock.at), job_files.script, model.solvers)
+    if server:
+        answer = served_answer(server, {"user": user, **job}, risk, typed=values)
+    else:
+        answer = Answer.of(model.answer(model.facts_of([job]), user=user, at=clock.at, risk=risk))
+    answer = _of_one_task(answer.about(job, clock.at), job_files.script, solvers)
     choices = None
     if compare:
         from hierrun.answers.choices import choices_notes, choices_table, compare_choices
 
         choices = compare_choices(model, job, user=user, at=clock.at, risk=risk)
-    edit = None
-    if job_files.script:
-        edit = _edit(job_files.script, answer, job, model.solvers, write_script)
+    edit = job_files.script and _edit(job_files.script, answer, job, solvers, write_script)
     if as_json:
         more = {} if choices is None else {"choices": choices.to_dict("records")}
         about = {"solver": job.get("solver") or None, "summary": answer.headline()}
@@ -78,7 +88,7 @@ def command(
         return
     if "submit_time" in job and job.get("state") not in WAITING_STATES:
         clock = replace(clock, at=job["submit_time"])
-    show_answer(answer, clock)
+    output.show(answer_text(answer, clock, is_styled=output.takes_styles(1)))
     if choices is not None:
         output.show("", choices_table(choices, clock), *choices_notes(choices))
     if edit and edit.diff:

@@ -125,7 +125,9 @@ def command(
         server = None
     open_model = partial(_open_model, model_path, queue) if model_path else None
     sources = Sources(server, token_file, open_model, risk)
-    found = estimate(submission, deck, sources, partial(_show_answer, in_colour=os.isatty(2)))
+    found = estimate(
+        submission, deck, sources, partial(_show_answer, is_styled=output.takes_styles(2))
+    )
     _show(found)
     added = _with_walltime(submission, found) if fill_walltime else found.options
     return submission.send(added, lambda job_id: _record(records, job_id, found))
@@ -194,13 +196,12 @@ def _open_model(path: Path, queue: Path | None) -> "SiteModel":
         return model
 
 
-def _show_answer(answer: "Answer", *, in_colour: bool) -> None:
+def _show_answer(answer: "Answer", *, is_styled: bool) -> None:
     from hierrun.answers.clock import Clock
     from hierrun.cli import asking
 
-    if in_colour:  # This runs in the child, whose text reaches the terminal through its parent.
-        os.environ["FORCE_COLOR"] = "1"
-    asking.show_answer(answer, Clock(), stderr=True)
+    # This runs in the child, whose text reaches the terminal through its parent.
+    print(asking.answer_text(answer, Clock(), is_styled=is_styled), file=sys.stderr)
 
 
 def _show(found: Estimate) -> None:

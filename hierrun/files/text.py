@@ -12,6 +12,8 @@ _WITHOUT_GAPS = bytes.maketrans(b"\x81\x8d\x8f\x90\x9d", b"\x82\x8c\x8e\x91\x9c"
 
 def encoding_of(data: bytes) -> str:
     """The codec of text that was saved as UTF-8, UTF-16 or cp1252. Give it whole characters."""
+    if data.isascii() and b"\0" not in data:
+        return "utf_8"
     from charset_normalizer import from_bytes
 
     # Offered every file, UTF-16 without its mark would claim some that are cp1252.

@@ -66,7 +66,7 @@ class Parameter(_Section):
 def _compiling(patterns: tuple[str, ...]) -> tuple[str, ...]:
     for pattern in patterns:
         try:
-            re.compile(pattern)
+            re.compile(pattern, re.IGNORECASE)  # As it is searched, so that it compiles once.
         except (re.error, OverflowError, RecursionError) as error:
             raise ValueError(f"{pattern!r} is no regular expression: {error}") from error
     return patterns
@@ -94,7 +94,9 @@ class Recognise(_Section):
     @field_validator("cores")
     @classmethod
     def _have_a_group(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
-        if bare := [pattern for pattern in patterns if not re.compile(pattern).groups]:
+        if bare := [
+            pattern for pattern in patterns if not re.compile(pattern, re.IGNORECASE).groups
+        ]:
             raise ValueError(f"{bare[0]!r} needs brackets around the number of cores")
         return patterns
 

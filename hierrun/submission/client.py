@@ -6,16 +6,26 @@ This file becomes part of the PBS hook, so it keeps to the standard library of P
 import json
 import socket
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 _MAX_REPLY_BYTES = 2**20
+_MAX_REASON_CHARACTERS = 2000
 _MAX_SECONDS = 1e10
 
 
 class NoEstimate(Exception):
     """The server is down, slow or wrong."""
+
+
+class Refused(NoEstimate):
+    """The question is at fault, for this `reason`, and perhaps in one `field`."""
+
+    def __init__(self, server: str, reason: str, field: str = "") -> None:
+        super().__init__(f"{server}: {reason}")
+        self.reason, self.field = reason, field
 
 
 def ask(
@@ -28,11 +38,21 @@ def ask(
     """The fields of the server's answer."""
     url = server.rstrip("/") + "/v1/predict" + (f"?risk={risk}" if risk else "")
     try:
-        token = Path(token_file).read_text(encoding="utf-8-sig").strip() if token_file else ""
+        token = _token(server, token_file) if token_file else ""
         reply = _post(url, json.dumps(job).encode(), token, time.monotonic() + timeout_s)
-        return _answer(reply)
+        return _answer(server, reply)
     except (OSError, ValueError, RecursionError) as error:
         raise NoEstimate(f"{server}: {error}") from error
+
+
+def _token(server: str, path: "str | Path") -> str:
+    try:
+        words = Path(path).read_text(encoding="utf-8-sig", errors="replace").split()
+    except OSError as error:
+        raise Refused(server, f"Cannot read the token in {path}: {error.strerror}.") from error
+    if len(words) > 1:
+        raise Refused(server, f"{path} must hold the server's token, and nothing else.")
+    return "".join(words)
 
 
 def _post(url: str, body: bytes, token: str, deadline: float) -> bytes:
@@ -76,12 +96,18 @@ def _left(deadline: float) -> float:
     return seconds
 
 
-def _answer(reply: bytes) -> "dict[str, Any]":
+def _answer(server: str, reply: bytes) -> "dict[str, Any]":
     head, _, body = reply.partition(b"\r\n\r\n")
     status = head.partition(b"\r\n")[0].partition(b" ")[2].decode("latin-1")
+    if status.startswith("4"):
+        with suppress(ValueError, LookupError, TypeError):  # As when a proxy answers.
+            fault = json.loads(body)["detail"][0]
+            raise Refused(server, str(fault["msg"])[:_MAX_REASON_CHARACTERS], str(fault["loc"][-1]))
     if not status.startswith("200"):
         raise ValueError(f"it answered {status[:50]!r}: {body[:200].decode('latin-1')!r}")
     fields = json.loads(body)
+    if isinstance(fields, dict) and fields.get("error"):
+        raise Refused(server, str(fields["error"])[:_MAX_REASON_CHARACTERS])
     if not isinstance(fields, dict) or not _is_estimate(fields):
         raise ValueError("its answer is no estimate")
     return fields

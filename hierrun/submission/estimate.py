@@ -110,16 +110,11 @@ def _described(submission: Submission, deck: Path | None) -> "Description":
 
 
 def _ask_server(job: Fields, sources: Sources) -> "tuple[Answer, Fields] | None":
-    from hierrun.answers.answer import Answer
-    from hierrun.submission.client import ask
+    from hierrun.submission.remote import Server
 
     if not sources.server:
         return None
-    reply = ask(sources.server, job, limits.SERVER_TIMEOUT_S, sources.token_file, sources.risk)
-    try:
-        return Answer.from_json(reply), reply
-    except ValueError:
-        raise InputError("the answer is incomplete.") from None
+    return Server(sources.server, sources.token_file).answer(job, sources.risk)
 
 
 def _ask_model(job: Fields, sources: Sources) -> "tuple[Answer, Fields] | None":
