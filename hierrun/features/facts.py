@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -17,7 +18,7 @@ import numpy as np
 from hierrun.jobs.config import Parameter
 from hierrun.jobs.quantities import QUANTITIES, RESOURCES
 from hierrun.jobs.table import LIVE_STATES, STATES, epoch_seconds
-from hierrun.models.arrays import Floats, Integers, Mask
+from hierrun.models.arrays import Floats, Integers, Mask, or_else
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +29,7 @@ SCHEDULER_NUMBERS = (REQUEST, MEMORY, "cpus", "nodes")
 SCHEDULER_LABELS = ("user", "group", "account", "queue", "application", "solver", "name", "workdir")
 _TIMES = ("submit_time", "eligible_time", "start_time", "end_time")
 _MEASURED = tuple(quantity.outcome for quantity in QUANTITIES.values())
+_AMOUNTS = (*SCHEDULER_NUMBERS, *(each.outcome for each in RESOURCES))
 _STATE_CODES = {state: float(code) for code, state in enumerate(STATES)}
 
 
@@ -55,8 +57,9 @@ class Facts:
         cls, jobs: Sequence[Mapping[str, Any]], parameters: Mapping[str, Parameter]
     ) -> Self:
         """The same from a few rows of typed values, without the cost of a table."""
-        conversions = _conversions(parameters) | {n: (n, datetime.timestamp) for n in _TIMES}
         given = {name for job in jobs for name in job}
+        conversions = _conversions({n: each for n, each in parameters.items() if n in given})
+        conversions |= {name: (name, datetime.timestamp) for name in _TIMES}
         columns = {
             name: np.array(
                 [np.nan if j.get(source) in (None, "") else code_of(j[source]) for j in jobs]
@@ -76,10 +79,11 @@ class Facts:
         return self.count
 
     def __getitem__(self, name: str) -> Floats:
-        return self.columns[name] if name in self.columns else np.full(self.count, np.nan)
+        column = self.columns.get(name)
+        return self._unknown if column is None else column
 
     def known(self, name: str) -> Mask:
-        return ~np.isnan(self[name])
+        return ~np.isnan(self.columns[name]) if name in self.columns else np.zeros(self.count, bool)
 
     def has_any(self, names: Iterable[str]) -> Mask:
         """Which jobs have a value in any of these columns."""
@@ -89,8 +93,10 @@ class Facts:
         return found
 
     def in_state(self, *states: str) -> Mask:
-        matches: Mask = (self["state"][:, None] == [_STATE_CODES[s] for s in states]).any(axis=1)
-        return matches
+        found = np.zeros(self.count, dtype=bool)
+        for state in states if "state" in self.columns else ():
+            found |= self.columns["state"] == _STATE_CODES[state]
+        return found
 
     def take(self, rows: Integers | Mask | slice) -> Self:
         count = len(np.empty(self.count, dtype=bool)[rows])
@@ -103,30 +109,40 @@ class Facts:
         dropped = set(names)
         return type(self)(self.count, {n: v for n, v in self.columns.items() if n not in dropped})
 
+    @cached_property
+    def _unknown(self) -> Floats:
+        """Stands for every absent column, so it cannot be written to."""
+        column = np.full(self.count, np.nan)
+        column.flags.writeable = False
+        return column
+
     def _completed(self) -> Self:
         """Derive the times that a history leaves out, and drop values that cannot be true."""
+        columns = dict(self.columns)
+        if not columns.keys().isdisjoint((*_TIMES, "runtime_s")):
+            columns |= self._times()
+        for name in columns.keys() & _AMOUNTS:
+            columns[name] = np.where((self[name] > 0) & (self[name] < np.inf), self[name], np.nan)
+        known = {name: values for name, values in columns.items() if not np.isnan(values).all()}
+        return type(self)(self.count, known)
+
+    def _times(self) -> dict[str, Floats]:
         live = self.in_state(*LIVE_STATES)
         runtime = np.where(live | ~(self["runtime_s"] >= 0), np.nan, self["runtime_s"])
         wait = np.nan_to_num(self["wait_s"]).clip(min=0)
-        start = _first_known(self["start_time"], self["end_time"] - runtime)
-        submit = _first_known(self["submit_time"], start - wait)
+        start = or_else(self["start_time"], self["end_time"] - runtime)
+        submit = or_else(self["submit_time"], start - wait)
         has_run = ~np.isnan(runtime) | self.in_state("running")
-        start = np.where(has_run, np.fmax(_first_known(start, submit + wait), submit), np.nan)
+        start = np.where(has_run, np.fmax(or_else(start, submit + wait), submit), np.nan)
         # A job's runtime is not known before it has passed, whatever a skewed clock wrote.
         end = np.where(live, np.nan, np.fmax(self["end_time"], start + runtime))
-        amounts = {
-            name: np.where((self[name] > 0) & (self[name] < np.inf), self[name], np.nan)
-            for name in (*SCHEDULER_NUMBERS, *(each.outcome for each in RESOURCES))
+        return {
+            "submit_time": submit,
+            "start_time": start,
+            "end_time": end,
+            "runtime_s": runtime,
+            "elapsed_s": np.where(self.in_state("running"), self["runtime_s"], np.nan),
         }
-        whole = self.having(
-            submit_time=submit,
-            start_time=start,
-            end_time=end,
-            runtime_s=runtime,
-            elapsed_s=np.where(self.in_state("running"), self["runtime_s"], np.nan),
-            **amounts,
-        )
-        return whole.without(name for name in whole.columns if not whole.known(name).any())
 
 
 def label_code(label: object) -> float:
@@ -154,7 +170,3 @@ def _conversions(
         "stem": ("name", lambda name: label_code(stem(name))),
         "state": ("state", lambda state: _STATE_CODES.get(state, np.nan)),
     }
-
-
-def _first_known(first: Floats, second: Floats) -> Floats:
-    return np.where(np.isnan(first), second, first)

@@ -56,9 +56,11 @@ class Habits:
         limits, ends = past.values(REQUEST, rows), past.values("end_time", rows)
         share = past.values("runtime_s", rows) / limits
         stopped = (past.values("killed", rows) > 0) | ((share >= _AT_LIMIT) & (share <= 1))
+        if np.count_nonzero(stopped) < _LEAST_RUNS:
+            return np.full(len(jobs), np.nan)
         # The latest so many jobs may make a chain, though older ones do not.
-        count, latest = stopped.cumsum(axis=1), stopped.argmax(axis=1)[:, None]
+        count, latest = stopped.cumsum(axis=1), (np.arange(len(jobs)), stopped.argmax(axis=1))
         mostly = (count >= _LEAST_RUNS) & (count > _CHAIN_SHARE * np.arange(1, _CHAIN_JOBS + 1))
-        limit, end = (np.take_along_axis(each, latest, axis=1) for each in (limits, ends))
+        limit, end = limits[latest][:, None], ends[latest][:, None]
         is_chain = (stopped & mostly & (end - ends >= _CHAIN_SPAN * limit)).any(axis=1)
         return np.where(is_chain, limit[:, 0], np.nan)

@@ -1,17 +1,17 @@
 """Correct a model's confidence by how it did on rows that it had not seen."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from hierrun.models.arrays import Floats
-from hierrun.models.distribution import Distribution
+from hierrun.models.distribution import INTERVAL, Distribution
 from hierrun.models.evidence import log
-from hierrun.models.logistic import expit, logit
+from hierrun.models.logistic import logit
 
 # The interval that is calibrated, and shown.
-LOW, HIGH = 0.05, 0.95
+LOW, HIGH = INTERVAL
 
 _SHARPNESSES = np.geomspace(0.3, 1.2, 19)
 # Bounds on a tail's raw level, so that one odd spell cannot collapse or blow up the interval.
@@ -38,8 +38,8 @@ class Calibration:
 
     def apply(self, predicted: Distribution) -> Distribution:
         warp = (0, self.low, *_UNTOUCHED, self.high, 1), (0, LOW, *_UNTOUCHED, HIGH, 1)
-        cumulative = expit(self.sharpness * logit(predicted.cumulative))
-        return replace(predicted, cumulative=cumulative, warp=warp)
+        below, above = (p**self.sharpness for p in (predicted.cumulative, 1 - predicted.cumulative))
+        return Distribution(predicted.knots, below / (below + above), warp)
 
 
 def _tail(rising_levels: Floats) -> float:

@@ -12,8 +12,8 @@ from hierrun.models.logistic import expit
 
 _Warp = tuple[Sequence[float], Sequence[float]]
 
-# The interval that is calibrated, and shown.
-LOW, HIGH = 0.05, 0.95
+# The levels between which the likely values lie.
+INTERVAL = 0.05, 0.95
 
 _UNWARPED: _Warp = ((0.0, 1.0), (0.0, 1.0))
 # How far the distribution reaches past its outer knots, as a logarithm.
@@ -52,6 +52,12 @@ class Distribution:
         levels = np.concatenate([[0], LEVELS[1:-1], [1]])
         return cls(logs, np.tile(levels, (len(logs), 1)))
 
+    @classmethod
+    def joined(cls, parts: Sequence["Distribution"]) -> "Distribution":
+        """The rows of several that have the same warp."""
+        knots = np.concatenate([part.knots for part in parts])
+        return cls(knots, np.concatenate([part.cumulative for part in parts]), parts[0].warp)
+
     def __len__(self) -> int:
         return len(self.knots)
 
@@ -69,7 +75,7 @@ class Distribution:
     @cached_property
     def summary(self) -> Floats:
         """The medians, and the lower and the upper ends of the interval."""
-        return self.quantiles(0.5, LOW, HIGH)
+        return self.quantiles(0.5, *INTERVAL)
 
     @property
     def median(self) -> Floats:
@@ -89,7 +95,8 @@ class Distribution:
         return chance
 
     def class_probabilities(self, edges: Sequence[float]) -> Floats:
-        below = self._below_classes(edges)
+        below = np.zeros((len(edges) + 2, len(self)))
+        below[1:-1], below[-1] = self.at_most(np.array(edges)[:, None]), 1
         return (below[1:] - below[:-1]).T
 
     def scaled(self, log_factors: Floats) -> "Distribution":
@@ -153,15 +160,16 @@ class Distribution:
         plain = self.unwarped()
         return plain._with_points(logs, _interpolated(logs.T, plain.knots, plain.cumulative).T)
 
-    def with_classes(self, edges: Sequence[float], probabilities: Floats) -> "Distribution":
-        """Give each class its probability, and keep the shape within it. Edges must be knots."""
+    def with_classes(self, edges: Sequence[float], own: Floats, wanted: Floats) -> "Distribution":
+        """Move the classes from their `own` probabilities to the `wanted`. Edges must be knots.
+
+        The shape within each class is kept.
+        """
         classes = log(np.array(edges)).searchsorted(self.knots[:, 1:-1])
-        below = self._below_classes(edges).T
-        by_class = below[:, 1:], below[:, 1:] - below[:, :-1], probabilities.cumsum(axis=1)
-        at_knots = np.array([*by_class, probabilities])[:, np.arange(len(self))[:, None], classes]
-        own_top, own, top, chance = at_knots
+        by_class = np.array([own, own.cumsum(axis=1), wanted, wanted.cumsum(axis=1)])
+        own, own_top, wanted, top = by_class[:, np.arange(len(self))[:, None], classes]
         share_left = ((own_top - self.cumulative[:, 1:-1]) / np.maximum(own, _TINY)).clip(0, 1)
-        return Distribution.through(self.knots[:, 1:-1], (top - share_left * chance).clip(0, 1))
+        return Distribution.through(self.knots[:, 1:-1], (top - share_left * wanted).clip(0, 1))
 
     def _warped(self, raw: Floats) -> Floats:
         return raw if self.warp is _UNWARPED else np.interp(raw, *self.warp)
@@ -172,12 +180,6 @@ class Distribution:
     def _with_points(self, logs: Floats, levels: Floats) -> "Distribution":
         knots, cumulative = _beside(self.knots, logs), _beside(self.cumulative, levels)
         return Distribution(np.sort(knots, axis=1), np.sort(cumulative, axis=1))
-
-    def _below_classes(self, edges: Sequence[float]) -> Floats:
-        """For each class, and for one past the last, each row's chance of a lower class."""
-        below = np.zeros((len(edges) + 2, len(self)))
-        below[1:-1], below[-1] = self.at_most(np.array(edges)[:, None]), 1
-        return below
 
     def _up_to(self, bound: Floats) -> tuple[Floats, Floats, Floats]:
         """The knots and their probabilities, held back at a log bound, and the bound's own."""

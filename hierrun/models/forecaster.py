@@ -7,10 +7,11 @@ opinion.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from hierrun.models.arrays import Floats, Integers, Mask
+from hierrun.models.arrays import Floats, Integers, Mask, or_else
 from hierrun.models.boosting import Booster, Boosting
 from hierrun.models.calibration import Calibration
 from hierrun.models.distribution import Distribution
@@ -73,25 +74,35 @@ class Forecaster:
 
     def predict(self, evidence: Evidence) -> Distribution:
         evidence = evidence.only(self.features)
-        knots = _knots(evidence, self.shared_knots)
-        shape = Distribution.through(knots, 1 - expit(margins_at(self.curve, evidence, knots)))
+        if len(evidence) > _ROWS_AT_ONCE:
+            parts = (evidence.take(rows) for rows in _batches(len(evidence)))
+            return Distribution.joined([self.predict(part) for part in parts])
+        knots = _unsorted_knots(evidence, self.shared_knots)
+        X = evidence.questions(knots)
+        margins = evidence.starting_odds(knots) + self.curve.margins(X).reshape(knots.shape)
+        shape = Distribution.through(np.sort(knots, axis=1), 1 - expit(margins))
         if self.nodes:
-            probabilities = self.hierarchy.probabilities(self._p_longer(evidence, shape))
-            shape = shape.with_classes(self.hierarchy.edges, probabilities)
+            shape = self._with_nodes(shape, X.reshape(*knots.shape, X.shape[1]))
         shape = self.calibration.apply(shape)
         return shape.scaled(evidence.guess.excess) if evidence.guess else shape
 
-    def _p_longer(self, evidence: Evidence, shape: Distribution) -> Floats:
-        """For each split, the mean of the node's log-odds and the curve's."""
-        by_curve = shape.class_probabilities(self.hierarchy.edges) + 1e-6
-        X = evidence.questions(np.tile(log(np.array(self.hierarchy.edges)), (len(evidence), 1)))
-        columns = []
-        for split, node in zip(self.hierarchy.splits, self.nodes, strict=True):
-            longer = by_curve[:, split.cut : split.stop].sum(axis=1)
-            shorter = by_curve[:, split.first : split.cut].sum(axis=1)
-            own = node.margins(np.ascontiguousarray(X[split.cut - 1 :: len(self.hierarchy.edges)]))
-            columns.append(expit((own + np.log(longer / shorter)) / 2))
-        return np.column_stack(columns)
+    def _with_nodes(self, shape: Distribution, X: Floats) -> Distribution:
+        """Each split takes the mean of its node's log-odds and the curve's.
+
+        `X` has the questions at each row's unsorted knots, and so at the edges too.
+        """
+        hierarchy, asked = self.hierarchy, zip(self.nodes, self._places_of_splits, strict=True)
+        by_nodes = np.array([node.margins(X[:, place]) for node, place in asked]).T
+        own = shape.class_probabilities(hierarchy.edges)
+        p_longer = expit((by_nodes + np.log(hierarchy.odds_of_longer(own + 1e-6))) / 2)
+        return shape.with_classes(hierarchy.edges, own, hierarchy.probabilities(p_longer))
+
+    @cached_property
+    def _places_of_splits(self) -> list[int]:
+        """Where each split's edge is among the unsorted knots, counted from their end."""
+        edges = log(np.array([self.hierarchy.edge_of(split) for split in self.hierarchy.splits]))
+        nearest = np.abs(edges[:, None] - self.shared_knots).argmin(axis=1)
+        return [place - len(self.shared_knots) for place in nearest.tolist()]
 
 
 def fit_forecaster(
@@ -128,7 +139,7 @@ def _fit_curve(
     examples: Examples, shared_knots: list[float], boosting: Boosting, questions: int, seed: int
 ) -> Booster:
     """Each row is asked about a few of its knots, evenly spaced from a random start."""
-    knots = _knots(examples.evidence, shared_knots)
+    knots = np.sort(_unsorted_knots(examples.evidence, shared_knots), axis=1)
     count = int(np.clip(round(questions / len(knots)), 1, knots.shape[1]))
     offsets = np.random.default_rng(seed).random((len(knots), 1))
     picks = ((np.arange(count) + offsets) * knots.shape[1] / count).astype(int)
@@ -149,19 +160,23 @@ def _fit_node(
     return boosting.fit(X, (own.y > edge).astype(float), own.weight)
 
 
-def _knots(evidence: Evidence, shared_knots: Sequence[float]) -> Floats:
-    """Each row's own knots and the shared ones. Those that a row lacks are spread evenly."""
-    spread = np.linspace(shared_knots[0], shared_knots[-1], evidence.knots.shape[1] + 2)[1:-1]
-    knots = np.where(np.isnan(evidence.knots), spread, evidence.knots)
-    return np.sort(np.hstack([knots, np.tile(shared_knots, (len(evidence), 1))]), axis=1)
+def _unsorted_knots(evidence: Evidence, shared_knots: Sequence[float]) -> Floats:
+    """Each row's own knots, then the shared ones. Those that a row lacks are spread evenly."""
+    count, first, last = evidence.knots.shape[1], shared_knots[0], shared_knots[-1]
+    spread = first + np.arange(1, count + 1) * ((last - first) / (count + 1))
+    knots = np.empty((len(evidence), count + len(shared_knots)))
+    knots[:, :count], knots[:, count:] = or_else(evidence.knots, spread), shared_knots
+    return knots
 
 
-def margins_at(curve: Booster, evidence: Evidence, knots: Floats) -> Floats:
+def margins_at(booster: Booster, evidence: Evidence, knots: Floats) -> Floats:
     """The log-odds of a classifier for each row, at each of its knots."""
-    margins = evidence.starting_odds(knots)
-    for first in range(0, len(knots), _ROWS_AT_ONCE):
-        rows = slice(first, first + _ROWS_AT_ONCE)
+    margins = np.empty(knots.shape)
+    for rows in _batches(len(knots)):
         batch = evidence if len(knots) <= _ROWS_AT_ONCE else evidence.take(rows)
-        X = batch.questions(knots[rows])
-        margins[rows] += curve.margins(X).reshape(-1, knots.shape[1])
+        margins[rows] = booster.margins(batch.questions(knots[rows])).reshape(-1, knots.shape[1])
     return margins
+
+
+def _batches(count: int) -> list[slice]:
+    return [slice(first, first + _ROWS_AT_ONCE) for first in range(0, count, _ROWS_AT_ONCE)]

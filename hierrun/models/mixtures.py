@@ -33,7 +33,7 @@ class Discounter:
         """The distribution of all rows, and that of the wanted ones."""
         plain = learnt.unwarped()
         middles = (plain.knots[:, 1:] + plain.knots[:, :-1]) / 2
-        margins = margins_at(self.booster, _bare(evidence, self.features), middles)
+        margins = margins_at(self.booster, evidence.only(self.features), middles)
         return learnt, plain.thinned(np.maximum(expit(-margins), _LEAST_KEPT))
 
 
@@ -61,11 +61,7 @@ class Admixture:
     def split(self, learnt: Distribution, evidence: Evidence) -> tuple[Distribution, Distribution]:
         """The distribution of all rows, and that of the wanted ones."""
         nowhere = np.zeros((len(learnt), 1))
-        chance = expit(margins_at(self.booster, _bare(evidence, self.features), nowhere))
+        chance = expit(margins_at(self.booster, evidence.only(self.features), nowhere))
         plain = learnt.with_knots(nowhere + self.values)
         ended: Floats = chance * np.interp(plain.knots, self.values, _LEVELS)
         return replace(plain, cumulative=1 - (1 - ended) * (1 - plain.cumulative)), learnt
-
-
-def _bare(evidence: Evidence, features: FeatureNames) -> Evidence:
-    return replace(evidence.only(features), guess=None)

@@ -24,7 +24,8 @@ def test_classes_quantiles_and_chances_are_one_distribution(seed):
     rng, edges = np.random.default_rng(seed), [1.0, 10.0, 50.0]
     knots = np.sort(np.hstack([rng.uniform(-4, 8, (4, 8)), np.tile(np.log(edges), (4, 1))]), axis=1)
     wanted = rng.dirichlet(np.ones(4), 4)
-    shaped = Distribution.through(knots, rng.random(knots.shape)).with_classes(edges, wanted)
+    shape = Distribution.through(knots, rng.random(knots.shape))
+    shaped = shape.with_classes(edges, shape.class_probabilities(edges), wanted)
     assert shaped.class_probabilities(edges) == pytest.approx(wanted, abs=1e-6)
     calibrated = Calibration(0.8, 0.02, 0.99).apply(shaped)
     levels = np.sort(rng.uniform(0.01, 0.99, 3))

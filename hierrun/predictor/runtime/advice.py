@@ -1,5 +1,6 @@
 """From the distribution of what a job needs to a request, at a risk that the user sets."""
 
+import bisect
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,7 +9,8 @@ import numpy as np
 from hierrun.models.arrays import Floats, Mask
 from hierrun.models.distribution import Distribution
 
-_TAILS = np.geomspace(0.0005, 0.6, 60)
+_MOST_TAIL = 0.6
+_TAILS = np.geomspace(0.0005, _MOST_TAIL, 60)
 # However advice did over all jobs, each job's chance stays within this factor of the risk.
 _LEEWAY = 2
 # A request is cut only to save this share of it and this much time.
@@ -16,6 +18,7 @@ _WORTHWHILE_SHARE, _WORTHWHILE_S = 0.1, 900
 # A resource's request stays as it is when the advice would be within these multiples of it.
 _NEAR_REQUEST = (0.9, 1.06)
 _MEGABYTE = 2**20
+_MEGABYTE_STEPS, _MINUTE_STEPS = np.array([1.0, 10, 64, 512, 1024]), np.array([1.0, 5, 15, 60])
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,11 @@ class RiskTable:
         """
         if risk * (self.jobs + 1) < 1:
             return risk / _LEEWAY
-        bounds = (np.array(self.failed) * self.jobs + 1) / (self.jobs + 1)
-        tail = self.tails[max(0, int(np.searchsorted(bounds, risk, side="right")) - 1)]
-        return float(np.clip(tail, risk * least_share, min(risk * _LEEWAY, _TAILS[-1])))
+        safe = bisect.bisect_right(
+            self.failed, risk, key=lambda failed: (failed * self.jobs + 1) / (self.jobs + 1)
+        )
+        tail = max(self.tails[max(0, safe - 1)], risk * least_share)
+        return min(tail, risk * _LEEWAY, _MOST_TAIL)
 
 
 def enough(need: Distribution, tail: float | Floats) -> Floats:
@@ -58,9 +63,10 @@ def revised(
     so each cut would seem to justify the next: none goes below `floor`, which knows nothing of it.
     """
     hit = need.above(request)
-    shorter = np.fmax(enough(need, hit + tail * (1 - hit)), round_minutes(floor))
+    shorter, longer = enough(need, np.array([hit + tail * (1 - hit), np.full(len(hit), tail)]))
+    shorter = np.fmax(shorter, round_minutes(floor))
     kept = np.where(is_worthwhile_cut(request, shorter), shorter, request)
-    return np.where(hit > tolerated, np.maximum(enough(need, tail), request), kept)
+    return np.where(hit > tolerated, np.maximum(longer, request), kept)
 
 
 def is_worthwhile_cut(request: Floats, wanted: Floats) -> Mask:
@@ -72,16 +78,16 @@ def resource(need: Distribution, request: Floats, tail: float) -> Floats:
     """The bytes to ask for: a round number of megabytes, or the request if that is near."""
     wanted = need.quantile(1 - tail)
     near = (wanted >= _NEAR_REQUEST[0] * request) & (wanted <= _NEAR_REQUEST[1] * request)
-    rounded = _MEGABYTE * _rounded_up(wanted / _MEGABYTE, np.array([1, 10, 64, 512, 1024]))
+    rounded = _MEGABYTE * _rounded_up(wanted / _MEGABYTE, _MEGABYTE_STEPS)
     return np.where(near, request, rounded)
 
 
 def round_minutes(seconds: Floats) -> Floats:
-    return 60 * _rounded_up(seconds / 60, np.array([1, 5, 15, 60]))
+    return 60 * _rounded_up(seconds / 60, _MINUTE_STEPS)
 
 
 def _rounded_up(values: Floats, steps: Floats) -> Floats:
     """Round up by the largest of the steps that is at most an eighth of the value, or the first."""
-    step = steps[np.searchsorted(steps[1:], values / 8, side="right")]
+    step = steps[steps[1:].searchsorted(values / 8, side="right")]
     rounded: Floats = np.ceil(values / step) * step
     return rounded

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hierrun.jobs.quantities import RESOURCES
 from hierrun.models.arrays import Floats, Integers, Mask
-from hierrun.models.calibration import HIGH, LOW
 from hierrun.models.distribution import Distribution
 
 FINISH_FIELDS = ("time_to_finish_s", "time_to_finish_low_s", "time_to_finish_high_s")
@@ -40,7 +40,7 @@ class Forecast:
     rows: Integers = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     scope: str = ""
 
-    @property
+    @cached_property
     def is_doomed(self) -> Mask:
         """Which jobs will probably be stopped at their limit."""
         return self.finish.above(self.limit) > 0.5
@@ -89,10 +89,9 @@ class Forecast:
     def _range(self, times: Distribution) -> Floats:
         """The median, and the ends of the 90% range."""
         # Histories count whole seconds, so many jobs tie. A range must not stop just short of them.
-        high = times.quantile(HIGH)
+        median, low, high = times.summary
         per_second = np.where(high < 10, 100, 1)
-        ends = times.quantile(0.5), times.quantile(LOW), np.ceil(high * per_second) / per_second
-        return np.fmax(ends, self.elapsed)
+        return np.fmax([median, low, np.ceil(high * per_second) / per_second], self.elapsed)
 
 
 def gathered(forecasts: Sequence[Forecast], count: int) -> dict[str, Floats]:
@@ -108,7 +107,7 @@ def gathered(forecasts: Sequence[Forecast], count: int) -> dict[str, Floats]:
         *FINISH_FIELDS,
         "remaining_s",
     )
-    columns: dict[str, Floats] = {name: np.full(count, np.nan) for name in names}
+    columns = dict(zip(names, np.full((len(names), count), np.nan), strict=True))
     for forecast in forecasts:
         for name, values in forecast.fields().items():
             columns[name][forecast.rows] = values

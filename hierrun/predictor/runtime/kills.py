@@ -6,7 +6,7 @@ import numpy as np
 
 from hierrun.features import endings
 from hierrun.features.facts import REQUEST, Facts
-from hierrun.models.arrays import Floats
+from hierrun.models.arrays import Floats, or_else
 from hierrun.models.distribution import Distribution
 
 # No history says how much more a killed job needed. These multiples are assumed, at these levels.
@@ -59,7 +59,7 @@ class Kills:
         if not self.are_enforced:
             return np.ones(len(jobs))
         longest = dict(self.longest_requests)
-        maxima = [longest.get(queue, np.nan) for queue in np.nan_to_num(jobs["queue"]).tolist()]
+        maxima = [longest.get(queue, np.nan) for queue in or_else(jobs["queue"], 0).tolist()]
         return np.where(jobs[REQUEST] == maxima, 0.5, min(_TOLERATED_RISKS * risk, 0.5))
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from hierrun.features.facts import REQUEST, Facts, label_code
 from hierrun.features.past import Past
 from hierrun.jobs.config import GENERIC
-from hierrun.models.arrays import Integers, Mask
+from hierrun.models.arrays import Floats, Integers, Mask, is_among, or_else
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.predictor.runtime import DEFAULT_RISK
 from hierrun.predictor.runtime.forecast import Forecast
@@ -49,7 +50,11 @@ class RuntimePredictor:
     optional: Sequence[str]
 
     def is_new_user(self, jobs: Facts) -> Mask:
-        return jobs.known("user") & ~np.isin(jobs["user"], self.users)
+        return jobs.known("user") & ~is_among(jobs["user"], self._users)
+
+    @cached_property
+    def _users(self) -> Floats:
+        return np.sort(self.users)
 
     def routes(self, jobs: Facts) -> dict[Route, Integers]:
         """Which submodel answers for which rows."""
@@ -60,18 +65,19 @@ class RuntimePredictor:
                 gaps[SIZE] = ~jobs.has_any(scope.sizes)
                 if scope.size_overrides_request and REQUEST in gaps:
                     gaps[REQUEST] |= ~gaps[SIZE]
-            codes = np.zeros(len(jobs), dtype=int)
-            for bit, gap in enumerate(gaps.values()):
-                codes += gap.astype(int) << bit
-            for code in np.unique(codes[rows]).tolist():
+            flags = np.array([*gaps.values()], dtype=int).reshape(len(gaps), len(jobs))
+            codes = np.where(rows, (1 << np.arange(len(gaps))) @ flags, -1)
+            for code in sorted(set(codes[rows].tolist())):
                 unknown = tuple(field for bit, field in enumerate(gaps) if code >> bit & 1)
-                routes[name, unknown] = np.flatnonzero(rows & (codes == code))
+                routes[name, unknown] = np.flatnonzero(codes == code)
         return routes
 
     def _rows_by_scope(self, jobs: Facts) -> dict[str, Mask]:
         """A solver's own model answers, if there is one and it knows the user."""
-        solvers = np.where(jobs.known("solver"), jobs["solver"], label_code(GENERIC))
-        if len(self.scopes) > 1 and "user" in self.optional:
+        if self.scopes.keys() == {POOLED}:
+            return {POOLED: np.ones(len(jobs), dtype=bool)}
+        solvers = or_else(jobs["solver"], label_code(GENERIC))
+        if "user" in self.optional:
             solvers[self.is_new_user(jobs)] = np.nan
         own = {name: solvers == label_code(name) for name in self.scopes if name != POOLED}
         pooled = ~np.any([np.zeros(len(jobs), dtype=bool), *own.values()], axis=0)

@@ -12,7 +12,7 @@ import numpy as np
 from hierrun.features.facts import REQUEST, Facts
 from hierrun.features.habits import Habits
 from hierrun.features.past import Past
-from hierrun.models.arrays import Floats
+from hierrun.models.arrays import Floats, is_among
 from hierrun.models.distribution import Distribution
 from hierrun.models.mixtures import Admixture, Discounter
 from hierrun.predictor.runtime import advice
@@ -42,7 +42,7 @@ class ResourceAdviser:
         amount = np.where(need.quantile(1 - tail) <= request, np.minimum(amount, request), amount)
         if self.solvers is None:
             return amount
-        unheard_of = jobs.known("solver") & ~np.isin(jobs["solver"], self.solvers)
+        unheard_of = jobs.known("solver") & ~is_among(jobs["solver"], np.sort(self.solvers))
         return np.where(unheard_of, np.nan, amount)
 
 
@@ -71,15 +71,18 @@ class Submodel:
         if jobs.known("elapsed_s").any():
             finish = finish.given_above(elapsed)
             runtime = finish.capped(np.maximum(limit, elapsed))
-        expected = np.maximum(finish.quantile(0.5), runtime.quantile(0.5))
+        expected = np.maximum(finish.median, runtime.median)
         walltime = self._walltime(finish, expected, jobs, usual.longest, risk)
+        near_end, hit, hit_walltime, hit_segment = finish.above(
+            np.array([_NEAR_LIMIT * segment, request, walltime, segment])
+        )
         # A longer limit would only make a longer run of a job that restarts from a checkpoint.
-        restarts = (finish.above(_NEAR_LIMIT * segment) > _LIKELY_RESTART) & ~(segment <= elapsed)
-        walltime = np.where(restarts, np.minimum(segment, walltime), walltime)
+        restarts = (near_end > _LIKELY_RESTART) & ~(segment <= elapsed)
+        is_segment = restarts & (segment < walltime)
         given = {
-            "recommended_walltime_s": walltime,
-            "p_hit_limit": finish.above(request),
-            "p_hit_advised_limit": finish.above(walltime),
+            "recommended_walltime_s": np.where(is_segment, segment, walltime),
+            "p_hit_limit": hit,
+            "p_hit_advised_limit": np.where(is_segment, hit_segment, hit_walltime),
         }
         for adviser in self.resources:
             given[adviser.estimator.quantity.recommended] = adviser.advise(jobs, past, risk)

@@ -7,8 +7,8 @@ import numpy as np
 from hierrun.features.facts import Facts
 from hierrun.features.queue.encoder import Sources, WaitEncoder
 from hierrun.models.arrays import Floats, Mask
-from hierrun.models.calibration import Calibration
-from hierrun.models.distribution import HIGH, LOW, Distribution
+from hierrun.models.calibration import HIGH, LOW, Calibration
+from hierrun.models.distribution import Distribution
 from hierrun.models.forecaster import Forecaster
 from hierrun.predictor.runtime.forecast import Forecast
 from hierrun.predictor.wait.total import added
