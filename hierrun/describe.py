@@ -1,4 +1,7 @@
-"""Describe a job from its script, its deck and typed values, whichever door they came in by."""
+"""Describe a job from its script, its deck and typed values, whichever door they came in by.
+
+The readers of scripts and decks are imported only for a job that has them.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -14,8 +17,6 @@ from hierrun.jobs.licences import tokens_in
 from hierrun.jobs.recognise import recognise_solver, solver_named
 from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.jobs.table import COLUMNS, NUMBER, SHORT_NAMES, TIME, state_named
-from hierrun.schedulers.scripts import is_script, read_script
-from hierrun.solvers.read import read_deck_for
 
 Job = Mapping[str, Any]
 
@@ -61,6 +62,10 @@ class JobFiles:
     @classmethod
     def among(cls, paths: Sequence[Path]) -> Self:
         """Tell a script from a deck by their content."""
+        if not paths:
+            return cls()
+        from hierrun.schedulers.scripts import is_script
+
         scripts = [path for path in paths if not path.is_dir() and is_script(path)]
         decks = [path for path in paths if path not in scripts]
         if len(scripts) > 1 or len(decks) > 1:
@@ -144,6 +149,8 @@ def _with_tokens(job: dict[str, Any], solvers: Solvers) -> dict[str, Any]:
 
 
 def _add_script(found: Description, path: Path, files: JobFiles, solvers: Solvers) -> None:
+    from hierrun.schedulers.scripts import read_script
+
     scheduler, upload = files.scheduler, files.upload
     folder = Path.cwd() if scheduler else path.parent if upload else None
     script = read_script(
@@ -167,6 +174,8 @@ def _add_script(found: Description, path: Path, files: JobFiles, solvers: Solver
 
 
 def _add_deck(found: Description, files: JobFiles, solver: str, solvers: Solvers) -> None:
+    from hierrun.solvers.read import read_deck_for
+
     path = files.deck or Path(found.job["deck"])
     if files.script and not files.upload:
         found.job["deck"] = str(path.absolute())

@@ -113,9 +113,11 @@ def _described(values: Mapping[str, str], files: "JobFiles", solvers: "Solvers")
 
 def _of_one_task(answer: "Answer", script: Path | None, solvers: "Solvers") -> "Answer":
     """The answer for an array script, which must not be taken for that of all its tasks."""
+    if not (script and script.is_file()):
+        return answer
     from hierrun.schedulers.scripts import read_script
 
-    array = read_script(script, solvers).array if script and script.is_file() else None
+    array = read_script(script, solvers).array
     if not array or len(array) == 1:
         return answer
     note = (

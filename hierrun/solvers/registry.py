@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import hierrun.solvers
 from hierrun.solvers.deck import Deck, Parameters
@@ -57,6 +58,11 @@ class Solver:
     # A dialect shares another solver's mark, and has a reader that tells their decks apart.
     dialect_of: str | None = None
     read_either: Callable[[Source], Deck] | None = None
+
+
+def late(package: str, reader: str) -> Callable[..., Any]:
+    """A reader such as `log:read_logs`, imported when it is called. A job needs one solver's."""
+    return lambda *given: pkgutil.resolve_name(f"{package}.{reader}")(*given)
 
 
 @cache

@@ -175,5 +175,9 @@ def test_a_bundle_answers_without_the_libraries_for_tables_and_training():
 
 def test_asking_the_server_loads_no_model(url):
     unneeded = {*FOR_TABLES_AND_TRAINING, "pyarrow", "hierrun.bundle.model"}
-    assert loaded_by("predict", "job.sh", "--server", url) & unneeded == set()
-    assert loaded_by("predict", "--set", "cpus=4", "--server", url) & {*unneeded, "numpy"} == set()
+    loaded = loaded_by("predict", "job.sh", "--server", url)
+    assert loaded & unneeded == set()
+    readers = {name for name in loaded if name.endswith((".parameters", ".log"))}
+    assert readers == {"hierrun.solvers.nastran.parameters"}
+    unneeded |= {"numpy", "hierrun.schedulers", "hierrun.solvers"}
+    assert loaded_by("predict", "--set", "cpus=4", "--server", url) & unneeded == set()

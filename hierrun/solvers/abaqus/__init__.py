@@ -1,58 +1,18 @@
 """Abaqus decks, and CalculiX's, which share their language."""
 
-from hierrun.solvers.abaqus import calculix
-from hierrun.solvers.abaqus.cycles import estimated_cycles
-from hierrun.solvers.abaqus.generation import count_generated, phantom_nodes
-from hierrun.solvers.abaqus.keywords import blocks
-from hierrun.solvers.abaqus.log import read_logs
-from hierrun.solvers.abaqus.model import Model
-from hierrun.solvers.abaqus.steps import History, step_parameters
-from hierrun.solvers.deck import Parameters, only
-from hierrun.solvers.registry import Solver
-from hierrun.solvers.source import Source
+from hierrun.solvers.registry import Solver, late
 
-
-def _read(source: Source) -> Parameters:
-    model, history = Model(source), History(source)
-    scope = ""
-    for block in blocks(source):
-        scope = block.scope
-        model.read(block)
-        history.read(block)
-    if unclosed := _unclosed(scope, history):
-        source.expect_end_mark(source.main, unclosed)
-    if model.generates and source.complete:
-        model.meshes |= count_generated(source)
-    mesh = model.assembled()
-    if model.enriched_sets and source.complete:
-        mesh.nodes += phantom_nodes(source, model.enriched_sets, model.instances)
-    parameters = mesh.parameters() | step_parameters(history.steps)
-    parameters |= {
-        "plasticity": model.plasticity,
-        "contacts": len(model.contact_pairs),
-        "estimated_cycles": estimated_cycles(source, model, history) if source.complete else None,
-    }
-    return parameters if source.complete else only(parameters, "analysis")
-
-
-def _unclosed(scope: str, history: History) -> str | None:
-    """The keyword that a whole deck would still have."""
-    if scope:
-        return f"last *END {scope.split()[0]}"
-    if not history.steps:
-        return "*STEP"
-    return "last *END STEP" if history.is_open else None
-
+CALCULIX_BANNER = r"CalculiX[ ]Version[ ]"
 
 SOLVER = Solver(
-    read_deck=_read,
+    read_deck=late(__name__, "parameters:read_deck"),
     deck_mark=r"""\*[ ]?(?:HEADING|PREPRINT|NODE|ELEMENT|INCLUDE|PART|PARAMETER|ASSEMBLY|MATERIAL
         |STEP|RESTART)[ \t]*+(?:,|$)""",
     deck_endings=(".inp",),
     sure_deck_endings=(".inp",),
-    read_logs=read_logs,
+    read_logs=late(__name__, "log:read_logs"),
     log_name=r"(.+)(\.log|\.sta|\.msg|\.dat|\.out)",
-    log_banner=r"(?i:Abaqus.{0,90}?[ ]DATE[ ].{0,30}TIME[ ] | Abaqus[ ]JOB[ ]) |" + calculix.BANNER,
+    log_banner=r"(?i:Abaqus.{0,90}?[ ]DATE[ ].{0,30}TIME[ ] | Abaqus[ ]JOB[ ]) |" + CALCULIX_BANNER,
     log_closing=r"\n *(?:THE ANALYSIS HAS |WALLCLOCK TIME \(SEC\))",
     result_suffixes=(".sta", ".msg"),
 )

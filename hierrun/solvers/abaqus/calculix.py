@@ -6,7 +6,6 @@ from hierrun.solvers.abaqus.steps import Step, step_parameters
 from hierrun.solvers.deck import Parameters, only
 from hierrun.solvers.logs import Outcome, last, last_count, seconds
 
-BANNER = r"CalculiX[ ]Version[ ]"
 # By how the line that names a step's procedure begins.
 _PROCEDURES = {
     "Static": "STATIC",

@@ -4,7 +4,7 @@ import math
 import re
 from datetime import datetime
 
-from hierrun.solvers.abaqus import calculix
+from hierrun.solvers.abaqus import CALCULIX_BANNER, calculix
 from hierrun.solvers.abaqus.logged_model import logged_parameters, printed_steps
 from hierrun.solvers.dates import is_stamp, start_and_span, timestamp
 from hierrun.solvers.logs import Outcome, last, last_number, seconds
@@ -30,7 +30,7 @@ _RESTART = "It is a restart, so its runtime leaves out the steps before it."
 
 def read_logs(logs: dict[str, str]) -> Outcome:
     consoles = (logs.get(ending, "") for ending in (".log", ".out"))
-    if console := next((text for text in consoles if re.search(calculix.BANNER, text)), None):
+    if console := next((text for text in consoles if re.search(CALCULIX_BANNER, text)), None):
         return calculix.read_console(console)
     others = "".join(logs.get(ending, "") for ending in (".dat", ".msg", ".sta"))
     banners = (timestamp(" ".join(found)) for found in _BANNER_TIME.findall(others)[:1000])

@@ -3,15 +3,13 @@
 import re
 from pathlib import PureWindowsPath
 
+from hierrun.solvers.ansys import BANNER, CLOSING
 from hierrun.solvers.ansys.elements import is_thermal, size
 from hierrun.solvers.ansys.solution import ANALYSES, analysis_name, equation_solver
 from hierrun.solvers.dates import timestamp
 from hierrun.solvers.deck import Parameters, joined
 from hierrun.solvers.logs import Outcome, last, last_count, last_file, last_number, seconds
 from hierrun.solvers.numbers import integer, positive
-
-BANNER = r"\|[ ]++W[ ]E[ ]L[ ]C[ ]O[ ]M[ ]E[ ]++T[ ]O[ ]++T[ ]H[ ]E[ ]++A[ ]N[ ]S[ ]Y[ ]S"
-CLOSING = r"Elapsed Time \(sec\) *= *([\d.]+)"
 
 FAILED = re.compile(r"ERROR +MESSAGES ENCOUNTERED= *[1-9]|\*\*\* FATAL \*\*\*|PROBLEM TERMINATED")
 _START = re.compile(r"(\d\d:\d\d:\d\d) +([A-Z]{3} \d\d, \d{4}) +CP=")

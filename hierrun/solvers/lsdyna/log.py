@@ -8,10 +8,9 @@ from hierrun.solvers.dates import timestamp
 from hierrun.solvers.deck import Parameters
 from hierrun.solvers.limits import LOG_END_BYTES
 from hierrun.solvers.logs import Outcome, last, last_file, last_number, seconds
+from hierrun.solvers.lsdyna import ERROR_END, NORMAL_END
 from hierrun.solvers.numbers import integer, positive, real, steps_in
 
-NORMAL_END = r"N o r m a l +t e r m i n a t i o n"
-ERROR_END = r"E r r o r +t e r m i n a t i o n"
 STOPPED_BY_A_LIMIT = r"\*\*\* termination due to .*(?:mass|energy|time ?step|out-of-range)"
 
 _START = re.compile(r"\n *Date: (\d\d)/(\d\d)/(\d{4}) +Time: ([\d:]{8})")

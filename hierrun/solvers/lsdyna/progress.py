@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from hierrun.solvers.logs import last_number, log_text
-from hierrun.solvers.lsdyna.log import ERROR_END, NORMAL_END, STOPPED_BY_A_LIMIT, deck_name
+from hierrun.solvers.lsdyna import ERROR_END, NORMAL_END
+from hierrun.solvers.lsdyna.log import STOPPED_BY_A_LIMIT, deck_name
 from hierrun.solvers.trail import NUMBER, Course, Row, TrailFormat, deck_number
 
 _ROW = re.compile(

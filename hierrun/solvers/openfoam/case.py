@@ -7,10 +7,10 @@ from hierrun.errors import InputError
 from hierrun.solvers.confinement import plain_path
 from hierrun.solvers.deck import Parameters
 from hierrun.solvers.numbers import integer, positive, real, steps_in
+from hierrun.solvers.openfoam import CONTROL_FILE
 from hierrun.solvers.openfoam.dictionary import Dictionary, read_dictionary
 from hierrun.solvers.source import Source
 
-CONTROL_FILE = "system/controlDict"
 _STEADY_SCHEMES = ("steadyState", "localEuler")
 
 

@@ -11,10 +11,6 @@ from hierrun.solvers.logs import Outcome, last, last_count, last_number, seconds
 from hierrun.solvers.numbers import integer, positive, real, total
 from hierrun.solvers.openfoam.case import turbulence_kind
 
-# A log is whatever the output was sent to, so its whole name is the run's, and its ending is empty.
-LOG_NAME = r"(log(?:[._-].*|\d*)|.+[._-](?:log|out|txt))()"
-MESH_LOG_NAME = r"(?=.*(?:mesh|snappy|decompos))(?:log[._-].*|.+[._-](?:log|out))"
-
 _SOLVER = re.compile(r"\w+(?<!To)Foam|foam(?:Multi)?Run")
 # These take steps or solve equations, but only to prepare a run or to look at its results.
 _NO_RUN = re.compile(r"^\S*(?:[pP]otentialFoam|Mesh|[pP]ostProcess)| -(?:postProcess|dry-run)")

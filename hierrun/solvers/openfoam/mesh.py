@@ -9,9 +9,10 @@ from pathlib import Path
 
 from hierrun.solvers.logs import last, last_count, log_text
 from hierrun.solvers.numbers import integer, positive, total
+from hierrun.solvers.openfoam import MESH_LOG_NAME
 from hierrun.solvers.openfoam.case import Case
 from hierrun.solvers.openfoam.dictionary import UNKNOWN
-from hierrun.solvers.openfoam.log import MESH_LOG_NAME, LoggedMesh, logged_mesh
+from hierrun.solvers.openfoam.log import LoggedMesh, logged_mesh
 
 # A mesh file's header is text even if the rest is binary, and only this much is read.
 _HEADER_BYTES = 8192

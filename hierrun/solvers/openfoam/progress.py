@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hierrun.solvers.logs import seconds
-from hierrun.solvers.openfoam.case import CONTROL_FILE, Case
+from hierrun.solvers.openfoam import CONTROL_FILE
+from hierrun.solvers.openfoam.case import Case
 from hierrun.solvers.openfoam.log import FAILED
 from hierrun.solvers.source import Source
 from hierrun.solvers.trail import NUMBER, Course, Row, TrailFormat, once_per_version

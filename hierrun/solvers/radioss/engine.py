@@ -32,6 +32,10 @@ class EngineRun:
     greatest_step: float | None = None
 
 
+def run_number(path: Path) -> int:
+    return root_and_number(path)[1]
+
+
 def run_files(source: Source) -> tuple[Path | None, list[Path]]:
     """The starter file and the engine files, whichever of them is the main file."""
     root, number = root_and_number(source.main)
