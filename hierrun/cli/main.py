@@ -44,7 +44,7 @@ def cli() -> None:
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
     if args is None:
-        _collect_less_garbage()
+        _start_quickly(sys.argv[1:2])
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Cron and old login shells often have an ASCII locale.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -69,10 +69,15 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
     sys.exit(status if isinstance(status, int) else 0)
 
 
-def _collect_less_garbage() -> None:
-    """Imports make many objects and no garbage. Searching them is a fifth of a short command."""
+def _start_quickly(command: list[str]) -> None:
+    """Tune a process that runs nothing but hierrun."""
+    # Imports make many objects and no garbage. Searching them would be a fifth of a short command.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    if command == ["predict"]:  # Not for `submit`, whose job inherits the environment.
+        # NumPy would start a thread for each core, and pydantic search every installed package.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
 
 
 def _stop(message: str, status: int) -> NoReturn:
