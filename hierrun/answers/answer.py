@@ -1,5 +1,6 @@
 """One job's answer, from which its JSON, its schema and its sentences all come."""
 
+import functools
 import math
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -13,6 +14,7 @@ from hierrun.errors import InputError
 from hierrun.jobs.table import LIVE_STATES
 
 _Basis = Literal["deck", "request_and_recent_jobs", "recent_jobs", "request", "history"]
+_class_names = functools.lru_cache(display.class_names)
 # In JSON these are one text, or null.
 _Sentences = Annotated[
     tuple[str, ...],
@@ -113,7 +115,7 @@ class Answer(BaseModel, frozen=True):
     def probabilities(self) -> dict[str, float]:
         """The chance of each class of the time to finish, by its name."""
         chances = self.p_finish_class or self.p_class
-        return dict(zip(display.class_names(self.edges), chances, strict=True))
+        return dict(zip(_class_names(tuple(self.edges)), chances, strict=True))
 
     @property
     def knows_need(self) -> bool:
@@ -153,5 +155,7 @@ def _for_an_older_server(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    value = value.item() if hasattr(value, "item") else value
-    return None if isinstance(value, float) and math.isnan(value) else value
+    """A Python value, with None for NaN. NumPy's floats are Python's too, and slow to convert."""
+    if isinstance(value, float):
+        return None if math.isnan(value) else float(value)
+    return value.item() if hasattr(value, "item") else value

@@ -18,7 +18,9 @@ INTERVAL = 0.05, 0.95
 _UNWARPED: _Warp = ((0.0, 1.0), (0.0, 1.0))
 # How far the distribution reaches past its outer knots, as a logarithm.
 _TAIL = 1.5
-_TINY, _LEAST_DEVIATION = 1e-9, 0.1
+_LEAST_DEVIATION = 0.1
+# As arrays, which NumPy need not convert at each use.
+_ZERO, _TINY, _ONE = map(np.array, (0.0, 1e-9, 1.0))
 _SURPRISE, _PARETO_INDEX = 0.005, 1.5
 _PARETO_KNOTS = np.log([1, 1.25, 1.6, 2.5, 5, 12, 40])
 # The levels at which a distribution is taken down, closer together in the tails.
@@ -195,9 +197,11 @@ def _beside(*blocks: Floats) -> Floats:
 
 def _interpolated(x: Floats, xs: Floats, ys: Floats) -> Floats:
     """`np.interp` with other points in each row. The last axis of `x` runs over the rows."""
-    left = (xs[:, 1:-1] <= x[..., None]).sum(axis=-1) + np.arange(0, xs.size, xs.shape[1])
-    right, xs, ys = left + 1, xs.ravel(), ys.ravel()
-    x0, y0 = xs[left], ys[left]
-    share = np.minimum(np.maximum(x - x0, 0) / np.maximum(xs[right] - x0, _TINY), 1)
-    result: Floats = y0 + (ys[right] - y0) * share
+    beyond = xs[:, 1:] > x[..., None]
+    beyond[..., -1] = True
+    left = beyond.argmax(axis=-1) + np.arange(0, xs.size, xs.shape[1])
+    xs, ys = xs.ravel(), ys.ravel()
+    x0, x1, y0, y1 = xs[left], xs[1:][left], ys[left], ys[1:][left]
+    share = np.minimum(np.maximum(x - x0, _ZERO) / np.maximum(x1 - x0, _TINY), _ONE)
+    result: Floats = y0 + (y1 - y0) * share
     return result

@@ -69,11 +69,14 @@ class Neighbours:
 
     def quantiles(self, levels: Sequence[float]) -> Floats:
         """A column for each level; NaN for a row without neighbours."""
-        order, rows = np.argsort(self.values, axis=1), np.arange(len(self.values))[:, None]
-        running = self.weights[rows, order].cumsum(axis=1)
+        # Places in the flattened arrays.
+        count, width = self.values.shape
+        starts = np.arange(count)[:, None] * width
+        order = self.values.argsort(axis=1) + starts
+        running = self.weights.take(order).cumsum(axis=1)
         wanted = running[:, -1:] * np.array(levels, dtype=np.float32)
-        places = (running[:, None] < wanted[:, :, None]).sum(axis=2)
-        quantiles: Floats = self.values[rows, order[rows, places]]
+        places = (running[:, None] >= wanted[:, :, None]).argmax(axis=2)
+        quantiles: Floats = self.values.take(order.take(places + starts))
         return quantiles
 
     @cached_property

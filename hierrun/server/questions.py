@@ -9,6 +9,7 @@ import numpy as np
 from hierrun.answers.answer import Answer
 from hierrun.bundle.model import SiteModel
 from hierrun.describe import FieldError, describe_job
+from hierrun.features.facts import Facts
 from hierrun.predictor.runtime import DEFAULT_RISK, RISK_RANGE
 from hierrun.server.limits import MAX_JOBS, MAX_NAME_CHARACTERS, MAX_TEXT_CHARACTERS
 
@@ -67,7 +68,7 @@ def answer_list(model: SiteModel, document: list[Any], risk: float) -> list[Fiel
 
 def answers(model: SiteModel, jobs: list[Fields], risk: float) -> list[Fields]:
     """The JSON of each checked job's answer."""
-    columns = model.answer(model.facts_of(jobs), user=None, at=None, risk=risk)
+    columns = model.answer(Facts.of_records(jobs, model.parameters), user=None, at=None, risk=risk)
     return [_reply(job, columns, row) for row, job in enumerate(jobs)]
 
 

@@ -26,6 +26,15 @@ def test_look_ups_equal_a_plain_scan(jobs):
         assert past.values("end_time", found.rows[row]) == pytest.approx(expected, nan_ok=True)
 
 
+def test_round_numbers_in_a_key_are_told_apart():
+    cores, hours = np.meshgrid([np.nan, *2.0 ** np.arange(40)], np.arange(200.0))
+    same = np.zeros(cores.size)
+    columns = {"cpus": cores.ravel(), "hours": hours.ravel(), "end_time": same, "submit_time": same}
+    facts = Facts(cores.size, columns)
+    found = Past(facts).before(facts.having(submit_time=same + 1), ("hours", "cpus"), "end_time", 2)
+    assert found.rows.tolist() == [[row, -1] for row in range(cores.size)]
+
+
 def test_records_and_tables_give_the_same_facts():
     jobs, parameters = site_history(20, solvers=["nastran"]), every_parameter(load_solvers())
     records = [row.dropna().to_dict() for _, row in jobs.iterrows()]

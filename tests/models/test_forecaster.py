@@ -7,6 +7,7 @@ from scipy.stats import norm
 from hierrun.models.calibration import HIGH, LOW, Calibration
 from hierrun.models.distribution import Distribution
 from hierrun.models.evidence import Neighbours
+from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.trend import Prior, Trend
 
 KNOTS = np.linspace(-6, 6, 61)
@@ -90,3 +91,21 @@ def test_a_distribution_given_a_bound_keeps_to_its_side_of_it(bound):
     if 0.1 < (below := plain.at_most(bounds)) < 0.7:
         median = plain.given_above(bounds).quantile(0.5)
         assert median == pytest.approx(plain.quantile((1 + below) / 2), rel=0.02)
+
+
+@given(st.integers(0, 10**6))
+def test_stacked_questions_equal_an_interpolation_of_each_row(seed):
+    rng = np.random.default_rng(seed)
+    shape = Distribution.through(np.sort(rng.uniform(-4, 8, (3, 6))), rng.random((3, 6)))
+    logs, levels = rng.uniform(-6, 11, (5, 3)), rng.random(4)
+    chances, quantiles = shape.at_most(np.exp(logs)), np.log(shape.quantiles(*levels))
+    for row, (knots, cumulative) in enumerate(zip(shape.knots, shape.cumulative, strict=True)):
+        assert chances[:, row] == pytest.approx(np.interp(logs[:, row], knots, cumulative))
+        assert quantiles[:, row] == pytest.approx(np.interp(levels, cumulative, knots))
+
+
+def test_the_odds_of_each_split_come_back_from_the_classes():
+    hierarchy = Hierarchy.from_edges([1, 2, 3, 4])
+    p_longer = np.random.default_rng(0).uniform(0.1, 0.9, (3, 4))
+    odds = hierarchy.odds_of_longer(hierarchy.probabilities(p_longer))
+    assert odds == pytest.approx(p_longer / (1 - p_longer))

@@ -80,14 +80,14 @@ def test_a_list_gets_a_list_in_order(client):
 
 def test_requests_that_arrive_together_get_their_own_answers(site_model):
     from hierrun.server.batching import Batcher
-    from hierrun.server.questions import answers
+    from hierrun.server.questions import answers, checked_job
 
-    job = {"solver": "nastran", "submit_time": "2025-01-20T10:00:00Z"}
+    job = checked_job({"solver": "nastran", "submit_time": "2025-01-20T10:00:00Z"}, site_model)
     asked = [(job | {"dofs": 10.0**n}, risk) for n in (3, 4, 5) for risk in (0.01, 0.4)]
 
     async def burst():
         batcher = Batcher()
-        calls = [batcher.answer(site_model, *each) for each in [({"dofz": 1}, 0.01), *asked * 2]]
+        calls = [batcher.answer(site_model, *each) for each in [({"dofs": "x"}, 0.01), *asked * 2]]
         return await asyncio.gather(*calls, return_exceptions=True)
 
     failed, *results = asyncio.run(burst())
