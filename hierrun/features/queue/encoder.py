@@ -51,7 +51,7 @@ class Sources:
     @cached_property
     def finished(self) -> Floats:
         """Kept by the past, flattened, so that it outlives a listing."""
-        return self.past.derived("traits", traits)[:-1].reshape(len(self.past.facts) + 1, -1)
+        return self.past.derived("traits", traits)[:-1].reshape(-1, len(self.past.facts) + 1)
 
     @cached_property
     def live(self) -> Floats:
@@ -180,7 +180,7 @@ class _Collector:
             "share of free": self.context["cores"] / free.clip(0.5),
         }
         rows, now = cluster.next_to_end(self.jobs, 96), self.jobs["submit_time"][:, None]
-        start, cores, asked = (self.sources.live[rows, trait] for trait in (START, CORES, ASKED))
+        start, cores, asked = (self.sources.live[trait][rows] for trait in (START, CORES, ASKED))
         left, released = log(start - now + np.exp(asked)), np.nancumsum(np.exp(cores), axis=1)
         needs = {
             "fits": lacking,
@@ -260,7 +260,7 @@ class _Collector:
         return started.latest(START, 48)
 
     def _waits_of_same(self, key: Key) -> Neighbours:
-        waits = self.sources.finished[self._finished(key, 12), WAIT]
+        waits = self.sources.finished[WAIT][self._finished(key, 12)]
         return Neighbours.of(waits, _weights(12, 3))
 
     def _finished(self, key: Key, most: int) -> Integers:
@@ -272,12 +272,12 @@ class _Collector:
         return self._others(self.sources.live, rows)
 
     def _others(self, known: Floats, rows: Integers) -> Others:
-        found = known.take(rows, axis=0)
+        found = known.take(rows, axis=1)
         return Others.seen_by(self._requests, self.jobs["submit_time"], found, self.tuning)
 
 
 def _fading(others: Others, patience: int) -> Floats:
-    return _weights(others.table.shape[1], patience)
+    return _weights(others.table.shape[2], patience)
 
 
 @cache
