@@ -68,9 +68,9 @@ def run(*command: object) -> Cost:
 
 
 @contextmanager
-def serving(bundle: Path) -> Iterator[int]:
+def serving(bundle: Path, *options: object) -> Iterator[int]:
     """Run `hierrun serve` on loopback, and yield its port."""
-    command = [*HIERRUN, "serve", "--model", str(bundle), "--port", "0"]
+    command = [*HIERRUN, "serve", "--model", str(bundle), "--port", "0", *map(str, options)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr
         try:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from hierrun.errors import InputError, unknown_name
 from hierrun.files.values import parse_duration, parse_size, parse_time
@@ -17,6 +17,9 @@ from hierrun.jobs.licences import tokens_in
 from hierrun.jobs.recognise import recognise_solver, solver_named
 from hierrun.jobs.solvers import Solvers, every_parameter
 from hierrun.jobs.table import COLUMNS, NUMBER, SHORT_NAMES, TIME, state_named
+
+if TYPE_CHECKING:
+    from hierrun.schedulers.scripts import Script
 
 Job = Mapping[str, Any]
 
@@ -82,6 +85,7 @@ class Description:
     job: dict[str, Any]
     warnings: list[str]
     sources: list[str]
+    script: "Script | None" = None
 
 
 def describe_job(solvers: Solvers, values: Job, files: JobFiles | None = None) -> Description:
@@ -91,8 +95,7 @@ def describe_job(solvers: Solvers, values: Job, files: JobFiles | None = None) -
     field but the solver, which takes `NO_SOLVER`. The deck is read as the named solver's input.
     """
     files, found = files or JobFiles(), Description({}, [], [])
-    if files.script:
-        _add_script(found, files.script, files, solvers)
+    script = _add_script(found, files.script, files, solvers) if files.script else None
     solver = solver_named(str(values.get("solver") or found.job.get("solver") or ""), solvers)
     if files.deck or (found.job.get("deck") and not files.upload):
         _add_deck(found, files, solver, solvers)
@@ -105,7 +108,7 @@ def describe_job(solvers: Solvers, values: Job, files: JobFiles | None = None) -
     runs = NO_SOLVER if values.get("solver") is NO_SOLVER else runs
     job = read | typed_job({**values, "solver": runs}, solvers)
     job = _with_tokens(job, solvers)
-    return Description(job, found.warnings, found.sources)
+    return Description(job, found.warnings, found.sources, script)
 
 
 def typed_job(job: Job, solvers: Solvers) -> dict[str, Any]:
@@ -148,7 +151,7 @@ def _with_tokens(job: dict[str, Any], solvers: Solvers) -> dict[str, Any]:
     return {"licence_tokens": tokens} | job if tokens else job
 
 
-def _add_script(found: Description, path: Path, files: JobFiles, solvers: Solvers) -> None:
+def _add_script(found: Description, path: Path, files: JobFiles, solvers: Solvers) -> "Script":
     from hierrun.schedulers.scripts import read_script
 
     scheduler, upload = files.scheduler, files.upload
@@ -171,6 +174,7 @@ def _add_script(found: Description, path: Path, files: JobFiles, solvers: Solver
         in_upload = Path(found.job.get("workdir", "")).is_relative_to(upload)
         for name in ("deck", "command", *(["workdir"] if in_upload else [])):
             found.job.pop(name, None)
+    return script
 
 
 def _add_deck(found: Description, files: JobFiles, solver: str, solvers: Solvers) -> None:

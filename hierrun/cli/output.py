@@ -33,7 +33,7 @@ def console(*, stderr: bool = False) -> "Console":
 def show(*parts: "RenderableType | Table") -> None:
     for part in parts:
         if isinstance(part, str):
-            click.echo(part)
+            print(part, flush=True)
         elif isinstance(part, Table):
             console().print(table(part.headings, part.rows, left=part.text_columns))
         else:

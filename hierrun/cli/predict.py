@@ -17,7 +17,7 @@ from hierrun.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from hierrun.answers.answer import Answer
-    from hierrun.describe import JobFiles
+    from hierrun.describe import Description, JobFiles
     from hierrun.jobs.solvers import Solvers
     from hierrun.schedulers.rewrite import Rewrite
     from hierrun.submission.remote import Server
@@ -67,20 +67,21 @@ def command(
     else:
         model = open_model(asking.files)
         solvers = model.solvers
-    job = _described(values, job_files, solvers)
+    described = _described(values, job_files, solvers)
+    job = described.job
     if write_script:
         options.refuse_to_overwrite(write_script, _other_inputs(job_files, job, asking))
     if server:
         answer = served_answer(server, {"user": user, **job}, risk, typed=values)
     else:
         answer = Answer.of(model.answer(model.facts_of([job]), user=user, at=clock.at, risk=risk))
-    answer = _of_one_task(answer.about(job, clock.at), job_files.script, solvers)
+    answer = _of_one_task(answer.about(job, clock.at), job_files.script, described)
     choices = None
     if compare:
         from hierrun.answers.choices import choices_notes, choices_table, compare_choices
 
         choices = compare_choices(model, job, user=user, at=clock.at, risk=risk)
-    edit = job_files.script and _edit(job_files.script, answer, job, solvers, write_script)
+    edit = job_files.script and _edit(job_files.script, answer, described, write_script)
     if as_json:
         more = {} if choices is None else {"choices": choices.to_dict("records")}
         about = {"solver": job.get("solver") or None, "summary": answer.headline()}
@@ -97,7 +98,7 @@ def command(
             output.warn("--write-script FILE writes the script with this change.")
 
 
-def _described(values: Mapping[str, str], files: "JobFiles", solvers: "Solvers") -> dict[str, Any]:
+def _described(values: Mapping[str, str], files: "JobFiles", solvers: "Solvers") -> "Description":
     """The typed job. What is doubtful in it is warned of."""
     from hierrun.describe import NO_SOLVER, describe_job
 
@@ -108,16 +109,12 @@ def _described(values: Mapping[str, str], files: "JobFiles", solvers: "Solvers")
         output.warn(warning)
     if job.get("solver") and job["solver"] not in solvers:
         output.warn(str(unknown_name("solver", job["solver"], solvers)))
-    return job
+    return described
 
 
-def _of_one_task(answer: "Answer", script: Path | None, solvers: "Solvers") -> "Answer":
+def _of_one_task(answer: "Answer", script: Path | None, described: "Description") -> "Answer":
     """The answer for an array script, which must not be taken for that of all its tasks."""
-    if not (script and script.is_file()):
-        return answer
-    from hierrun.schedulers.scripts import read_script
-
-    array = read_script(script, solvers).array
+    array = described.script.array if described.script else None
     if not array or len(array) == 1:
         return answer
     note = (
@@ -129,12 +126,11 @@ def _of_one_task(answer: "Answer", script: Path | None, solvers: "Solvers") -> "
 
 
 def _edit(
-    script: Path, answer: "Answer", job: Mapping[str, Any], solvers: "Solvers", out: Path | None
+    script: Path, answer: "Answer", described: "Description", out: Path | None
 ) -> "Rewrite | None":
     """The script with the advice in it, which is written to `out` if there is one."""
     from hierrun.answers.script import advised_script, can_edit, mismatch
     from hierrun.files.atomic import written_whole
-    from hierrun.schedulers.scripts import read_script
 
     if not out and not can_edit(answer):
         return None
@@ -145,7 +141,8 @@ def _edit(
             raise
         output.warn(f"No change to the script is shown. {error}")
         return None
-    for note in filter(None, (*edit.notes, mismatch(job, read_script(script, solvers).fields))):
+    misplaced = mismatch(described.job, described.script.fields) if described.script else None
+    for note in filter(None, (*edit.notes, misplaced)):
         output.warn(display.printable(note))
     if out:
         with written_whole(out) as scratch:

@@ -3,7 +3,6 @@
 import os
 import platform
 import re
-import secrets
 import shutil
 import time
 import zlib
@@ -39,7 +38,7 @@ def written_whole(path: Path) -> Iterator[Path]:
     target = path.resolve()
     _remove_abandoned(target.parent)
     writer = f"{_machine()}-{os.getpid()}"
-    scratch = target.with_name(f".partial-{secrets.token_hex(6)}-{writer}{path.suffix}")
+    scratch = target.with_name(f".partial-{os.urandom(6).hex()}-{writer}{path.suffix}")
     try:
         yield scratch
         with scratch.open("rb+") as file:

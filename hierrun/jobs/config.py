@@ -13,7 +13,7 @@ GENERIC = "generic"
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @field_validator("type", "family", mode="before", check_fields=False)
     @classmethod

@@ -21,7 +21,7 @@ def recognise_solver(job: Mapping[str, object], solvers: Solvers) -> str | None:
 def solver_named(name: str, solvers: Solvers) -> str:
     """`nastran` for `MSC Nastran 2023`. A solver without a config keeps its name, in lower case."""
     name = unicodedata.normalize("NFKC", name).strip().lower()
-    if name in solvers:
+    if not name or name in solvers:
         return name
     labelled = (config.name for config in solvers.values() if config.label.lower() == name)
     return next(labelled, None) or solver_in("application", name, solvers) or name

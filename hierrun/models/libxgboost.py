@@ -8,6 +8,7 @@ import ctypes
 import functools
 import importlib.util
 import json
+import math
 import sys
 import threading
 import weakref
@@ -48,9 +49,9 @@ class LoadedTrees:
         proxy = _Proxy.of_this_thread().handle
         _check(_library().XGBoosterPredictFromDense(self._handle, matrix, config, proxy, *outputs))
         # The library keeps the result for each thread, until that thread's next call.
-        found = np.empty(shape[: dimensions.value], dtype=np.float32)
-        ctypes.memmove(found.ctypes.data, result, found.nbytes)
-        return found.astype(np.float64)
+        sizes = shape[: dimensions.value]
+        found = ctypes.string_at(result, ctypes.sizeof(ctypes.c_float) * math.prod(sizes))
+        return np.frombuffer(found, np.float32).astype(np.float64).reshape(sizes)
 
 
 class _Proxy:
