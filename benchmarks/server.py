@@ -5,16 +5,13 @@ trained on them, unless --model gives one.
 """
 
 import json
-import re
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
@@ -23,6 +20,7 @@ import click
 import pandas as pd
 
 import hierrun
+from benchmarks.measuring import serving
 from hierrun import samples
 from hierrun.cli import options
 from hierrun.cli.output import show
@@ -79,19 +77,6 @@ def _one_client(port: int, bodies: Sequence[bytes]) -> tuple[list[_Call], list[_
     return health, predictions
 
 
-@contextmanager
-def _server(bundle: Path, queue: Path | None) -> Iterator[int]:
-    command = [sys.executable, "-m", "hierrun", "serve", "--model", str(bundle), "--port", "0"]
-    command += ["--queue", str(queue)] if queue else []
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        assert process.stderr
-        try:
-            found = (re.match(r"Listening on \S+:(\d+)", line) for line in process.stderr)
-            yield int(next(filter(None, found))[1])
-        finally:
-            process.terminate()
-
-
 def _bodies(jobs: pd.DataFrame) -> list[bytes]:
     """The latest jobs, as they were known at submission."""
     names = {*COLUMNS, *every_parameter(load_solvers())} - {*OUTCOMES, "submit_time"}
@@ -128,7 +113,8 @@ def main(
             shutil.copy(model_path, bundle)
         else:
             hierrun.train(jobs).save(bundle)
-        with _server(bundle, queue) as port, ThreadPoolExecutor(clients) as pool:
+        listing = ("--queue", str(queue)) if queue else ()
+        with serving(bundle, *listing) as port, ThreadPoolExecutor(clients) as pool:
             health, single = _one_client(port, bodies)
             running = [pool.submit(_client, port, bodies[n:], seconds) for n in range(clients)]
             time.sleep(seconds / 2)

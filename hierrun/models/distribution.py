@@ -197,6 +197,7 @@ def _beside(*blocks: Floats) -> Floats:
 
 def _interpolated(x: Floats, xs: Floats, ys: Floats) -> Floats:
     """`np.interp` with other points in each row. The last axis of `x` runs over the rows."""
+    # Each segment's place in the flattened points. Past the end, it is the last one.
     beyond = xs[:, 1:] > x[..., None]
     beyond[..., -1] = True
     left = beyond.argmax(axis=-1) + np.arange(0, xs.size, xs.shape[1])

@@ -1,8 +1,8 @@
 """Answer together the requests that arrive while the model is busy.
 
 Nearly all of one prediction's time is spent per call, not per job, so a burst of submissions takes
-little longer than one. No request ever waits for company. The model runs on the event loop itself:
-it holds the interpreter's lock anyway, and a change of thread would only add to each answer.
+little longer than one. No request ever waits for company. The model runs on the event loop: it
+holds the interpreter's lock anyway, and a change of thread would only add to each answer.
 """
 
 import asyncio
