@@ -28,6 +28,9 @@ _STALE_DAYS = 7
 
 def _solver_rows(jobs: Facts, solvers: Solvers) -> Iterator[tuple[SolverConfig, Mask]]:
     """Each config that some of the jobs fall under. `generic` gets those that no other takes."""
+    if len(jobs) and "solver" not in jobs.columns:
+        yield solvers[GENERIC], np.ones(len(jobs), dtype=bool)
+        return
     names = tuple(name for name in solvers if name != GENERIC)
     matches = _codes(names) == jobs["solver"]
     for name, rows in compress(zip(names, matches, strict=True), matches.any(axis=1).tolist()):

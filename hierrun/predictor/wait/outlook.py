@@ -72,9 +72,10 @@ class Outlook:
         for _, blocked in obstacles(jobs):
             stuck |= blocked
         waiting, pending = jobs.in_state(*WAITING_STATES), ~jobs.in_state("running") & ~stuck
-        since = np.where(jobs.in_state("queued"), ready_times(jobs), np.nan)
-        asked = np.where(waiting, now, jobs["submit_time"])
-        jobs = jobs.having(submit_time=asked, **{QUEUED_SINCE: since})
+        if waiting.any():
+            since = np.where(jobs.in_state("queued"), ready_times(jobs), np.nan)
+            asked = np.where(waiting, now, jobs["submit_time"])
+            jobs = jobs.having(submit_time=asked, **{QUEUED_SINCE: since})
         columns = _blank(len(jobs))
         for forecast in forecasts:
             if (wanted := pending[forecast.rows]).any():
