@@ -18,7 +18,7 @@ from hierrun.features.encoder import Encoder
 from hierrun.features.habits import Habits
 from hierrun.features.queue.encoder import WaitEncoder
 from hierrun.features.size import ModelSize
-from hierrun.features.tuning import Tuning, WaitTuning
+from hierrun.features.tuning import Precedence, Tuning, WaitTuning
 from hierrun.jobs.config import SolverConfig
 from hierrun.jobs.quantities import QUANTITIES, Quantity
 from hierrun.models.boosting import Booster
@@ -125,6 +125,7 @@ class _Forecaster(_Section):
     curve: _Booster
     nodes: list[_Booster]
     calibration: _Calibration
+    trust: float = 1.0
 
 
 class _Trend(_Section):
@@ -144,6 +145,17 @@ class _ModelSize(_Section):
     core_range: _Pair | None
 
 
+class _Precedence(_Section):
+    live = Precedence
+    searches: dict[str, tuple[int, float]]
+    place: float
+    age: float
+    value: float
+    burst: float
+    other_burst: float
+    failed: float
+
+
 class _Tuning(_Section):
     live = Tuning
     other_label: dict[str, float]
@@ -155,6 +167,7 @@ class _Tuning(_Section):
     size_knots: _Numbers
     similar_levels: _Numbers
     similar_offsets: _Numbers
+    precedence: _Precedence | None
 
 
 class _Encoder(_Section):
@@ -204,6 +217,7 @@ class _ResourceAdviser(_Section):
     estimator: _Trees | _PowerLaw
     risks: _RiskTable | None
     solvers: list[float] | None
+    headroom: float
 
 
 class _Habits(_Section):

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from hierrun.features.comparison import Comparison
 from hierrun.features.facts import SCHEDULER_NUMBERS, Facts
 from hierrun.features.past import Past
 from hierrun.features.recent import Recent
 from hierrun.features.size import ModelSize
 from hierrun.features.tuning import Tuning
+from hierrun.features.version1 import Version1Recent
 from hierrun.jobs.config import Parameter
 from hierrun.jobs.quantities import Quantity
 from hierrun.models.arrays import Floats
@@ -19,6 +21,7 @@ _PLAIN = (*SCHEDULER_NUMBERS, "user", "queue", "solver")
 # Without times there are no recent jobs to speak for these labels.
 _PLAIN_WITHOUT_TIMES = (*_PLAIN, "group", "account", "application", "stem")
 _SPARE_KNOTS = 10
+_RISING = frozenset({"size"})
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Encoder:
         timed, tuning = "submit_time" in self.fields, self.tuning
         plain = _PLAIN if timed else _PLAIN_WITHOUT_TIMES
         context = {name: jobs[name] for name in plain if name in self.fields}
-        references, neighbours, knots, guess = {}, {}, [], None
+        references, neighbours, knots, guess, lead = {}, {}, [], None, None
         if self.quantity.request in self.fields:
             references["request"] = log(jobs[self.quantity.request])
             knots.append(references["request"][:, None] + np.log(tuning.request_knots))
@@ -58,20 +61,18 @@ class Encoder:
             knots.append(references["size"][:, None] + tuning.size_knots)
         if timed:
             recent = self._recent(jobs, past, references.get("size"))
-            context, neighbours = context | recent.context, recent.neighbours
-            similar = neighbours["similar"].quantiles(tuning.similar_levels).astype(float)
-            references |= recent.references | {f"similar {at}": similar[:, at] for at in (2, 4, 7)}
-            knots.append(similar + tuning.similar_offsets)
+            context, references = {**context, **recent.context}, {**references, **recent.references}
+            neighbours, lead = dict(recent.neighbours), None if guess else recent.lead
+            knots.append(recent.knots)
         if not knots:
             knots.append(np.full((len(jobs), _SPARE_KNOTS), np.nan))
-        return Evidence(
-            np.hstack(knots), context, references, neighbours, frozenset({"size"}), guess
-        )
+        return Evidence(np.hstack(knots), context, references, neighbours, _RISING, guess, lead)
 
-    def _recent(self, jobs: Facts, past: Past, sizes: Floats | None) -> Recent:
-        if self.size is None or sizes is None:
-            return Recent(jobs, past, self.quantity, self.fields, self.tuning, None).collect()
-        past_sizes = past.derived(("size", *self.size.trend.mean), self.size.of)
-        return Recent(
-            jobs, past, self.quantity, self.fields, self.tuning, (sizes, past_sizes)
-        ).collect()
+    def _recent(self, jobs: Facts, past: Past, own_sizes: Floats | None) -> Evidence:
+        sizes = None
+        if self.size and own_sizes is not None:
+            sizes = own_sizes, past.derived(("size", *self.size.trend.mean), self.size.of)
+        about = jobs, past, self.quantity, self.fields, self.tuning, sizes
+        if self.tuning.precedence is None:
+            return Version1Recent(*about).evidence()
+        return Recent(Comparison(*about), self.tuning.precedence).evidence()

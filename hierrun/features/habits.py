@@ -4,14 +4,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from hierrun.features.comparison import Comparison
 from hierrun.features.facts import REQUEST, Facts
 from hierrun.features.past import Past
-from hierrun.features.recent import Recent
 from hierrun.features.tuning import Tuning
 from hierrun.jobs.quantities import RUNTIME
 from hierrun.models.arrays import Floats, Mask
+from hierrun.models.evidence import Neighbours
 
-_LEVELS, _MARGIN = (0.25, 0.9), 1.1
+_LATEST, _LEVELS, _MARGIN = 32, (0.25, 0.9), 1.1
 # A chain is three or more like runs, one after the other, and most of them to their limit.
 _LEAST_RUNS, _CHAIN_JOBS, _CHAIN_SHARE, _CHAIN_SPAN = 3, 16, 0.5, 1.9
 _AT_LIMIT = 0.98
@@ -39,15 +40,18 @@ class Habits:
 
     def of(self, jobs: Facts, past: Past) -> Usual:
         fields = [name for name in self.fields if name != REQUEST]
-        recent = Recent(jobs, past, RUNTIME, fields, self.tuning, None)
-        shortest, longest = np.exp(recent.needed().quantiles(_LEVELS).T.astype(float))
-        has_owner = bool(recent.owner)
+        compared = Comparison(jobs, past, RUNTIME, fields, self.tuning)
+        rows = compared.finished(compared.owner, _LATEST).rows
+        needed = np.where(past.values("crashed", rows) > 0, np.nan, compared.values(rows))
+        like_jobs = Neighbours.of(needed, compared.likeness(rows) ** 2 / (2 + np.arange(_LATEST)))
+        shortest, longest = np.exp(like_jobs.quantiles(_LEVELS).T.astype(float))
+        has_owner = bool(compared.owner)
         unknown = np.full(len(jobs), np.nan)
         return Usual(
             ~np.isnan(longest) & has_owner,
             shortest if has_owner else unknown,
             _MARGIN * np.where(np.isnan(longest), self.longest, longest),
-            self._segment(jobs, past, recent.owner) if has_owner else unknown,
+            self._segment(jobs, past, compared.owner) if has_owner else unknown,
         )
 
     def _segment(self, jobs: Facts, past: Past, owner: tuple[str, ...]) -> Floats:

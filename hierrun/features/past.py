@@ -16,6 +16,10 @@ from hierrun.models.evidence import log
 
 Key = tuple[str, ...]
 
+# Submissions within this time are one burst.
+BURST_S = 600
+
+_KEPT_OF_BURST, _GOLDEN = 3, 0.6180339887
 # A wrong time zone puts events this far ahead at most.
 _CLOCK_SKEW_S = 86_400
 _MIXER = 0x9E3779B97F4A7C15
@@ -43,7 +47,7 @@ class Past:
             facts.known("end_time") | facts.in_state(*LIVE_STATES)
         )
         self.facts = facts.take(placed)
-        self._timelines: dict[tuple[Key, str, str], _Timeline] = {}
+        self._timelines: dict[Hashable, _Timeline] = {}
         self._derived: dict[Hashable, Floats] = {}
 
     @cached_property
@@ -55,16 +59,40 @@ class Past:
         strays = is_future if 2 * is_future.sum() < len(times) else np.zeros_like(is_future)
         return float(times[~strays].max(initial=-np.inf))
 
-    def before(self, jobs: Facts, key: Key, event: str, latest: int, having: str = "") -> Found:
+    def before(
+        self,
+        jobs: Facts,
+        key: Key,
+        event: str,
+        latest: int,
+        having: str = "",
+        thinned_by: Key | None = None,
+    ) -> Found:
         """Jobs with the same `key`, whose `event` came strictly before each job's submission.
 
-        `having` names a column that the matches must have a value in.
+        `having` names a column that the matches must have a value in. `thinned_by` names an owner,
+        of whose every burst only a few finished jobs can match.
         """
-        if (timeline := self._timelines.get((key, event, having))) is None:
+        search = key, event, having, thinned_by
+        if search not in self._timelines:
             usable = self.facts.known(event) & self.facts.known(having or event)
-            timeline = _Timeline(self.facts, key, event, usable)
-            self._timelines[key, event, having] = timeline
-        return timeline.before(jobs, latest)
+            if thinned_by is not None:
+                # A lot that depends on the job alone, so that it is the same in any history.
+                lots = (self.facts["end_time"] * _GOLDEN + self.facts["runtime_s"] * np.pi) % 1
+                usable &= lots * np.exp(self.log_bursts(thinned_by)[:-1]) < _KEPT_OF_BURST
+            self._timelines[search] = _Timeline(self.facts, key, event, usable)
+        return self._timelines[search].before(jobs, latest)
+
+    def log_bursts(self, owner: Key) -> Floats:
+        """For each row: how many jobs its owner had just submitted, with itself, as a logarithm."""
+
+        def counted(facts: Facts) -> Floats:
+            moments = np.nextafter(facts["submit_time"], np.inf), facts["submit_time"] - BURST_S
+            asked = (facts.having(submit_time=moment) for moment in moments)
+            until, earlier = (self.before(jobs, owner, "submit_time", 0).count for jobs in asked)
+            return log(np.maximum(until - earlier, 1).astype(np.float32))
+
+        return self.derived(("bursts", owner), counted)
 
     def values(self, name: str, rows: Integers) -> Floats:
         """A column at the rows that `before` found; NaN where it found none."""

@@ -15,6 +15,7 @@ _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 5000
 _OPTIONAL = (*(name for name in SCHEDULER_LABELS if name != "user"), "stem", "nodes", MEMORY)
 _BLANKED_SHARE = 0.12
 _BURST_GAP_S, _JOBS_OF_A_BURST = 60, 5
+_SITTING_S = 7200
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ class Sample:
         )
 
 
-def draw(history: Facts, usable: Mask, event: str, most: int, seed: int) -> Sample:
+def draw(
+    history: Facts, usable: Mask, event: str, most: int, seed: int, *, damp_bursts: bool = False
+) -> Sample:
     """Up to about `most` usable jobs: all of the latest by `event`, and a thinning of the older.
 
     The latest of each solver are held out. Without times, a random order stands in for time.
@@ -42,6 +45,8 @@ def draw(history: Facts, usable: Mask, event: str, most: int, seed: int) -> Samp
     rows = rows[np.lexsort((rng.random(len(rows)), -times))]
     places = np.arange(len(rows)) if np.isfinite(times).any() else np.zeros(len(rows))
     weight = 1 / (1 + places / min(_HALF_WEIGHT_JOBS, len(rows) / 2))
+    if damp_bursts:
+        weight *= np.sqrt(burst_weights(history.take(rows)))
     chance = _inclusion_chances(weight, most)
     drawn = rng.random(len(rows)) < chance
     rows, weight = rows[drawn], (weight / chance)[drawn]
@@ -86,19 +91,26 @@ def burst_weights(jobs: Facts) -> Floats:
     return weights
 
 
+def independent_jobs(jobs: Facts) -> float:
+    """How many jobs these are worth. What one user submits in a sitting tends to fare alike."""
+    sittings = np.nan_to_num([jobs["user"], jobs["submit_time"] // _SITTING_S])
+    sizes = np.unique(sittings, axis=1, return_counts=True)[1]
+    return float(np.minimum(sizes, _JOBS_OF_A_BURST).sum())
+
+
 def _blanked(jobs: Facts, blanks: dict[str, Mask]) -> Facts:
     return jobs.having(
         **{name: np.where(rows, np.nan, jobs[name]) for name, rows in blanks.items()}
     )
 
 
-def _inclusion_chances(falling_weights: Floats, most: int) -> Floats:
+def _inclusion_chances(weights: Floats, most: int) -> Floats:
     """Chances in proportion to weight, capped at 1, that add up to about `most`."""
-    if len(falling_weights) <= most:
-        return np.ones(len(falling_weights))
-    remaining = np.cumsum(falling_weights[::-1])[::-1][:most]
+    if len(weights) <= most:
+        return np.ones(len(weights))
+    remaining = np.cumsum(np.sort(weights))[::-1][:most]
     scales = (most - np.arange(most)) / remaining
-    chances: Floats = np.minimum(1, scales.max() * falling_weights)
+    chances: Floats = np.minimum(1, scales.max() * weights)
     return chances
 
 

@@ -4,10 +4,14 @@ A bundle stores the values that it was trained with, so changing a default here 
 models that are trained afterwards.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
 
 from hierrun.features.facts import MEMORY, REQUEST
+from hierrun.models.arrays import Floats
 
 _DAY = 86_400
 
@@ -17,27 +21,68 @@ Penalty = tuple[float, float]
 
 
 @dataclass(frozen=True)
+class Precedence:
+    """How a job's precedents are found, and what each counts for.
+
+    The numbers maximise the likelihood of runtimes in the first 70% of eight public logs together.
+    """
+
+    # For each search: how many jobs it takes, and their weight.
+    searches: Mapping[str, tuple[int, float]] = field(
+        default_factory=lambda: {
+            "own": (24, 1),
+            "same": (24, 7),
+            "name": (8, 2),
+            "earlier": (32, 3.5),
+            "request": (16, 2.5),
+        }
+    )
+    # The powers to which these multiply a weight: the precedent's place in its search, the time
+    # since it ended, its value, the size of its burst, and that size against the job's own burst.
+    place: float = -0.42
+    age: float = -0.08
+    value: float = 0.12
+    burst: float = -0.19
+    other_burst: float = -0.56
+    # What a failure adds to the log weight.
+    failed: float = -0.28
+
+    def by_place(self, searches: Iterable[str]) -> Floats:
+        """The weight of each place in these searches, end to end."""
+        return np.concatenate([self._places[name] for name in searches])
+
+    @cached_property
+    def _places(self) -> dict[str, Floats]:
+        return {
+            name: weight * np.arange(1, count + 1, dtype=np.float32) ** self.place
+            for name, (count, weight) in self.searches.items()
+        }
+
+
+@dataclass(frozen=True)
 class Tuning:
     """For runtime and resources."""
 
     # A past job's weight is multiplied by this if it differs in the field.
     other_label: Mapping[str, float] = field(
         default_factory=lambda: {
-            "application": 0.3,
-            "queue": 0.3,
-            MEMORY: 0.3,
+            "application": 0.4,
+            "queue": 0.4,
+            "account": 0.5,
+            "group": 0.3,
+            MEMORY: 0.7,
             "solver": 0.1,
-            "stem": 0.2,
-            "name": 0.5,
+            "stem": 0.5,
+            "name": 0.55,
             "workdir": 0.5,
         }
     )
     other_amount: Mapping[str, Penalty] = field(
-        default_factory=lambda: {REQUEST: (1.0, 1.5), "cpus": (0.7, 0.7)}
+        default_factory=lambda: {REQUEST: (0.0, 0.9), "cpus": (0.2, 0.35)}
     )
     # A job that asks for more than its predecessor tends to use most of the difference. The powers
     # of the requests' ratio that scale a past value, and a lower bound.
-    request_elasticity: float = 0.7
+    request_elasticity: float = 0.65
     bound_elasticity: float = 0.3
     # Jobs that were in flight when a history stopped are evidence for this long.
     fresh_s: float = _DAY
@@ -58,6 +103,8 @@ class Tuning:
         0.1,
         0.7,
     )
+    # None in version 1 bundles, which have other features.
+    precedence: Precedence | None = field(default_factory=Precedence)
 
 
 @dataclass(frozen=True)

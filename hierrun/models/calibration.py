@@ -1,6 +1,5 @@
 """Correct a model's confidence by how it did on rows that it had not seen."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +12,10 @@ from hierrun.models.logistic import logit
 # The interval that is calibrated, and shown.
 LOW, HIGH = INTERVAL
 
-_SHARPNESSES = np.geomspace(0.3, 1.2, 19)
+# A spell of easy rows is no reason to grow bolder, so no sharpness is above 1.
+_SHARPNESSES = np.geomspace(0.3, 1, 17)
 # Bounds on a tail's raw level, so that one odd spell cannot collapse or blow up the interval.
-_LEAST_TAIL, _MOST_TAIL = 0.002, 0.1
+_LEAST_TAIL, _MOST_TAIL = 0.002, 0.06
 _UNTOUCHED = (0.3, 0.7)
 
 
@@ -28,13 +28,17 @@ class Calibration:
     high: float = HIGH
 
     @classmethod
-    def fit(cls, predicted: Distribution, y: Floats) -> "Calibration":
-        """Temperature scaling, then a conformal bound for each tail."""
+    def fit(cls, predicted: Distribution, y: Floats, counts: Floats | None = None) -> "Calibration":
+        """Temperature scaling, then a conformal bound for each tail.
+
+        `counts` says how much of an independent observation each row is: all of one by default.
+        """
+        weights = np.ones(len(y)) if counts is None else counts
         odds = logit(predicted.cumulative[:, 1:-1].clip(1e-6, 1 - 1e-6))
         signed = np.where(log(y)[:, None] <= predicted.knots[:, 1:-1], odds, -odds)
-        sharpness = min(_SHARPNESSES, key=lambda each: np.logaddexp(0, -each * signed).sum())
-        levels = np.sort(cls(sharpness).apply(predicted).at_most(y))
-        return cls(float(sharpness), _tail(levels), 1 - _tail(1 - levels[::-1]))
+        sharpness = min(_SHARPNESSES, key=lambda s: (weights @ np.logaddexp(0, -s * signed)).sum())
+        levels = cls(sharpness).apply(predicted).at_most(y)
+        return cls(float(sharpness), _tail(levels, weights), 1 - _tail(1 - levels, weights))
 
     def apply(self, predicted: Distribution) -> Distribution:
         warp = (0, self.low, *_UNTOUCHED, self.high, 1), (0, LOW, *_UNTOUCHED, HIGH, 1)
@@ -42,8 +46,9 @@ class Calibration:
         return Distribution(predicted.knots, below / (below + above), warp)
 
 
-def _tail(rising_levels: Floats) -> float:
+def _tail(levels: Floats, weights: Floats) -> float:
     """The conformal quantile. Too few rows to place it give the widest tail."""
-    rank = math.floor((len(rising_levels) + 1) * LOW)
-    level = rising_levels[rank - 1] if rank else _LEAST_TAIL
+    order = np.argsort(levels)
+    rank = weights[order].cumsum().searchsorted((weights.sum() + 1) * LOW, side="right")
+    level = levels[order[rank - 1]] if rank else _LEAST_TAIL
     return float(np.clip(level, _LEAST_TAIL, _MOST_TAIL))

@@ -10,12 +10,13 @@ from functools import cached_property
 import numpy as np
 
 from hierrun.errors import InputError
-from hierrun.models.arrays import Floats, Integers, Mask
+from hierrun.models.arrays import Floats, Integers, Mask, or_else
 
-_SMALLEST = 1e-3
+_SMALLEST, _GRID = 1e-3, 1e-4
 _UNKNOWN = np.float32("nan")
 # A slope of 1.7 would match a normal distribution near its centre.
 _GUESS_SLOPE, _GUESS_TAILS = 1.5, 3.0
+_LEAD_TRUST, _LEAD_DOUBT = 0.8, 0.04
 
 
 def log(values: Floats) -> Floats:
@@ -125,6 +126,7 @@ class Evidence:
     `context` goes to the models as it is. Of a reference they get its distance from the threshold,
     and of neighbours their share above it. `knots` are each row's own thresholds, where its
     distribution is likely to bend. `rising` names the features that can only raise the value.
+    The trees start from the `guess`, or from the share among the `lead` neighbours.
     """
 
     knots: Floats
@@ -133,6 +135,7 @@ class Evidence:
     neighbours: Mapping[str, Neighbours] = field(default_factory=dict)
     rising: frozenset[str] = frozenset()
     guess: Guess | None = None
+    lead: str | None = None
 
     @classmethod
     def joined(cls, parts: Sequence["Evidence"]) -> "Evidence":
@@ -150,6 +153,7 @@ class Evidence:
             },
             first.rising,
             first.guess and Guess.joined([part.guess for part in parts if part.guess]),
+            first.lead,
         )
 
     def __len__(self) -> int:
@@ -163,6 +167,7 @@ class Evidence:
             {name: neighbours.take(rows) for name, neighbours in self.neighbours.items()},
             self.rising,
             self.guess and self.guess.take(rows),
+            self.lead,
         )
 
     @property
@@ -185,8 +190,26 @@ class Evidence:
                 f"The model needs the feature {error}, which this hierrun lacks. Upgrade hierrun."
             ) from None
 
-    def starting_odds(self, thresholds: Floats) -> Floats:
-        return self.guess.odds_above(thresholds) if self.guess else np.zeros(thresholds.shape)
+    def starting_odds(self, thresholds: Floats, questions: Floats) -> Floats:
+        """The log-odds that the curve starts from, at the thresholds of these `questions`."""
+        if self.guess:
+            return self.guess.odds_above(thresholds)
+        return self.lead_odds(questions).reshape(thresholds.shape)
+
+    def lead_odds(self, questions: Floats) -> Floats:
+        """The lead neighbours' log-odds, held back enough that the trees can overrule them."""
+        if self.lead is None:
+            return np.zeros(questions.shape[:-1])
+        column = len(self.context) + len(self.references) + list(self.neighbours).index(self.lead)
+        shares = or_else(questions[..., column], 0.5)
+        odds: Floats = _LEAD_TRUST * np.log((shares + _LEAD_DOUBT) / (1 - shares + _LEAD_DOUBT))
+        return odds
+
+    def where_led(self, factor: float) -> Floats | float:
+        """A column with the factor for rows that have lead neighbours, and 1 for the others."""
+        if self.lead is None:
+            return 1.0
+        return np.where(self.neighbours[self.lead].weights.any(axis=1, keepdims=True), factor, 1)
 
     def directions(self) -> tuple[int, ...]:
         """XGBoost's monotone constraint for each column of `questions`."""
@@ -204,6 +227,17 @@ class Evidence:
             X[:, :, column] = neighbours.share_above(thresholds)
         X[:, :, -1] = thresholds
         return X.reshape(-1, X.shape[2])
+
+    def lessons(self, thresholds: Floats) -> Floats:
+        """The `questions` to learn from.
+
+        Many shares and distances are equal but for rounding errors, which differ between machines.
+        Moved to just below a grid's points, they give no split that falls among those.
+        """
+        X = self.questions(thresholds)
+        relative = X[:, len(self.context) :]
+        relative[:] = (np.rint(relative / _GRID) - 0.5) * _GRID
+        return X
 
     @cached_property
     def _plain(self) -> Floats:

@@ -23,7 +23,7 @@ _SHARED = {
     "objective": "binary:logistic",
     "base_score": 0.5,
     "max_bin": 64,
-    "colsample_bytree": 0.5,
+    "colsample_bynode": 0.25,
 }
 _ROWS_AT_ONCE = 2000
 # Errors in long jobs cost more, so high thresholds weigh more, by this power.
@@ -71,6 +71,8 @@ class Forecaster:
     curve: Booster
     nodes: Sequence[Booster] = ()
     calibration: Calibration = field(default_factory=Calibration)
+    # The share of the trees' log-odds that is added to the lead neighbours', where there are any.
+    trust: float = 1.0
 
     def predict(self, evidence: Evidence) -> Distribution:
         evidence = evidence.only(self.features)
@@ -79,20 +81,23 @@ class Forecaster:
             return Distribution.joined([self.predict(part) for part in parts])
         knots = _unsorted_knots(evidence, self.shared_knots)
         X = evidence.questions(knots)
-        margins = evidence.starting_odds(knots) + self.curve.margins(X).reshape(knots.shape)
+        margins = evidence.where_led(self.trust) * self.curve.margins(X).reshape(knots.shape)
+        margins += evidence.starting_odds(knots, X)
         shape = Distribution.through(np.sort(knots, axis=1), 1 - expit(margins))
         if self.nodes:
-            shape = self._with_nodes(shape, X.reshape(*knots.shape, X.shape[1]))
+            shape = self._with_nodes(shape, evidence, X.reshape(*knots.shape, X.shape[1]))
         shape = self.calibration.apply(shape)
         return shape.scaled(evidence.guess.excess) if evidence.guess else shape
 
-    def _with_nodes(self, shape: Distribution, X: Floats) -> Distribution:
+    def _with_nodes(self, shape: Distribution, evidence: Evidence, X: Floats) -> Distribution:
         """Each split takes the mean of its node's log-odds and the curve's.
 
         `X` has the questions at each row's unsorted knots, and so at the edges too.
         """
         hierarchy, asked = self.hierarchy, zip(self.nodes, self._places_of_splits, strict=True)
         by_nodes = np.array([node.margins(X[:, place]) for node, place in asked]).T
+        by_nodes *= evidence.where_led(self.trust)
+        by_nodes += evidence.lead_odds(X[:, self._places_of_splits])
         own = shape.class_probabilities(hierarchy.edges)
         p_longer = expit((by_nodes + np.log(hierarchy.odds_of_longer(own + 1e-6))) / 2)
         return shape.with_classes(hierarchy.edges, own, hierarchy.probabilities(p_longer))
@@ -106,14 +111,24 @@ class Forecaster:
 
 
 def fit_forecaster(
-    examples: Examples, hierarchy: Hierarchy, effort: Effort, seed: int
+    examples: Examples,
+    hierarchy: Hierarchy,
+    effort: Effort,
+    seed: int,
+    counts: Floats | None = None,
+    trust: float = 1.0,
 ) -> tuple[Forecaster, Distribution]:
-    """The forecaster, and the calibrated trial's predictions for the held-out rows."""
+    """The forecaster, and the calibrated trial's predictions for the held-out rows.
+
+    `counts` says how much each of those counts in the calibration.
+    """
     older, latest = (examples.take(np.flatnonzero(examples.held_out == x)) for x in (False, True))
     trial_effort = replace(effort, questions=effort.questions // 2, rounds=effort.rounds // 2)
-    trial = _fit(older, hierarchy, trial_effort, seed).predict(latest.evidence)
-    calibration = Calibration.fit(trial, latest.y)
-    final = replace(_fit(examples, hierarchy, effort, seed), calibration=calibration)
+    trial = replace(_fit(older, hierarchy, trial_effort, seed), trust=trust).predict(
+        latest.evidence
+    )
+    calibration = Calibration.fit(trial, latest.y, counts)
+    final = replace(_fit(examples, hierarchy, effort, seed), calibration=calibration, trust=trust)
     return final, calibration.apply(trial)
 
 
@@ -126,7 +141,7 @@ def _fit(examples: Examples, hierarchy: Hierarchy, effort: Effort, seed: int) ->
     total_step = float(np.clip(len(examples.y) / 2600, 7, 11))
     depth = int(np.clip(np.log2(len(examples.y)) / 2 - 0.5, 2, 6))
     settings = {"max_depth": depth, "seed": seed, "min_child_weight": 2 * depth - 2, **_SHARED}
-    settings["subsample"] = effort.subsample
+    settings |= {"subsample": effort.subsample, "lambda": np.clip(len(examples.y) / 500, 1, 10)}
     settings["monotone_constraints"] = examples.evidence.directions()
     boosting = Boosting(effort.rounds, {"learning_rate": total_step / effort.rounds, **settings})
     curve = _fit_curve(examples, shared_knots, boosting, effort.questions, seed)
@@ -147,7 +162,8 @@ def _fit_curve(
     emphasis = np.exp(_LONG_EMPHASIS * (thresholds.clip(shared_knots[0], shared_knots[-1])))
     weight = (examples.weight[:, None] * emphasis).ravel()
     above = (log(examples.y)[:, None] > thresholds).ravel().astype(float)
-    X, start = examples.evidence.questions(thresholds), examples.evidence.starting_odds(thresholds)
+    X = examples.evidence.lessons(thresholds)
+    start = examples.evidence.starting_odds(thresholds, X)
     return boosting.fit(X, above, weight / weight.mean(), start.ravel())
 
 
@@ -156,8 +172,8 @@ def _fit_node(
 ) -> Booster:
     own = examples.take(np.flatnonzero(split.holds(hierarchy.classify(examples.y))))
     edge = hierarchy.edge_of(split)
-    X = own.evidence.questions(log(np.full((len(own.y), 1), edge)))
-    return boosting.fit(X, (own.y > edge).astype(float), own.weight)
+    X = own.evidence.lessons(log(np.full((len(own.y), 1), edge)))
+    return boosting.fit(X, (own.y > edge).astype(float), own.weight, own.evidence.lead_odds(X))
 
 
 def _unsorted_knots(evidence: Evidence, shared_knots: Sequence[float]) -> Floats:

@@ -25,9 +25,14 @@ class Discounter:
 
     @classmethod
     def fit(cls, examples: Examples, unwanted: Mask, seed: int) -> "Discounter":
-        X = examples.evidence.questions(log(examples.y)[:, None])
+        # Each set of neighbours is dear to ask about, and the lead says enough.
+        evidence = examples.evidence
+        names = (
+            replace(evidence.names, neighbours=[evidence.lead]) if evidence.lead else evidence.names
+        )
+        X = evidence.only(names).lessons(log(examples.y)[:, None])
         boosting = _BOOSTING.using(max_depth=4, seed=seed)
-        return cls(examples.evidence.names, boosting.fit(X, 1.0 * unwanted, examples.weight))
+        return cls(names, boosting.fit(X, 1.0 * unwanted, examples.weight))
 
     def split(self, learnt: Distribution, evidence: Evidence) -> tuple[Distribution, Distribution]:
         """The distribution of all rows, and that of the wanted ones."""
@@ -50,7 +55,7 @@ class Admixture:
 
     @classmethod
     def fit(cls, examples: Examples, unwanted: Mask, seed: int) -> "Admixture":
-        X = examples.evidence.questions(np.zeros((len(unwanted), 1)))
+        X = examples.evidence.lessons(np.zeros((len(unwanted), 1)))
         # Most are a matter of chance, in which deep trees would find patterns.
         boosting = _BOOSTING.using(max_depth=2, min_child_weight=10, seed=seed)
         values = np.quantile(log(examples.y[unwanted]), _LEVELS).tolist()

@@ -35,13 +35,30 @@ def test_classes_quantiles_and_chances_are_one_distribution(seed):
     assert calibrated.at_most(quantiles[1]) == pytest.approx(levels[1], abs=1e-6)
 
 
-@pytest.mark.parametrize("claimed_spread", [0.6, 1.0, 1.3])
+def coverage_after_calibration(claimed_spread, seen, counts=None):
+    unseen, predicted = (
+        np.random.default_rng(1).lognormal(0, 1, 3000),
+        lognormal(3000, claimed_spread),
+    )
+    calibrated = Calibration.fit(predicted, seen, counts).apply(predicted)
+    return np.mean((unseen >= calibrated.quantile(LOW)) & (unseen <= calibrated.quantile(HIGH)))
+
+
+@pytest.mark.parametrize("claimed_spread", [0.6, 1.0])
 def test_calibration_restores_coverage(claimed_spread):
-    seen, unseen = np.random.default_rng(0).lognormal(0, 1, (2, 3000))
-    predicted = lognormal(3000, claimed_spread)
-    calibrated = Calibration.fit(predicted, seen).apply(predicted)
-    inside = (unseen >= calibrated.quantile(LOW)) & (unseen <= calibrated.quantile(HIGH))
-    assert inside.mean() == pytest.approx(0.9, abs=0.025)
+    seen = np.random.default_rng(0).lognormal(0, 1, 3000)
+    assert coverage_after_calibration(claimed_spread, seen) == pytest.approx(0.9, abs=0.025)
+
+
+def test_an_easy_spell_hardly_narrows_the_range():
+    assert coverage_after_calibration(1, np.random.default_rng(0).lognormal(0, 0.1, 3000)) > 0.86
+
+
+def test_an_easy_array_does_not_hide_that_the_range_is_too_narrow():
+    seen = np.append(np.ones(2500), np.random.default_rng(0).lognormal(0, 1, 500))
+    counts = np.append(np.full(2500, 0.002), np.ones(500))
+    assert coverage_after_calibration(0.6, seen) < 0.75
+    assert coverage_after_calibration(0.6, seen, counts) == pytest.approx(0.9, abs=0.03)
 
 
 def test_a_lower_bound_votes_only_once_it_has_passed_the_threshold():

@@ -74,9 +74,13 @@ def is_worthwhile_cut(request: Floats, wanted: Floats) -> Mask:
     return worthwhile
 
 
-def resource(need: Distribution, request: Floats, tail: float) -> Floats:
-    """The bytes to ask for: a round number of megabytes, or the request if that is near."""
+def resource(need: Distribution, request: Floats, tail: float, headroom: float = 0) -> Floats:
+    """The bytes to ask for: a round number of megabytes, or the request if that is near.
+
+    The `headroom` is added as far as the request has room for it.
+    """
     wanted = need.quantile(1 - tail)
+    wanted = np.fmin(wanted + headroom, np.maximum(wanted, request))
     near = (wanted >= _NEAR_REQUEST[0] * request) & (wanted <= _NEAR_REQUEST[1] * request)
     rounded = _MEGABYTE * _rounded_up(wanted / _MEGABYTE, _MEGABYTE_STEPS)
     return np.where(near, request, rounded)

@@ -11,14 +11,14 @@ from hierrun.features.encoder import Encoder
 from hierrun.features.facts import REQUEST, Facts
 from hierrun.features.habits import Habits
 from hierrun.features.past import Past
-from hierrun.features.sampling import Sample, draw, with_gaps
+from hierrun.features.sampling import Sample, burst_weights, draw, independent_jobs, with_gaps
 from hierrun.features.size import ModelSize
 from hierrun.jobs.config import Parameter
 from hierrun.jobs.quantities import RESOURCES, RUNTIME, Quantity
 from hierrun.models.arrays import Floats, Mask
 from hierrun.models.distribution import Distribution
 from hierrun.models.evidence import log
-from hierrun.models.forecaster import Effort, Examples, fit_forecaster
+from hierrun.models.forecaster import Effort, Examples, Forecaster, fit_forecaster
 from hierrun.models.hierarchy import Hierarchy
 from hierrun.models.mixtures import Admixture, Discounter
 from hierrun.predictor.runtime import DEFAULT_RISK, advice
@@ -31,8 +31,11 @@ LEAST_JOBS = 10
 # With fewer jobs, trees add more noise than they explain, and too few are held out to calibrate.
 LEAST_FOR_TREES = 100
 
-_MOST_JOBS = 30_000
+_MOST_JOBS, _JOBS_FOR_HALF_TRUST = 30_000, 150
+_QUESTIONS = 120_000
 _RESOURCE_EFFORT = Effort(50_000, 50)
+# As a share of the median job's use.
+_HEADROOM = 0.5
 _SCORED_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 # To a power law, a request is one more measure of the work.
 _REQUESTED = Parameter(type="number", label="Request", exponent=0.7)
@@ -55,6 +58,8 @@ class TrainingSet:
     kills: Kills
     hierarchy: Hierarchy
     seed: int
+    # The share of the usual numbers of jobs and questions that it learns from.
+    effort: float = 1.0
 
 
 def fit_submodel(training: TrainingSet) -> tuple[Submodel, dict[int, float]]:
@@ -114,11 +119,22 @@ def _fit_trees(
     if isinstance(failures, Admixture):
         sample, examples = sample.take(~failed), examples.take(np.flatnonzero(~failed))
         jobs = sample.jobs
-    effort = Effort(140_000, int(np.clip(len(examples.y) // 100, 60, 160)), subsample=0.7)
-    forecaster, trial = fit_forecaster(examples, training.hierarchy, effort, seed)
+    rounds = int(np.clip(len(examples.y) // 250, 60, 100))
+    effort = Effort(round(_QUESTIONS * training.effort), rounds, subsample=0.7)
     latest, needed = jobs.take(sample.held_out), examples.y[sample.held_out]
+    forecaster, trial = _fit_forecaster(sample, examples, training.hierarchy, effort, seed)
     risks = _walltime_risks(training, habits, latest, needed, trial)
     return sample, Trees(encoder, forecaster), failures, trial, risks
+
+
+def _fit_forecaster(
+    sample: Sample, examples: Examples, hierarchy: Hierarchy, effort: Effort, seed: int
+) -> tuple[Forecaster, Distribution]:
+    """Trees find patterns in a few days of arrays that do not last, so there precedents lead."""
+    worth = independent_jobs(sample.jobs)
+    doubt = (1 - worth / len(sample.jobs)) * _JOBS_FOR_HALF_TRUST / (worth + _JOBS_FOR_HALF_TRUST)
+    counts = burst_weights(sample.jobs.take(sample.held_out))
+    return fit_forecaster(examples, hierarchy, effort, seed, counts, 1 - doubt)
 
 
 def _can_learn(sample: Sample, rows: Mask) -> bool:
@@ -162,16 +178,20 @@ def _fit_resource(training: TrainingSet, quantity: Quantity) -> ResourceAdviser 
     killed = endings.fell_short(sample.jobs, quantity)
     examples = replace(examples, y=_imputed(sample.jobs, quantity, killed, None, training.seed))
     no_classes = Hierarchy.from_edges([])
-    forecaster, trial = fit_forecaster(examples, no_classes, _RESOURCE_EFFORT, training.seed)
+    forecaster, trial = _fit_forecaster(
+        sample, examples, no_classes, _RESOURCE_EFFORT, training.seed
+    )
     request, needed = sample.jobs[quantity.request][sample.held_out], examples.y[sample.held_out]
-    risks = RiskTable.measure(lambda tail: advice.resource(trial, request, tail) < needed)
-    return ResourceAdviser(Trees(encoder, forecaster), risks, known_solvers)
+    headroom = _HEADROOM * float(np.median(examples.y))
+    risks = RiskTable.measure(lambda tail: advice.resource(trial, request, tail, headroom) < needed)
+    return ResourceAdviser(Trees(encoder, forecaster), risks, known_solvers, headroom)
 
 
 def _drawn(training: TrainingSet, usable: Mask) -> Sample:
     has_parameters = training.history.has_any(training.parameters)[usable].any()
     most = _MOST_JOBS // 2 if has_parameters else _MOST_JOBS
-    return draw(training.history, usable, "end_time", most, training.seed)
+    most = round(most * training.effort)
+    return draw(training.history, usable, "end_time", most, training.seed, damp_bursts=True)
 
 
 def _examples(

@@ -33,11 +33,13 @@ class ResourceAdviser:
     risks: RiskTable | None
     # The solvers whose use of it is on record. None if the history names no solver.
     solvers: list[float] | None
+    # Small jobs outgrow their past most often, and bytes to spare cost them least.
+    headroom: float = 0.0
 
     def advise(self, jobs: Facts, past: Past, risk: float) -> Floats:
         need, request = self.estimator.predict(jobs, past), jobs[self.estimator.quantity.request]
         tail = self.risks.tail_for(risk) if self.risks else risk
-        amount = advice.resource(need, request, tail)
+        amount = advice.resource(need, request, tail, self.headroom)
         # Rounding must not lift an amount over a request that would do.
         amount = np.where(need.quantile(1 - tail) <= request, np.minimum(amount, request), amount)
         if self.solvers is None:

@@ -34,6 +34,8 @@ QUARTILES = "quartiles"
 _LEAST_OWN_JOBS = 40
 # A field that fewer of the jobs have is left out.
 _LEAST_KNOWN_SHARE = 0.05
+# Few questions name no user, and without one there is less to learn.
+_EFFORT_WITHOUT_USER = 0.35
 _FIELDS = (*SCHEDULER_NUMBERS, *SCHEDULER_LABELS, "stem", "submit_time", "start_time")
 
 
@@ -115,6 +117,7 @@ def fit_runtime(
             kills,
             scopes[scope].hierarchy,
             settings.seed,
+            _EFFORT_WITHOUT_USER if "user" in unknown else 1.0,
         )
 
     def fit(routes: Iterable[Route]) -> None:
