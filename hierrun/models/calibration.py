@@ -12,10 +12,11 @@ from hierrun.models.logistic import logit
 # The interval that is calibrated, and shown.
 LOW, HIGH = INTERVAL
 
-# A spell of easy rows is no reason to grow bolder, so no sharpness is above 1.
-_SHARPNESSES = np.geomspace(0.3, 1, 17)
+_SHARPNESSES = np.geomspace(0.3, 1.2, 19)
 # Bounds on a tail's raw level, so that one odd spell cannot collapse or blow up the interval.
-_LEAST_TAIL, _MOST_TAIL = 0.002, 0.06
+_LEAST_TAIL, _MOST_TAIL = 0.002, 0.1
+# Where rows come in spells, an easy one is no reason to grow bolder than this.
+_WARY_SHARPNESS, _WARY_TAIL = 1.0, 0.06
 _UNTOUCHED = (0.3, 0.7)
 
 
@@ -31,14 +32,17 @@ class Calibration:
     def fit(cls, predicted: Distribution, y: Floats, counts: Floats | None = None) -> "Calibration":
         """Temperature scaling, then a conformal bound for each tail.
 
-        `counts` says how much of an independent observation each row is: all of one by default.
+        Where rows come in spells, `counts` says how much of an independent observation each is.
         """
         weights = np.ones(len(y)) if counts is None else counts
         odds = logit(predicted.cumulative[:, 1:-1].clip(1e-6, 1 - 1e-6))
         signed = np.where(log(y)[:, None] <= predicted.knots[:, 1:-1], odds, -odds)
         sharpness = min(_SHARPNESSES, key=lambda s: (weights @ np.logaddexp(0, -s * signed)).sum())
-        levels = cls(sharpness).apply(predicted).at_most(y)
-        return cls(float(sharpness), _tail(levels, weights), 1 - _tail(1 - levels, weights))
+        sharpest, most = (np.inf, _MOST_TAIL) if counts is None else (_WARY_SHARPNESS, _WARY_TAIL)
+        tempered = cls(min(float(sharpness), sharpest))
+        levels = tempered.apply(predicted).at_most(y)
+        low, high = (min(_tail(each, weights), most) for each in (levels, 1 - levels))
+        return cls(tempered.sharpness, low, 1 - high)
 
     def apply(self, predicted: Distribution) -> Distribution:
         warp = (0, self.low, *_UNTOUCHED, self.high, 1), (0, LOW, *_UNTOUCHED, HIGH, 1)
@@ -50,5 +54,4 @@ def _tail(levels: Floats, weights: Floats) -> float:
     """The conformal quantile. Too few rows to place it give the widest tail."""
     order = np.argsort(levels)
     rank = weights[order].cumsum().searchsorted((weights.sum() + 1) * LOW, side="right")
-    level = levels[order[rank - 1]] if rank else _LEAST_TAIL
-    return float(np.clip(level, _LEAST_TAIL, _MOST_TAIL))
+    return max(float(levels[order[rank - 1]]), _LEAST_TAIL) if rank else _LEAST_TAIL

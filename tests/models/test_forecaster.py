@@ -44,14 +44,15 @@ def coverage_after_calibration(claimed_spread, seen, counts=None):
     return np.mean((unseen >= calibrated.quantile(LOW)) & (unseen <= calibrated.quantile(HIGH)))
 
 
-@pytest.mark.parametrize("claimed_spread", [0.6, 1.0])
+@pytest.mark.parametrize("claimed_spread", [0.6, 1.0, 1.3])
 def test_calibration_restores_coverage(claimed_spread):
     seen = np.random.default_rng(0).lognormal(0, 1, 3000)
     assert coverage_after_calibration(claimed_spread, seen) == pytest.approx(0.9, abs=0.025)
 
 
 def test_an_easy_spell_hardly_narrows_the_range():
-    assert coverage_after_calibration(1, np.random.default_rng(0).lognormal(0, 0.1, 3000)) > 0.86
+    easy = np.random.default_rng(0).lognormal(0, 0.1, 3000)
+    assert coverage_after_calibration(1, easy, np.ones(3000)) > 0.86
 
 
 def test_an_easy_array_does_not_hide_that_the_range_is_too_narrow():

@@ -131,6 +131,8 @@ def _fit_forecaster(
     sample: Sample, examples: Examples, hierarchy: Hierarchy, effort: Effort, seed: int
 ) -> tuple[Forecaster, Distribution]:
     """Trees find patterns in a few days of arrays that do not last, so there precedents lead."""
+    if not examples.evidence.lead:
+        return fit_forecaster(examples, hierarchy, effort, seed)
     worth = independent_jobs(sample.jobs)
     doubt = (1 - worth / len(sample.jobs)) * _JOBS_FOR_HALF_TRUST / (worth + _JOBS_FOR_HALF_TRUST)
     counts = burst_weights(sample.jobs.take(sample.held_out))
