@@ -3,8 +3,9 @@
 Everything is looked up strictly before each job's own submission.
 """
 
+import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +34,7 @@ class Comparison:
     fields: Collection[str]
     tuning: Tuning
     sizes: tuple[Floats, Floats] | None = None
+    _logs: dict[str, Floats] = field(default_factory=dict, init=False)
 
     @cached_property
     def owner(self) -> Key:
@@ -40,7 +42,7 @@ class Comparison:
         return self.key("user", "account", "group")[:1]
 
     def key(self, *names: str) -> Key:
-        return tuple(name for name in names if name in self.fields)
+        return tuple(filter(self.fields.__contains__, names))
 
     def finished(self, key: Key, latest: int) -> Found:
         return self.past.before(self.jobs, key, "end_time", latest, self.quantity.outcome)
@@ -53,28 +55,34 @@ class Comparison:
         """How much more of an amount each job asks for than those rows did; 0 where unknown."""
         if name not in self.fields:
             return np.zeros(rows.shape, dtype=np.float32)
-        growth = log(self.jobs[name]).astype(np.float32)[:, None] - self.past.logs(name, rows)
-        return or_else(growth, 0)
+        return or_else(self._own_logs(name) - self.past.logs(name, rows), 0)
 
     def values(self, rows: Integers) -> Floats:
         """Past log values, scaled to the size of each job's own model."""
-        return self.past.logs(self.quantity.outcome, rows) + self._size_growth(rows)
+        values = self.past.logs(self.quantity.outcome, rows)
+        return values + self._size_growth(self.sizes, rows) if self.sizes else values
 
     def likeness(self, rows: Integers) -> Floats:
         """How much each past job is like the job asked about, from 0 to 1."""
-        penalty = np.zeros(rows.shape, dtype=np.float32) + np.abs(self._size_growth(rows))
+        penalty = np.zeros(rows.shape)
+        if self.sizes:
+            penalty += np.abs(self._size_growth(self.sizes, rows))
         for name in self.key(*self.tuning.other_amount):
             step, slope = self.tuning.other_amount[name]
-            distance = np.abs(self.growth(name, rows))
-            penalty += np.float32(step) * (distance > 0) + slope * distance
+            distance = np.fmax(np.abs(self._own_logs(name) - self.past.logs(name, rows)), 0)
+            penalty += step * np.sign(distance) + slope * distance
         for name in self.key(*self.tuning.other_label):
             differs = np.abs(self.past.values(name, rows) - self.jobs[name][:, None]) > 0
-            penalty -= np.float32(np.log(self.tuning.other_label[name])) * differs
+            penalty -= np.float32(math.log(self.tuning.other_label[name])) * differs
         likeness: Floats = np.exp(-np.minimum(penalty, 30))
         return likeness
 
-    def _size_growth(self, rows: Integers) -> Floats | float:
-        if self.sizes is None:
-            return 0.0
-        own, past = self.sizes
+    def _own_logs(self, name: str) -> Floats:
+        if name not in self._logs:
+            self._logs[name] = log(self.jobs[name]).astype(np.float32)[:, None]
+        return self._logs[name]
+
+    @staticmethod
+    def _size_growth(sizes: tuple[Floats, Floats], rows: Integers) -> Floats:
+        own, past = sizes
         return or_else(own[:, None] - past[rows], 0)

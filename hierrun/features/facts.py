@@ -10,10 +10,11 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hierrun.jobs.config import Parameter
 from hierrun.jobs.quantities import QUANTITIES, RESOURCES
@@ -30,6 +31,7 @@ SCHEDULER_LABELS = ("user", "group", "account", "queue", "application", "solver"
 _TIMES = ("submit_time", "eligible_time", "start_time", "end_time")
 _MEASURED = tuple(quantity.outcome for quantity in QUANTITIES.values())
 _AMOUNTS = (*SCHEDULER_NUMBERS, *(each.outcome for each in RESOURCES))
+_MIXER = 0x9E3779B97F4A7C15
 _STATE_CODES = {state: float(code) for code, state in enumerate(STATES)}
 
 
@@ -98,6 +100,14 @@ class Facts:
             found |= self.columns["state"] == _STATE_CODES[state]
         return found
 
+    def hashed(self, key: tuple[str, ...]) -> NDArray[np.uint64]:
+        """For each job, one number for its values in these columns. Unknown equals unknown."""
+        if key not in self._hashes:
+            values = np.fmax([self[name] for name in key], -np.inf).reshape(len(key), self.count)
+            # Round numbers differ only in their high bits, of which a product would keep too few.
+            self._hashes[key] = _mixers(len(key)) @ values.view(np.uint64).byteswap()
+        return self._hashes[key]
+
     def take(self, rows: Integers | Mask | slice) -> Self:
         count = len(np.empty(self.count, dtype=bool)[rows])
         return type(self)(count, {name: values[rows] for name, values in self.columns.items()})
@@ -108,6 +118,10 @@ class Facts:
     def without(self, names: Iterable[str]) -> Self:
         dropped = set(names)
         return type(self)(self.count, {n: v for n, v in self.columns.items() if n not in dropped})
+
+    @cached_property
+    def _hashes(self) -> dict[tuple[str, ...], NDArray[np.uint64]]:
+        return {}
 
     @cached_property
     def _unknown(self) -> Floats:
@@ -155,6 +169,12 @@ def label_code(label: object) -> float:
 def stem(name: str) -> str:
     """What a series of names shares: `door_v#_run#`, for `Door_v12_run3` and `door_v13_run1`."""
     return re.sub(r"\d+", "#", name.casefold())
+
+
+@cache
+def _mixers(count: int) -> NDArray[np.uint64]:
+    """Odd numbers with no pattern in their bits: one for each column of a key."""
+    return np.array([pow(_MIXER, n + 1, 2**64) for n in range(count)], dtype=np.uint64)
 
 
 def _conversions(

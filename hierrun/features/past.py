@@ -3,10 +3,9 @@
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hierrun.features import endings
 from hierrun.features.facts import Facts
@@ -22,7 +21,6 @@ BURST_S = 600
 _KEPT_OF_BURST, _GOLDEN = 3, 0.6180339887
 # A wrong time zone puts events this far ahead at most.
 _CLOCK_SKEW_S = 86_400
-_MIXER = 0x9E3779B97F4A7C15
 _ENDINGS: dict[str, Callable[[Facts], Floats]] = {
     "failed": lambda facts: facts.in_state("failed", "cancelled").astype(np.float32),
     "crashed": lambda facts: endings.crashed(facts).astype(np.float32),
@@ -121,7 +119,8 @@ class _Timeline:
         # Ties are broken by content, so that the order of a history's lines changes nothing.
         rows = rows[np.lexsort([facts[n][rows] for n in ("runtime_s", "submit_time", event)])]
         self._key, self._times = key, facts[event][rows]
-        hashes, groups = np.unique(_hashed(facts, key)[rows], return_inverse=True)
+        keys = Facts(len(rows), {name: facts[name][rows] for name in key})
+        hashes, groups = np.unique(keys.hashed(key), return_inverse=True)
         # Each hash gets an odd slot of its own. Any other falls into an even one, which is empty.
         self._slots = np.column_stack([hashes, hashes + 1]).ravel()
         self._origins = np.arange(len(self._slots) + 1) * (len(rows) + 1)
@@ -131,21 +130,8 @@ class _Timeline:
         self._rows = np.append(-1, rows[order])
 
     def before(self, jobs: Facts, latest: int) -> Found:
-        slot = self._slots.searchsorted(_hashed(jobs, self._key), side="right")
+        slot = self._slots.searchsorted(jobs.hashed(self._key), side="right")
         earlier = self._times.searchsorted(jobs["submit_time"])
         stop = self._places.searchsorted(self._origins[slot] + earlier)
         count, back = stop - self._starts[slot], np.arange(latest)
         return Found(count, self._rows[(stop[:, None] - back) * (back < count[:, None])])
-
-
-def _hashed(facts: Facts, key: Key) -> NDArray[np.uint64]:
-    """One number for the key's values."""
-    values = np.fmax([facts[name] for name in key], -np.inf).reshape(len(key), len(facts))
-    # Round numbers differ only in their high bits, of which a product would keep too few.
-    return _mixers(len(key)) @ values.view(np.uint64).byteswap()
-
-
-@cache
-def _mixers(count: int) -> NDArray[np.uint64]:
-    """Odd numbers with no pattern in their bits: one for each field of a key."""
-    return np.array([pow(_MIXER, n + 1, 2**64) for n in range(count)], dtype=np.uint64)

@@ -56,7 +56,7 @@ class Recent:
         c, tuning = self.compared, self.compared.tuning
         runs = c.finished((*c.owner, *c.key(*SAME_JOB)), _RUNS).rows
         found = self._searched(runs)
-        rows = np.hstack(list(found.values()))
+        rows = np.concatenate(list(found.values()), axis=1)
         values, growth = c.values(rows), c.growth(c.quantity.request, rows)
         killed, crashed = (c.past.values(ending, rows) > 0 for ending in ("killed", "crashed"))
         killed &= c.quantity == RUNTIME
@@ -121,7 +121,8 @@ class Recent:
         self.neighbours["same job, at length"] = Neighbours.of(c.values(runs), np.ones(_RUNS))
         self.references["same job's greatest"] = np.fmax.reduce(values, axis=1)
         self.context["same job's kills"] = (c.past.values("killed", rows) > 0) @ _FADING
-        self.context["same job's jumps"] = Neighbours.of(abs(np.diff(values)), _FADING[1:]).mean()
+        jumps = np.abs(values[:, 1:] - values[:, :-1])
+        self.context["same job's jumps"] = Neighbours.of(jumps, _FADING[1:]).mean()
 
     def _same_request(self) -> None:
         c = self.compared

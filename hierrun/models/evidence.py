@@ -13,7 +13,8 @@ from hierrun.errors import InputError
 from hierrun.models.arrays import Floats, Integers, Mask, or_else
 
 _SMALLEST, _GRID = 1e-3, 1e-4
-_UNKNOWN = np.float32("nan")
+# As arrays, which NumPy need not convert at each use.
+_UNKNOWN, _NO_WEIGHT = (np.array(each, dtype=np.float32) for each in (np.nan, 0))
 # A slope of 1.7 would match a normal distribution near its centre.
 _GUESS_SLOPE, _GUESS_TAILS = 1.5, 3.0
 _LEAD_TRUST, _LEAD_DOUBT = 0.8, 0.04
@@ -36,7 +37,7 @@ class Neighbours:
     @classmethod
     def of(cls, values: Floats, weights: Floats, at_least: Mask | None = None) -> "Neighbours":
         """NaN values get no weight."""
-        counted = np.where(np.isnan(values), 0, weights).astype(np.float32, copy=False)
+        counted = np.where(np.isnan(values), _NO_WEIGHT, weights.astype(np.float32, copy=False))
         return cls(values.astype(np.float32, copy=False), counted, at_least)
 
     @classmethod

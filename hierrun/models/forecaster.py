@@ -80,23 +80,24 @@ class Forecaster:
             parts = (evidence.take(rows) for rows in _batches(len(evidence)))
             return Distribution.joined([self.predict(part) for part in parts])
         knots = _unsorted_knots(evidence, self.shared_knots)
-        X = evidence.questions(knots)
-        margins = evidence.where_led(self.trust) * self.curve.margins(X).reshape(knots.shape)
+        X, trust = evidence.questions(knots), evidence.where_led(self.trust)
+        margins = trust * self.curve.margins(X).reshape(knots.shape)
         margins += evidence.starting_odds(knots, X)
         shape = Distribution.through(np.sort(knots, axis=1), 1 - expit(margins))
         if self.nodes:
-            shape = self._with_nodes(shape, evidence, X.reshape(*knots.shape, X.shape[1]))
+            shape = self._with_nodes(shape, evidence, X.reshape(*knots.shape, X.shape[1]), trust)
         shape = self.calibration.apply(shape)
         return shape.scaled(evidence.guess.excess) if evidence.guess else shape
 
-    def _with_nodes(self, shape: Distribution, evidence: Evidence, X: Floats) -> Distribution:
+    def _with_nodes(
+        self, shape: Distribution, evidence: Evidence, X: Floats, trust: Floats | float
+    ) -> Distribution:
         """Each split takes the mean of its node's log-odds and the curve's.
 
         `X` has the questions at each row's unsorted knots, and so at the edges too.
         """
         hierarchy, asked = self.hierarchy, zip(self.nodes, self._places_of_splits, strict=True)
-        by_nodes = np.array([node.margins(X[:, place]) for node, place in asked]).T
-        by_nodes *= evidence.where_led(self.trust)
+        by_nodes = trust * np.array([node.margins(X[:, place]) for node, place in asked]).T
         by_nodes += evidence.lead_odds(X[:, self._places_of_splits])
         own = shape.class_probabilities(hierarchy.edges)
         p_longer = expit((by_nodes + np.log(hierarchy.odds_of_longer(own + 1e-6))) / 2)
