@@ -17,7 +17,7 @@ _SMALLEST, _GRID = 1e-3, 1e-4
 _UNKNOWN, _NO_WEIGHT = (np.array(each, dtype=np.float32) for each in (np.nan, 0))
 # A slope of 1.7 would match a normal distribution near its centre.
 _GUESS_SLOPE, _GUESS_TAILS = 1.5, 3.0
-_LEAD_TRUST, _LEAD_DOUBT = 0.8, 0.04
+_LEAD_TRUST, _LEAD_DOUBT, _HALF_STRENGTH = 0.8, 0.04, 1.0
 
 
 def log(values: Floats) -> Floats:
@@ -195,22 +195,27 @@ class Evidence:
         """The log-odds that the curve starts from, at the thresholds of these `questions`."""
         if self.guess:
             return self.guess.odds_above(thresholds)
-        return self.lead_odds(questions).reshape(thresholds.shape)
+        return np.zeros(thresholds.shape) + self.lead_odds(questions)
 
     def lead_odds(self, questions: Floats) -> Floats:
-        """The lead neighbours' log-odds, held back enough that the trees can overrule them."""
-        if self.lead is None:
-            return np.zeros(questions.shape[:-1])
-        column = len(self.context) + len(self.references) + list(self.neighbours).index(self.lead)
-        shares = or_else(questions[..., column], 0.5)
-        odds: Floats = _LEAD_TRUST * np.log((shares + _LEAD_DOUBT) / (1 - shares + _LEAD_DOUBT))
-        return odds
+        """The lead neighbours' log-odds, held back enough that the trees can overrule them.
 
-    def where_led(self, factor: float) -> Floats | float:
-        """A column with the factor for rows that have lead neighbours, and 1 for the others."""
+        There is a line for each row, with a column for each of its questions.
+        """
         if self.lead is None:
-            return 1.0
-        return np.where(self.neighbours[self.lead].weights.any(axis=1, keepdims=True), factor, 1)
+            return np.zeros((len(self), 1))
+        column = len(self.context) + len(self.references) + list(self.neighbours).index(self.lead)
+        shares = or_else(questions[..., column], 0.5).reshape(len(self), -1)
+        odds: Floats = _LEAD_TRUST * np.log((shares + _LEAD_DOUBT) / (1 - shares + _LEAD_DOUBT))
+        return self.lead_strength * odds
+
+    @cached_property
+    def lead_strength(self) -> Floats:
+        """A column from 0, for a row whose lead neighbours are none or all unlike it, towards 1."""
+        if self.lead is None:
+            return np.zeros((len(self), 1))
+        weight: Floats = self.neighbours[self.lead].weights.sum(axis=1, keepdims=True)
+        return weight / (weight + _HALF_STRENGTH)
 
     def directions(self) -> tuple[int, ...]:
         """XGBoost's monotone constraint for each column of `questions`."""

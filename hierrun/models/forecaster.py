@@ -71,7 +71,7 @@ class Forecaster:
     curve: Booster
     nodes: Sequence[Booster] = ()
     calibration: Calibration = field(default_factory=Calibration)
-    # The share of the trees' log-odds that is added to the lead neighbours', where there are any.
+    # The share of the trees' log-odds that is added to the lead neighbours', where those are strong.
     trust: float = 1.0
 
     def predict(self, evidence: Evidence) -> Distribution:
@@ -80,7 +80,7 @@ class Forecaster:
             parts = (evidence.take(rows) for rows in _batches(len(evidence)))
             return Distribution.joined([self.predict(part) for part in parts])
         knots = _unsorted_knots(evidence, self.shared_knots)
-        X, trust = evidence.questions(knots), evidence.where_led(self.trust)
+        X, trust = evidence.questions(knots), 1 - (1 - self.trust) * evidence.lead_strength
         margins = trust * self.curve.margins(X).reshape(knots.shape)
         margins += evidence.starting_odds(knots, X)
         shape = Distribution.through(np.sort(knots, axis=1), 1 - expit(margins))
@@ -174,7 +174,9 @@ def _fit_node(
     own = examples.take(np.flatnonzero(split.holds(hierarchy.classify(examples.y))))
     edge = hierarchy.edge_of(split)
     X = own.evidence.lessons(log(np.full((len(own.y), 1), edge)))
-    return boosting.fit(X, (own.y > edge).astype(float), own.weight, own.evidence.lead_odds(X))
+    return boosting.fit(
+        X, (own.y > edge).astype(float), own.weight, own.evidence.lead_odds(X)[:, 0]
+    )
 
 
 def _unsorted_knots(evidence: Evidence, shared_knots: Sequence[float]) -> Floats:
