@@ -43,3 +43,13 @@ def test_an_array_does_not_bury_its_owners_other_jobs():
 
 def test_an_array_is_worth_a_few_jobs():
     assert independent_jobs(days_then_an_array()) == 35
+
+
+def test_the_trees_start_from_precedents_only_if_they_are_alike():
+    tests = one_users_jobs(DAY * np.arange(2), np.full(2, 60.0)).having(
+        **{REQUEST: np.full(2, 300)}
+    )
+    jobs = one_users_jobs(np.full(2, 3 * DAY), np.full(2, np.nan))
+    jobs = jobs.having(**{REQUEST: np.array([300, 2 * DAY])})
+    again, full_run = Encoder(RUNTIME, FIELDS, None).evidence(jobs, Past(tests)).lead_strength[:, 0]
+    assert full_run < 0.1 < 0.9 < again
