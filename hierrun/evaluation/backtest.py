@@ -29,6 +29,8 @@ from hierrun.predictor.wait.census import Census
 
 _WINDOWS, _LEAST_REPLAYED = 10, 30
 _MOST_HELD_OUT = 20_000
+# The fits that test a bundle are thrown away, so they are light, and their scores a little modest.
+_HELD_OUT_EFFORT = 0.35
 
 
 @dataclass(frozen=True)
@@ -150,7 +152,7 @@ def held_out_scores(
         return None
     learnt = np.isin(np.arange(len(facts)), finished[validation.basis])
     hierarchy = class_hierarchy(facts["runtime_s"][learnt], settings.thresholds)
-    settings = replace(settings, thresholds=hierarchy.edges)
+    settings = replace(settings, thresholds=hierarchy.edges, effort=_HELD_OUT_EFFORT)
     tested = finished[validation.tested]
     scored = Window(facts, learnt, _thinned(tested), settings, hierarchy)
     contest = None
@@ -173,7 +175,7 @@ def held_out_wait_scores(facts: Facts, settings: Settings, hierarchy: Hierarchy)
     if not len(rows):
         return None
     learnt = facts["end_time"] < facts["submit_time"][rows[0]]
-    window = Window(facts, learnt, rows, settings, hierarchy)
+    window = Window(facts, learnt, rows, replace(settings, effort=_HELD_OUT_EFFORT), hierarchy)
     try:
         return _scores(WAIT, window, PREDICT[WAIT](window))
     except InputError:

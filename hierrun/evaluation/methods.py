@@ -69,7 +69,8 @@ def predict_runtimes(window: Window) -> Predictions:
 def predict_waits(window: Window) -> Predictions:
     history, hierarchy, settings = window.history, window.hierarchy, window.settings
     until = history["submit_time"][window.rows].min()
-    training = WaitTrainingSet.of(history, until, settings.parameters_of(POOLED), settings.seed)
+    parameters = settings.parameters_of(POOLED)
+    training = WaitTrainingSet.of(history, until, parameters, settings.seed, settings.effort)
     if training.runtime is None:
         raise InputError(
             "Too few jobs had ended before the first tested one. Give a longer history."

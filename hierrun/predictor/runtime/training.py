@@ -35,7 +35,7 @@ _LEAST_OWN_JOBS = 40
 # A field that fewer of the jobs have is left out.
 _LEAST_KNOWN_SHARE = 0.05
 # Few questions name no user, and without one there is less to learn.
-_EFFORT_WITHOUT_USER = 0.35
+_EFFORT_WITHOUT_USER = 0.25
 _FIELDS = (*SCHEDULER_NUMBERS, *SCHEDULER_LABELS, "stem", "submit_time", "start_time")
 
 
@@ -47,6 +47,8 @@ class Settings:
     thresholds: str | tuple[float, ...] = QUARTILES
     ignored: tuple[str, ...] = ()
     seed: int = 0
+    # The share of the usual numbers of jobs and questions that each model learns from.
+    effort: float = 1.0
 
     @classmethod
     def for_solvers(cls, solvers: Solvers, **settings: Any) -> "Settings":
@@ -117,7 +119,7 @@ def fit_runtime(
             kills,
             scopes[scope].hierarchy,
             settings.seed,
-            _EFFORT_WITHOUT_USER if "user" in unknown else 1.0,
+            min(settings.effort, _EFFORT_WITHOUT_USER if "user" in unknown else 1),
         )
 
     def fit(routes: Iterable[Route]) -> None:

@@ -52,15 +52,22 @@ class WaitTrainingSet:
 
     @classmethod
     def of(
-        cls, history: Facts, until: float, parameters: Mapping[str, Parameter], seed: int
+        cls,
+        history: Facts,
+        until: float,
+        parameters: Mapping[str, Parameter],
+        seed: int,
+        effort: float = 1,
     ) -> "WaitTrainingSet":
         """From the waits and runtimes that were over before `until`."""
-        training = cls.among(history, np.flatnonzero(history["start_time"] < until), seed)
+        training = cls.among(history, np.flatnonzero(history["start_time"] < until), seed, effort)
         return replace(training, runtime=training._rough_runtime(until, parameters))
 
     @classmethod
-    def among(cls, history: Facts, rows: Integers, seed: int) -> "WaitTrainingSet":
-        """From the waits of these rows alone."""
+    def among(
+        cls, history: Facts, rows: Integers, seed: int, effort: float = 1
+    ) -> "WaitTrainingSet":
+        """From the waits of these rows alone. `effort` is the share of the usual sample's size."""
         usable = np.zeros(len(history), dtype=bool)
         usable[rows] = ~np.isnan(waits(history)[rows])
         if usable.sum() < LEAST_JOBS:
@@ -68,8 +75,8 @@ class WaitTrainingSet:
                 f"Too few queue waits to learn from: {usable.sum()}, where at least {LEAST_JOBS} "
                 "are needed. Give a longer history."
             )
-        sample, cluster = draw(history, usable, "start_time", _MOST_JOBS, seed), Cluster(history)
-        jobs = sample.jobs
+        sample = draw(history, usable, "start_time", round(effort * _MOST_JOBS), seed)
+        jobs, cluster = sample.jobs, Cluster(history)
         owners = (name for name in ("user", "account", "group") if jobs.known(name).any())
         in_use = np.quantile(cluster.load(RUNNING, jobs)["cores"], 0.99)
         capacity = float(max(in_use, np.nanmax(cores_of(jobs), initial=1)))
