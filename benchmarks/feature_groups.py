@@ -15,7 +15,7 @@ from hierrun.predictor.runtime.training import Settings
 
 _GROUPS = {
     "Everything": (),
-    "Without jobs in flight, gaps and time of day": ("start_time",),
+    "Without jobs in flight": ("start_time",),
     "Without any recent jobs": ("submit_time", "start_time"),
     "Without the request": (REQUEST,),
     "Without user and group": ("user", "group", "account"),

@@ -78,7 +78,10 @@ def _advice_sentence(resource: Quantity, advice: Figures) -> str:
         share = advice[f"unused_{resource.unit}"] / by_requests
         less = "fewer" if resource == WALLTIME else "less"
         change = f"{abs(share - 1):.0%} {less if share < 1 else 'more'}"
-        sentence += f", and left {change} {amount} unused than the users' requests"
+        unused = f"{change} {amount} unused than"
+        if change.startswith("0%"):
+            unused = "as much unused as"
+        sentence += f", and left {unused} the users' requests"
     return f"{sentence}."
 
 

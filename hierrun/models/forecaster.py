@@ -71,7 +71,7 @@ class Forecaster:
     curve: Booster
     nodes: Sequence[Booster] = ()
     calibration: Calibration = field(default_factory=Calibration)
-    # The share of the trees' log-odds that is added to the lead neighbours', where those are strong.
+    # The share of the trees' log-odds that counts, where the lead neighbours are strong.
     trust: float = 1.0
 
     def predict(self, evidence: Evidence) -> Distribution:
