@@ -195,17 +195,17 @@ class Evidence:
         """The log-odds that the curve starts from, at the thresholds of these `questions`."""
         if self.guess:
             return self.guess.odds_above(thresholds)
-        return np.zeros(thresholds.shape) + self.lead_odds(questions)
+        return self.lead_odds(questions.reshape(*thresholds.shape, questions.shape[1]))
 
     def lead_odds(self, questions: Floats) -> Floats:
         """The lead neighbours' log-odds, held back enough that the trees can overrule them.
 
-        There is a line for each row, with a column for each of its questions.
+        The questions are shaped (rows, thresholds, features).
         """
         if self.lead is None:
-            return np.zeros((len(self), 1))
+            return np.zeros(questions.shape[:2])
         column = len(self.context) + len(self.references) + list(self.neighbours).index(self.lead)
-        shares = or_else(questions[..., column], 0.5).reshape(len(self), -1)
+        shares = or_else(questions[:, :, column], 0.5)
         odds: Floats = _LEAD_TRUST * np.log((shares + _LEAD_DOUBT) / (1 - shares + _LEAD_DOUBT))
         return self.lead_strength * odds
 

@@ -175,7 +175,7 @@ def _fit_node(
     edge = hierarchy.edge_of(split)
     X = own.evidence.lessons(log(np.full((len(own.y), 1), edge)))
     return boosting.fit(
-        X, (own.y > edge).astype(float), own.weight, own.evidence.lead_odds(X)[:, 0]
+        X, (own.y > edge).astype(float), own.weight, own.evidence.lead_odds(X[:, None])[:, 0]
     )
 
 
