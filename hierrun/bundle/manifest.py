@@ -61,10 +61,9 @@ def _restored(value: Any) -> Any:
 def _booster(value: Booster | str, info: ValidationInfo) -> Booster | str:
     members: Any = info.context
     if isinstance(value, str):
-        return Booster.from_bytes(members[value])
-    content = value.to_bytes()
-    name = f"boosters/{hashlib.sha256(content).hexdigest()[:16]}.ubj"
-    members[name] = content
+        return Booster(members[value])
+    name = f"boosters/{hashlib.sha256(value.content).hexdigest()[:16]}.ubj"
+    members[name] = value.content
     return name
 
 
@@ -125,7 +124,7 @@ class _Forecaster(_Section):
     curve: _Booster
     nodes: list[_Booster]
     calibration: _Calibration
-    trust: float = 1.0
+    trust: float
 
 
 class _Trend(_Section):

@@ -161,4 +161,4 @@ def _forecaster(old: Section, blocks: list[tuple[str, str, str]]) -> Section:
         kind: [name for block in blocks for name in block[place].split(", ") if name]
         for place, kind in enumerate(("context", "references", "neighbours"))
     }
-    return old | {"features": features, "shared_knots": old["landmarks"]}
+    return old | {"features": features, "shared_knots": old["landmarks"], "trust": 1}

@@ -77,10 +77,9 @@ def _advice_sentence(resource: Quantity, advice: Figures) -> str:
     if (by_requests := advice[f"requests_unused_{resource.unit}"]) > 0:
         share = advice[f"unused_{resource.unit}"] / by_requests
         less = "fewer" if resource == WALLTIME else "less"
-        change = f"{abs(share - 1):.0%} {less if share < 1 else 'more'}"
-        unused = f"{change} {amount} unused than"
-        if change.startswith("0%"):
-            unused = "as much unused as"
+        percent = round(100 * abs(share - 1))
+        change = f"{percent}% {less if share < 1 else 'more'}"
+        unused = f"{change} {amount} unused than" if percent else "as much unused as"
         sentence += f", and left {unused} the users' requests"
     return f"{sentence}."
 

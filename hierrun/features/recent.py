@@ -112,15 +112,17 @@ class Recent:
     def _describe_latest(self, own: Integers, runs: Integers) -> None:
         """Of the owner's latest jobs, and its latest runs of this job: how they went."""
         c = self.compared
-        for name, rows in (("own", own[:, :_DESCRIBED]), ("same", runs[:, :_DESCRIBED])):
-            values = c.values(rows)
-            self.references[f"{name} last"] = values[:, 0]
+        all_values, latest = c.values(runs), runs[:, :_DESCRIBED]
+        values = all_values[:, :_DESCRIBED]
+        self.references["own last"] = c.values(own[:, :1])[:, 0]
+        self.references["same last"] = values[:, 0]
+        for name, rows in (("own", own[:, :_DESCRIBED]), ("same", latest)):
             self.context[f"{name} age"] = c.ages("end_time", rows[:, :1])[:, 0]
             self.context[f"{name} failures"] = (c.past.values("failed", rows) > 0) @ _FADING
         self.neighbours["same job"] = Neighbours.of(values, 1 / (4 + np.arange(_DESCRIBED)))
-        self.neighbours["same job, at length"] = Neighbours.of(c.values(runs), np.ones(_RUNS))
+        self.neighbours["same job, at length"] = Neighbours.of(all_values, np.ones(_RUNS))
         self.references["same job's greatest"] = np.fmax.reduce(values, axis=1)
-        self.context["same job's kills"] = (c.past.values("killed", rows) > 0) @ _FADING
+        self.context["same job's kills"] = (c.past.values("killed", latest) > 0) @ _FADING
         jumps = np.abs(values[:, 1:] - values[:, :-1])
         self.context["same job's jumps"] = Neighbours.of(jumps, _FADING[1:]).mean()
 

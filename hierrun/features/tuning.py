@@ -24,7 +24,7 @@ Penalty = tuple[float, float]
 class Precedence:
     """How a job's precedents are found, and what each counts for.
 
-    The numbers maximise the likelihood of runtimes in the first 70% of eight public logs together.
+    The numbers are near those that best predict the first 70% of eight public logs together.
     """
 
     # For each search: how many jobs it takes, and their weight.

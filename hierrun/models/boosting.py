@@ -46,13 +46,6 @@ class Booster:
 
     content: bytes = field(repr=False)
 
-    @classmethod
-    def from_bytes(cls, content: bytes) -> "Booster":
-        return cls(content)
-
-    def to_bytes(self) -> bytes:
-        return self.content
-
     def __reduce__(self) -> tuple[type["Booster"], tuple[bytes]]:
         """Another process gets the file, and parses it for itself."""
         return Booster, (self.content,)

@@ -90,7 +90,7 @@ class Forecaster:
         return shape.scaled(evidence.guess.excess) if evidence.guess else shape
 
     def _with_nodes(
-        self, shape: Distribution, evidence: Evidence, X: Floats, trust: Floats | float
+        self, shape: Distribution, evidence: Evidence, X: Floats, trust: Floats
     ) -> Distribution:
         """Each split takes the mean of its node's log-odds and the curve's.
 
